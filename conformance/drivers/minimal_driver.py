@@ -1,0 +1,29 @@
+"""The least that a driver must do: `hello` and `read`, here for zarr-python's numeric arrays."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+
+
+def answer(request: dict[str, Any]) -> dict[str, Any]:
+    if request["op"] == "hello":
+        return {"protocol": 1, "name": "minimal", "version": zarr.__version__, "ops": ["read"]}
+    array = zarr.open_array(request["path"], mode="r")
+    if array.dtype.kind not in "biufc":
+        return {"status": "unsupported", "message": f"the data type {array.dtype}"}
+    values = np.asarray(array[tuple(slice(*axis) for axis in request.get("selection", []))])
+    Path(request["out"]).write_bytes(values.astype(values.dtype.newbyteorder("<")).tobytes())
+    return {"shape": values.shape}
+
+
+for line in sys.stdin:
+    request = json.loads(line)
+    try:
+        reply = {"status": "ok", **answer(request)}
+    except Exception as error:
+        reply = {"status": "error", "message": repr(error)}
+    print(json.dumps({"id": request["id"], **reply}), flush=True)

@@ -1,0 +1,93 @@
+"""The request loop of the driver protocol (docs/drivers.md), shared by every Python driver."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PROTOCOL_VERSION = 1
+
+Json = dict[str, Any]
+
+
+class UnsupportedError(Exception):
+    """The library lacks the feature, or its API cannot express the request."""
+
+
+def require(condition: object, feature: str) -> None:
+    """Answers `unsupported`, naming `feature`, unless `condition` holds."""
+    if not condition:
+        raise UnsupportedError(f"the library cannot express {feature}")
+
+
+@dataclass(frozen=True)
+class Request:
+    members: Json
+
+    def __getitem__(self, name: str) -> Any:
+        return self.members[name]
+
+    @property
+    def path(self) -> Path:
+        return Path(self["path"])
+
+    def ranges(self, shape: Iterable[int]) -> list[range]:
+        """The selected indices of each axis of an array of this shape."""
+        selection = self.members.get("selection")
+        if selection is None:
+            return [range(length) for length in shape]
+        return [range(*axis) for axis in selection]
+
+    def slices(self, shape: Iterable[int]) -> tuple[slice, ...]:
+        """The selection as a NumPy index, in which a stop of -1 would count from the end."""
+        return tuple(
+            slice(axis.start, axis.stop if axis.stop >= 0 else None, axis.step)
+            for axis in self.ranges(shape)
+        )
+
+
+# An operation bears the name of its `op`, and returns the members that it adds to the reply.
+Operation = Callable[[Request], "Json | None"]
+
+
+def serve(name: str, version: str, operations: Iterable[Operation], lacks: str) -> None:
+    """Answers requests until standard input ends.
+
+    An exception whose "Type: message" matches the pattern `lacks` is the library saying that it
+    lacks a feature, and is answered `unsupported`. Any other is answered `error`.
+    """
+    by_name = {operation.__name__: operation for operation in operations}
+    hello = {"protocol": PROTOCOL_VERSION, "name": name, "version": version, "ops": list(by_name)}
+    by_name["hello"] = lambda _: hello
+
+    # Replies get a private descriptor, so that not even a library's C code can print into them.
+    replies = os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(2, 1)
+
+    for line in sys.stdin.buffer:
+        if not line.strip():
+            continue
+        reply: Json = {"id": None}
+        try:
+            request = Request(json.loads(line))
+            reply["id"] = request["id"]
+            if request["op"] not in by_name:
+                raise UnsupportedError(f"no operation {request['op']!r}")
+            result = by_name[request["op"]](request) or {}
+            text = json.dumps({**reply, "status": "ok", **result}, allow_nan=False)
+        except Exception as error:
+            text = json.dumps({**reply, **_refusal(error, lacks)})
+        print(text, file=replies, flush=True)
+
+
+def _refusal(error: Exception, lacks: str) -> Json:
+    if isinstance(error, UnsupportedError):
+        return {"status": "unsupported", "message": str(error)}
+    message = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
+    return {"status": "unsupported" if re.search(lacks, message) else "error", "message": message}

@@ -1,0 +1,168 @@
+// Driver for zarrita.js. Usage: node zarrita_driver.mjs FOLDER_WITH_NODE_MODULES
+import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+
+// Standard output is for replies alone.
+const writeReply = process.stdout.write.bind(process.stdout);
+process.stdout.write = (text) => writeSync(2, text) > 0;
+
+const modules = join(process.argv[2], "node_modules");
+const load = (file) => import(pathToFileURL(join(modules, file)));
+const zarr = await load("zarrita/dist/src/index.js");
+const { default: FileSystemStore } = await load("@zarrita/storage/dist/src/fs.js");
+const { version } = JSON.parse(readFileSync(join(modules, "zarrita/package.json")));
+
+const LACKS = /^(UnsupportedError|UnknownCodecError)|[Uu]nsupported|Unknown codec|not supported/;
+const ELEMENT_ARRAYS = {
+  bool: zarr.BoolArray,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  float16: globalThis.Float16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+function need(condition, feature) {
+  if (!condition) throw new zarr.UnsupportedError(feature);
+}
+
+function open({ path }, kind) {
+  const has = (name) => existsSync(join(path, name));
+  need(!has("attributes.json") || ["zarr.json", ".zarray", ".zgroup"].some(has), "N5");
+  // Left to guess the format, zarrita reports a document that it refuses as not found.
+  const openFormat = has("zarr.json") ? zarr.open.v3 : zarr.open.v2;
+  return openFormat(new FileSystemStore(path), { kind });
+}
+
+function slices({ selection }) {
+  if (!selection?.length) return null;
+  return selection.map(([start, stop, step]) => zarr.slice(start, stop < 0 ? null : stop, step));
+}
+
+function cOrderStrides(shape) {
+  return shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, 1));
+}
+
+/** Where each element of a strided chunk lies, in C order. */
+function cOrderOffsets({ shape, stride }) {
+  return shape.reduce(
+    (offsets, length, axis) =>
+      offsets.flatMap((base) => Array.from({ length }, (_, i) => base + i * stride[axis])),
+    [0],
+  );
+}
+
+/** Copies bytes, not numbers, which would lose the payload of a NaN. */
+function elementFile(chunk) {
+  const { data } = chunk;
+  const offsets = cOrderOffsets(chunk);
+  if (Array.isArray(data)) return JSON.stringify(offsets.map((offset) => data[offset]));
+  const width = data.length ? data.byteLength / data.length : 0;
+  const source = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+  const out = Buffer.alloc(offsets.length * width);
+  offsets.forEach((offset, i) => source.copy(out, i * width, offset * width, (offset + 1) * width));
+  return out;
+}
+
+function fillValue({ data_type: dtype, fill_value: value }) {
+  if (dtype === "int64" || dtype === "uint64") return BigInt(value);
+  if (typeof value === "bigint") return Number(value);
+  if (typeof value !== "string" || dtype === "string") return value;
+  need(!value.startsWith("0x"), "a fill value given as bits");
+  return Number(value);
+}
+
+const operations = {
+  async read(request) {
+    const array = await open(request, "array");
+    const chunk = array.shape.length
+      ? await zarr.get(array, slices(request))
+      : await array.getChunk([]);
+    writeFileSync(request.out, elementFile(chunk));
+    return { shape: chunk.shape };
+  },
+
+  async create({ path, metadata }) {
+    need(metadata.zarr_format === 3, "creating Zarr v2");
+    const { data_type: dtype, chunk_grid: grid, chunk_key_encoding: keys } = metadata;
+    need(dtype === "string" || ELEMENT_ARRAYS[dtype], `the data type ${JSON.stringify(dtype)}`);
+    need(grid.name === "regular", `the chunk grid ${grid.name}`);
+    need((keys.name ?? keys) === "default", "creating with v2 chunk keys");
+    need(!metadata.storage_transformers?.length, "storage transformers");
+    await zarr.create(new FileSystemStore(path), {
+      shape: metadata.shape,
+      dtype,
+      chunkShape: grid.configuration.chunk_shape,
+      chunkSeparator: keys.configuration?.separator,
+      codecs: metadata.codecs.map((codec) => (typeof codec === "string" ? { name: codec } : codec)),
+      fillValue: fillValue(metadata),
+      dimensionNames: metadata.dimension_names,
+      attributes: metadata.attributes,
+    });
+  },
+
+  async write(request) {
+    const array = await open(request, "array");
+    const { shape } = request;
+    const content = readFileSync(request.in);
+    const isText = array.dtype === "string" || array.dtype === "v2:object";
+    need(isText || ELEMENT_ARRAYS[array.dtype], `writing ${array.dtype}`);
+    const data = isText
+      ? JSON.parse(content)
+      : new ELEMENT_ARRAYS[array.dtype](new Uint8Array(content).buffer);
+    const value = shape.length ? { data, shape, stride: cOrderStrides(shape) } : [...data][0];
+    await zarr.set(array, slices(request), value);
+  },
+
+  async get_dimension_names(request) {
+    return { dimension_names: (await open(request, "array")).dimensionNames ?? null };
+  },
+
+  async create_group({ path, zarr_format: format }) {
+    need(format === 3, "creating Zarr v2");
+    await zarr.create(new FileSystemStore(path));
+  },
+
+  async get_attributes(request) {
+    return { attributes: (await open(request)).attrs };
+  },
+};
+
+/** Keeps a 64-bit fill value exact, which JSON.parse alone would round. */
+function reviveFillValue(key, value, { source } = {}) {
+  const isWide = key === "fill_value" && /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
+  return isWide ? BigInt(source) : value;
+}
+
+function describe(error) {
+  return error?.cause ? `${error}: ${describe(error.cause)}` : String(error);
+}
+
+async function answer(line) {
+  let id = null;
+  try {
+    const request = JSON.parse(line, reviveFillValue);
+    id = request.id;
+    if (request.op === "hello") {
+      const ops = Object.keys(operations);
+      return { id, status: "ok", protocol: 1, name: "zarrita.js", version, ops };
+    }
+    need(Object.hasOwn(operations, request.op), `the operation ${request.op}`);
+    return { id, status: "ok", ...(await operations[request.op](request)) };
+  } catch (error) {
+    const message = describe(error).toWellFormed();
+    return { id, status: LACKS.test(message) ? "unsupported" : "error", message };
+  }
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  if (line.trim()) writeReply(`${JSON.stringify(await answer(line))}\n`);
+}
