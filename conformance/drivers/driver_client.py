@@ -35,15 +35,18 @@ def peer_argv(peer_name: str) -> list[str]:
 class DriverClient:
     """A driver process, started on first use. Its death is answered with the status `crash`."""
 
-    def __init__(self, argv: list[str]) -> None:
+    def __init__(self, argv: list[str], show_log: bool = True) -> None:
         self._argv = argv
+        self._log = None if show_log else subprocess.DEVNULL
         self._process: subprocess.Popen[str] | None = None
         self._last_id = 0
 
     def ask(self, op: str, members: Json | None = None, **more_members: Any) -> Json:
         if self._process is None:
             pipe = subprocess.PIPE
-            self._process = subprocess.Popen(self._argv, stdin=pipe, stdout=pipe, text=True)
+            self._process = subprocess.Popen(
+                self._argv, stdin=pipe, stdout=pipe, stderr=self._log, text=True
+            )
         assert self._process.stdin and self._process.stdout
         self._last_id += 1
         request = {"id": self._last_id, "op": op, **(members or {}), **more_members}
