@@ -76,6 +76,7 @@ def _codec_options(plain: PlainArray) -> Json:
     require(name == "zlib" or not plain.filters, f"shuffle before {name}")
     require(settings.get("level", settings.get("clevel")), "compression level 0")
     if name == "blosc":
+        require(settings["shuffle"] != -1, "automatic Blosc shuffling")
         return {
             "compression": f"blosc_{settings['cname']}".replace("blosclz", "lz"),
             "complevel": settings["clevel"],

@@ -34,6 +34,7 @@ def _compression_options(compressor: Codec | None) -> Json:
     if compressor is None:
         return {"compression": "raw"}
     name, settings = compressor
+    require(settings.get("shuffle") != -1, "automatic Blosc shuffling")
     options = {"codec" if key == "cname" else key: value for key, value in settings.items()}
     if options.get("checksum") is False:
         del options["checksum"]
