@@ -1,0 +1,47 @@
+# How the project's targets are declared. Sources are found by name: x.cpp is built into the
+# target of its folder, and x_test.cpp into that target's tests.
+
+# What every source file of the project is compiled with.
+add_library(omnizarr_settings INTERFACE)
+target_compile_features(omnizarr_settings INTERFACE cxx_std_20)
+target_include_directories(omnizarr_settings INTERFACE ${PROJECT_SOURCE_DIR}
+                                                       ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(omnizarr_settings INTERFACE nlohmann_json::nlohmann_json)
+# A fused multiply-add would round differently from NumPy in the lossy codecs.
+target_compile_options(omnizarr_settings INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off
+                       $<$<BOOL:${OMNIZARR_WERROR}>:-Werror>
+                       # GCC 12 warns wrongly about std::string concatenation (GCC bug 105329).
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+# omnizarr_glob(<sources> <tests> <folder>...) lists the C++ files of the folders.
+function(omnizarr_glob sources_name tests_name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  set(tests ${sources})
+  list(FILTER sources EXCLUDE REGEX "(_test|testing)\\.cpp$")
+  list(FILTER tests INCLUDE REGEX "(_test|_testing)\\.cpp$")
+  set(${sources_name} ${sources} PARENT_SCOPE)
+  set(${tests_name} ${tests} PARENT_SCOPE)
+endfunction()
+
+# omnizarr_tests(<name> <file>...) builds <name>_tests from doctest files, if tests are on.
+function(omnizarr_tests name)
+  if(NOT OMNIZARR_BUILD_TESTS OR NOT ARGN)
+    return()
+  endif()
+  add_executable(${name}_tests ${ARGN})
+  target_link_libraries(${name}_tests PRIVATE omnizarr_testing)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()
+
+# omnizarr_layer(<name> <folder>...) builds the folders into the library, as the target
+# omnizarr_<name>, and their tests into <name>_tests.
+function(omnizarr_layer name)
+  omnizarr_glob(sources tests ${ARGN})
+  add_library(omnizarr_${name} OBJECT ${sources})
+  set_target_properties(omnizarr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(omnizarr_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(omnizarr_${name} PUBLIC omnizarr_settings)
+  target_sources(omnizarr PRIVATE $<TARGET_OBJECTS:omnizarr_${name}>)
+  omnizarr_tests(${name} ${tests})
+endfunction()

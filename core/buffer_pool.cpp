@@ -1,0 +1,151 @@
+#include "core/buffer_pool.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+#include <vector>
+
+#include "core/scheduler.hpp"
+
+namespace omnizarr {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t page = 4096;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t smallest_pooled = std::size_t{64} << 10;
+constexpr std::size_t always_kept_bytes = std::size_t{16} << 20;
+constexpr std::size_t most_idle_blocks = 1024;
+
+struct Allocation {
+  void* memory = nullptr;
+  std::size_t capacity = 0;
+};
+
+std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// Huge blocks bypass malloc, which would keep freed ones in its arenas.
+Allocation acquire_from_system(std::size_t size) {
+  if (size > (std::size_t{1} << 60)) throw std::bad_alloc();
+  // Some slack lets a block serve the next chunk too, whose encoded size differs a little.
+  std::size_t capacity = round_up(size, std::min(std::bit_floor(size) / 4, huge_page));
+  if (capacity < huge_page) {
+    void* memory = std::aligned_alloc(cache_line, capacity);
+    if (memory == nullptr) throw std::bad_alloc();
+    return {memory, capacity};
+  }
+  capacity = round_up(capacity, page);
+  void* mapped = mmap(nullptr, capacity + huge_page, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const auto address = reinterpret_cast<std::uintptr_t>(mapped);
+  const std::size_t lead = round_up(address, huge_page) - address;
+  std::byte* memory = static_cast<std::byte*>(mapped) + lead;
+  if (lead != 0) munmap(mapped, lead);
+  munmap(memory + capacity, huge_page - lead);
+#ifdef MADV_HUGEPAGE
+  madvise(memory, capacity, MADV_HUGEPAGE);
+#endif
+  return {memory, capacity};
+}
+
+void return_to_system(Allocation block) {
+  if (block.capacity < huge_page) {
+    std::free(block.memory);
+  } else {
+    munmap(block.memory, block.capacity);
+  }
+}
+
+class Pool {
+ public:
+  /// Never destroyed: buffers may be freed during static destruction.
+  static Pool& instance() {
+    static Pool* const pool = [] {
+      pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                     [] { instance().mutex_.unlock(); });
+      return new Pool;
+    }();
+    return *pool;
+  }
+
+  Allocation acquire(std::size_t size) {
+    Allocation outgrown;
+    {
+      const std::lock_guard lock(mutex_);
+      // The newest block is the likeliest to be in cache.
+      for (std::size_t i = idle_.size(); i-- > 0;) {
+        if (idle_[i].capacity >= size && idle_[i].capacity / 2 <= size) return take(i);
+      }
+      for (std::size_t i = 0; i < idle_.size() && outgrown.memory == nullptr; ++i) {
+        if (idle_[i].capacity < size && idle_[i].capacity >= size / 2) outgrown = take(i);
+      }
+    }
+    return_to_system(outgrown);
+    return acquire_from_system(size);
+  }
+
+  void release(Allocation block) noexcept {
+    std::unique_lock lock(mutex_);
+    if (idle_.size() == most_idle_blocks || (users_ == 0 && block.capacity > always_kept_bytes)) {
+      lock.unlock();
+      return_to_system(block);
+      return;
+    }
+    idle_.push_back(block);
+    idle_bytes_ += block.capacity;
+    trim(lock);
+  }
+
+  void change_users(int change) noexcept {
+    std::unique_lock lock(mutex_);
+    users_ += change;
+    trim(lock);
+  }
+
+ private:
+  Pool() { idle_.reserve(most_idle_blocks); }
+
+  Allocation take(std::size_t position) {
+    const Allocation block = idle_[position];
+    idle_.erase(idle_.begin() + static_cast<std::ptrdiff_t>(position));
+    idle_bytes_ -= block.capacity;
+    return block;
+  }
+
+  void trim(std::unique_lock<std::mutex>& lock) {
+    while (idle_bytes_ > always_kept_bytes && (users_ == 0 || idle_.size() > blocks_in_reuse_)) {
+      const Allocation oldest = take(0);
+      lock.unlock();
+      return_to_system(oldest);
+      lock.lock();
+    }
+  }
+
+  const std::size_t blocks_in_reuse_ = std::size_t{3} * available_cores();
+  std::mutex mutex_;
+  std::vector<Allocation> idle_;
+  std::size_t idle_bytes_ = 0;
+  int users_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<void> allocate_memory(std::size_t size) {
+  if (size < smallest_pooled) {
+    return {::operator new(size), [](void* memory) { ::operator delete(memory); }};
+  }
+  const Allocation block = Pool::instance().acquire(size);
+  return {block.memory, [block](void*) { Pool::instance().release(block); }};
+}
+
+BufferReuse::BufferReuse() { Pool::instance().change_users(1); }
+BufferReuse::~BufferReuse() { Pool::instance().change_users(-1); }
+
+}  // namespace omnizarr

@@ -1,0 +1,23 @@
+// The memory behind Buffer. Large blocks are reused, since faulting in fresh pages costs as much as
+// decoding into them.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace omnizarr {
+
+/// Uninitialized memory. Large blocks are cache-line aligned, and the largest use huge pages.
+std::shared_ptr<void> allocate_memory(std::size_t size);
+
+/// While one exists, a few freed blocks per core are kept whatever their size. Otherwise at most
+/// 16 MiB are.
+class BufferReuse {
+ public:
+  BufferReuse();
+  ~BufferReuse();
+  BufferReuse(const BufferReuse&) = delete;
+  BufferReuse& operator=(const BufferReuse&) = delete;
+};
+
+}  // namespace omnizarr

@@ -1,0 +1,95 @@
+// Chunk grids, and the pieces into which a grid cuts a region.
+#pragma once
+
+#include <vector>
+
+#include "core/view.hpp"
+
+namespace omnizarr {
+
+/// The chunk lengths along one axis, as runs of equal ones.
+class GridAxis {
+ public:
+  struct Run {
+    std::int64_t start;  ///< Of its first chunk, in elements.
+    std::int64_t first;  ///< The number of its first chunk.
+    std::int64_t length;
+  };
+
+  /// Chunks of one length, without end.
+  static GridAxis regular(std::int64_t length);
+  /// Adds `count` chunks. Both numbers are positive.
+  void add(std::int64_t length, std::int64_t count);
+
+  const std::vector<Run>& runs() const { return runs_; }
+  /// How many elements the chunks cover; 2^63 - 1 if they have no end.
+  std::int64_t extent() const { return extent_; }
+  std::int64_t chunk_of(std::int64_t position) const;
+  std::int64_t start_of(std::int64_t chunk) const;
+  std::int64_t length_of(std::int64_t chunk) const { return run_of(chunk).length; }
+
+ private:
+  const Run& run_of(std::int64_t chunk) const;
+
+  std::vector<Run> runs_;
+  std::int64_t extent_ = 0;
+  std::int64_t chunks_ = 0;
+};
+
+struct ChunkGrid {
+  std::vector<GridAxis> axes;
+
+  static ChunkGrid regular(const Dims& chunk_shape);
+
+  /// Whether all chunks have one shape.
+  bool is_regular() const;
+  Dims origin_of(const Dims& index) const;
+  Dims shape_of(const Dims& index) const;
+  /// The shape of the part of a chunk that lies within `bounds`. A length may be 0.
+  Dims cut_of(const Dims& index, const Dims& bounds) const;
+  /// The greatest length along each axis.
+  Dims largest_chunk() const;
+  /// How many chunks along each axis hold elements of an array of `shape`.
+  Dims chunk_counts(const Dims& shape) const;
+};
+
+/// What a region selects of one chunk.
+struct ChunkPiece {
+  Dims index;     ///< Of the chunk in the grid.
+  Dims shape;     ///< Of the whole chunk.
+  Dims cut;       ///< Of the part of the chunk that lies within the array.
+  Region region;  ///< Within the chunk.
+  Dims offset;    ///< Of the piece's first element among those selected.
+
+  /// All of a chunk that has no place in a grid.
+  static ChunkPiece whole(const Dims& shape) {
+    return {{}, shape, shape, Region::whole(shape), {}};
+  }
+  /// Whether it takes every element that lies within the array.
+  bool covers_chunk() const { return region.count == cut; }
+  /// As the array-to-bytes codec sees it after a transpose.
+  ChunkPiece permuted(const Dims& order) const;
+};
+
+/// The chunks that a region touches, in C order. Chunks that a long step passes over cost nothing.
+class ChunkWalk {
+ public:
+  /// `grid` must outlive the walk, and `region` lie within `bounds`.
+  ChunkWalk(const ChunkGrid& grid, const Dims& bounds, const Region& region);
+
+  std::uint64_t size() const { return size_; }
+  ChunkPiece operator[](std::uint64_t position) const;
+
+ private:
+  std::int64_t chunk_at(std::size_t axis, std::int64_t position) const;
+
+  const ChunkGrid& grid_;
+  Dims bounds_;
+  Region region_;
+  Dims counts_;
+  std::uint64_t size_;
+  /// The chunks touched along each axis of uneven lengths.
+  std::vector<std::vector<std::int64_t>> listed_;
+};
+
+}  // namespace omnizarr

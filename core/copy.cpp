@@ -1,0 +1,232 @@
+#include "core/copy.hpp"
+
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/kernels.hpp"
+
+namespace omnizarr {
+namespace {
+
+struct Axis {
+  std::int64_t count = 1;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+};
+
+/// The axes of two views, innermost first by the destination's strides, with those merged that
+/// are adjacent in both. There are always at least two, and `rank` is 0 only if there is no
+/// element.
+struct Traversal {
+  Traversal(const Dims& shape, const Dims& from, const Dims& to) {
+    std::size_t kept = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (shape[axis] == 0) return;
+      if (shape[axis] == 1) continue;
+      std::size_t place = kept++;
+      for (; place > 0 && std::abs(axes[place - 1].to) > std::abs(to[axis]); --place) {
+        axes[place] = axes[place - 1];
+      }
+      axes[place] = {shape[axis], from[axis], to[axis]};
+    }
+    for (std::size_t i = 0; i < kept; ++i) {
+      Axis* inner = rank > 0 ? &axes[rank - 1] : nullptr;
+      if (inner != nullptr && axes[i].from == inner->from * inner->count &&
+          axes[i].to == inner->to * inner->count) {
+        inner->count *= axes[i].count;
+      } else {
+        axes[rank++] = axes[i];
+      }
+    }
+    while (rank < 2) axes[rank++] = {};
+  }
+
+  /// Calls `visit` with the two offsets of each position of the axes from `first` on, while it
+  /// returns true.
+  template <class Visit>
+  bool walk(std::size_t first, const Visit& visit) const {
+    if (rank == 0) return true;
+    Dims index(rank, 0);
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+    for (;;) {
+      if (!visit(from, to)) return false;
+      std::size_t axis = first;
+      for (; axis < rank && ++index[axis] == axes[axis].count; ++axis) {
+        index[axis] = 0;
+        from -= axes[axis].from * (axes[axis].count - 1);
+        to -= axes[axis].to * (axes[axis].count - 1);
+      }
+      if (axis == rank) return true;
+      from += axes[axis].from;
+      to += axes[axis].to;
+    }
+  }
+
+  std::array<Axis, max_rank + 1> axes;
+  std::size_t rank = 0;
+};
+
+/// A constant size lets the compiler turn each memcpy into a few moves. 0 stands for any size.
+template <std::size_t Size>
+void copy_items(const std::byte* from, std::byte* to, Axis along, std::size_t size) {
+  for (std::int64_t i = 0; i < along.count; ++i) {
+    std::memcpy(to + i * along.to, from + i * along.from, Size != 0 ? Size : size);
+  }
+}
+
+using ItemCopier = void (*)(const std::byte*, std::byte*, Axis, std::size_t);
+
+ItemCopier item_copier(std::size_t size) {
+  switch (size) {
+    case 1: return copy_items<1>;
+    case 2: return copy_items<2>;
+    case 4: return copy_items<4>;
+    case 8: return copy_items<8>;
+    case 16: return copy_items<16>;
+    case 32: return copy_items<32>;
+    case 64: return copy_items<64>;
+    case 128: return copy_items<128>;
+    case 256: return copy_items<256>;
+    default: return copy_items<0>;
+  }
+}
+
+bool has_one_byte_value(const std::byte* bytes, std::size_t size) {
+  return std::memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+void fill_packed(std::byte* to, std::size_t bytes, const std::byte* element, std::size_t size) {
+  if (has_one_byte_value(element, size)) {
+    std::memset(to, static_cast<int>(*element), bytes);
+    return;
+  }
+  // The pattern doubles only while it stays in the first-level cache.
+  std::memcpy(to, element, size);
+  for (std::size_t done = size, pattern = size; done < bytes;) {
+    const std::size_t step = std::min(pattern, bytes - done);
+    std::memcpy(to + done, to, step);
+    done += step;
+    if (done <= 8192) pattern = done;
+  }
+}
+
+/// Brings the axis along which the source is packed to second place, if there is one.
+bool pair_with_packed_source(Traversal& traversal, std::int64_t size) {
+  for (std::size_t axis = 1; axis < traversal.rank; ++axis) {
+    if (traversal.axes[axis].from == size) {
+      std::swap(traversal.axes[1], traversal.axes[axis]);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Copies the plane of the two innermost axes.
+class PlaneCopier {
+ public:
+  PlaneCopier(Traversal& traversal, std::size_t size, std::size_t swap_width)
+      : size_(size), swap_width_(swap_width) {
+    const auto step = static_cast<std::int64_t>(size);
+    inner_ = traversal.axes[0];
+    if (inner_.count == 1) inner_ = {1, step, step};
+    row_bytes_ = static_cast<std::size_t>(inner_.count) * size;
+    if (inner_.to == step && inner_.from == step) {
+      method_ = Method::rows;
+    } else if (inner_.to == step && inner_.from == 0) {
+      method_ = Method::fill;
+    } else if (inner_.to == step && size <= 8 && std::has_single_bit(size) &&
+               pair_with_packed_source(traversal, step)) {
+      method_ = Method::transpose;
+    }
+    outer_ = traversal.axes[1];
+    copier_ = item_copier(method_ == Method::rows ? row_bytes_ : size);
+  }
+
+  void operator()(const std::byte* from, std::byte* to) const {
+    if (method_ == Method::rows && swap_width_ == 0) return copier_(from, to, outer_, row_bytes_);
+    if (method_ == Method::transpose) {
+      transpose_elements(from, inner_.from, to, outer_.to, inner_.count, outer_.count, size_);
+      if (swap_width_ == 0) return;
+    }
+    for (std::int64_t i = 0; i < outer_.count; ++i) {
+      finish_row(from + i * outer_.from, to + i * outer_.to);
+    }
+  }
+
+ private:
+  enum class Method { rows, fill, transpose, elements };
+
+  void finish_row(const std::byte* from, std::byte* to) const {
+    if (method_ == Method::rows) return swap_bytes(from, to, row_bytes_ / swap_width_, swap_width_);
+    if (method_ == Method::fill) fill_packed(to, row_bytes_, from, size_);
+    if (method_ == Method::elements) copier_(from, to, inner_, size_);
+    if (swap_width_ == 0) return;
+    if (inner_.to == static_cast<std::int64_t>(size_)) {
+      return swap_bytes(to, to, row_bytes_ / swap_width_, swap_width_);
+    }
+    for (std::int64_t i = 0; i < inner_.count; ++i) {
+      swap_bytes(to + i * inner_.to, to + i * inner_.to, size_ / swap_width_, swap_width_);
+    }
+  }
+
+  std::size_t size_;
+  std::size_t swap_width_;
+  std::size_t row_bytes_;
+  Axis inner_;
+  Axis outer_;
+  Method method_ = Method::elements;
+  ItemCopier copier_;
+};
+
+}  // namespace
+
+void copy_elements(const ConstView& from, const View& to, std::size_t element_size,
+                   std::size_t swap_width) {
+  Traversal traversal(to.shape, from.strides, to.strides);
+  if (traversal.rank == 0) return;
+  const PlaneCopier copy_plane(traversal, element_size, swap_width);
+  traversal.walk(2, [&](std::int64_t from_offset, std::int64_t to_offset) {
+    copy_plane(from.data + from_offset, to.data + to_offset);
+    return true;
+  });
+}
+
+void for_each_row(const ConstView& from, const View& to, FunctionRef<void(const Row&)> visit) {
+  const Traversal traversal(to.shape, from.strides, to.strides);
+  const Axis& inner = traversal.axes[0];
+  traversal.walk(1, [&](std::int64_t from_offset, std::int64_t to_offset) {
+    visit({from.data + from_offset, inner.from, to.data + to_offset, inner.to, inner.count});
+    return true;
+  });
+}
+
+bool all_rows(const ConstView& view, FunctionRef<bool(const Row&)> test) {
+  Dims shape = view.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (view.strides[axis] == 0) shape[axis] = std::min<std::int64_t>(shape[axis], 1);
+  }
+  const Traversal traversal(shape, view.strides, view.strides);
+  const Axis& inner = traversal.axes[0];
+  return traversal.walk(1, [&](std::int64_t offset, std::int64_t) {
+    return test({view.data + offset, inner.from, nullptr, 0, inner.count});
+  });
+}
+
+bool all_equal(const ConstView& view, const std::byte* element, std::size_t element_size) {
+  return all_rows(view, [=](const Row& row) {
+    if (std::memcmp(row.from, element, element_size) != 0) return false;
+    if (row.from_stride == static_cast<std::int64_t>(element_size)) {
+      // A packed row is uniform if it equals itself shifted by one element.
+      const auto rest = static_cast<std::size_t>(row.count - 1) * element_size;
+      return std::memcmp(row.from, row.from + element_size, rest) == 0;
+    }
+    for (std::int64_t i = 1; i < row.count; ++i) {
+      if (std::memcmp(row.from + i * row.from_stride, element, element_size) != 0) return false;
+    }
+    return true;
+  });
+}
+
+}  // namespace omnizarr

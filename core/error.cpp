@@ -1,0 +1,46 @@
+#include "core/error.hpp"
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace omnizarr {
+
+struct Error::Parts {
+  Errc code;
+  std::string cause;
+  std::string key;
+  std::string pointer;
+};
+
+Error::Error(Errc code, std::string cause, std::string key, std::string pointer)
+    : std::runtime_error((key.empty() ? "" : key + ": ") + (pointer.empty() ? "" : pointer + ": ") +
+                         cause),
+      parts_(std::make_shared<Parts>(
+          Parts{code, std::move(cause), std::move(key), std::move(pointer)})) {}
+
+Errc Error::code() const noexcept { return parts_->code; }
+const std::string& Error::cause() const noexcept { return parts_->cause; }
+const std::string& Error::key() const noexcept { return parts_->key; }
+const std::string& Error::pointer() const noexcept { return parts_->pointer; }
+
+void throw_error(Errc code, fmt::string_view format, fmt::format_args args) {
+  throw Error(code, fmt::vformat(format, args));
+}
+
+void fail_errno(std::string_view action, std::string_view path) {
+  const std::string reason = std::generic_category().message(errno);
+  throw Error(Errc::io, fmt::format("cannot {}: {}", action, reason), std::string(path));
+}
+
+Error at_key(const Error& error, std::string_view key) {
+  if (!error.key().empty()) return error;
+  return {error.code(), error.cause(), std::string(key), error.pointer()};
+}
+
+Error in_step(const Error& error, std::string_view step) {
+  if (!error.key().empty()) return error;
+  return {error.code(), fmt::format("{}: {}", step, error.cause()), "", error.pointer()};
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,38 @@
+// Parsing and printing JSON, shielded from nlohmann_json's ways with NaN and deep nesting.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+#include "core/quirks.hpp"
+
+namespace omnizarr {
+
+using Json = nlohmann::json;
+
+inline constexpr int max_json_depth = 256;
+inline constexpr std::uint64_t max_document_bytes = std::uint64_t{256} << 20;
+
+/// Parses a document. Bare NaN and infinities, and a byte-order mark, are taken, and noted in
+/// `quirks` if there is one. Errors name `key`.
+Json parse_json(std::string_view text, std::string_view key = {}, QuirkLog* quirks = nullptr);
+
+/// The same, for files that include only json_fwd.hpp.
+std::shared_ptr<const Json> parse_shared_json(std::string_view text, std::string_view key = {},
+                                              QuirkLog* quirks = nullptr);
+
+/// ASCII text, on one line if `indent` is 0. NaN and infinities come out bare, as Python reads
+/// them; bytes that are not UTF-8 become U+FFFD.
+std::string dump_json(const Json& value, int indent = 0);
+
+/// `text` as a JSON string.
+std::string quote_json(std::string_view text);
+
+/// Throws Errc::invalid_argument if `value` holds what not every reader takes: NaN, an infinity,
+/// binary data, text that is not UTF-8, or nesting that would pass the limit within a document.
+void require_portable_json(const Json& value);
+
+}  // namespace omnizarr

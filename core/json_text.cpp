@@ -1,0 +1,143 @@
+#include "core/json_text.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/json_cursor.hpp"
+#include "core/text.hpp"
+
+namespace omnizarr {
+namespace {
+
+/// The position of the comma or brace that ends the value starting at `at`.
+std::size_t end_of_value(std::string_view text, std::size_t at) {
+  for (int depth = 0; at < text.size();) {
+    const char next = text[at];
+    if (depth == 0 && (next == ',' || next == '}')) break;
+    if (next == '{' || next == '[') ++depth;
+    if (next == '}' || next == ']') --depth;
+    at = next == '"' ? end_of_json_string(text, at) : at + 1;
+  }
+  return at;
+}
+
+std::string unquote(std::string_view quoted) {
+  if (quoted.find('\\') == std::string_view::npos) {
+    return std::string(quoted.substr(1, quoted.size() - 2));
+  }
+  return JsonCursor::parse(quoted).string();
+}
+
+}  // namespace
+
+std::size_t end_of_json_string(std::string_view text, std::size_t quote) {
+  for (std::size_t at = quote + 1; at < text.size(); ++at) {
+    if (text[at] == '"') return at + 1;
+    if (text[at] == '\\') ++at;
+  }
+  return text.size();
+}
+
+ObjectText::ObjectText(std::string_view text) {
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = trim(text);
+  if (!text.starts_with('{')) {
+    fail(Errc::invalid_metadata, "found {}, expected an object", printable(text.substr(0, 40)));
+  }
+  for (std::size_t at = text.find('"'); at != std::string_view::npos; at = text.find('"', at)) {
+    const std::size_t name_end = end_of_json_string(text, at);
+    const std::size_t start = std::min(text.find(':', name_end), text.size() - 1) + 1;
+    const std::size_t end = end_of_value(text, start);
+    add(unquote(text.substr(at, name_end - at)),
+        std::string(trim(text.substr(start, end - start))));
+    at = end;
+  }
+}
+
+std::optional<std::string> ObjectText::get(std::string_view name) const {
+  // Of repeated names the last counts, as in parse_json.
+  const auto found = std::find_if(members_.rbegin(), members_.rend(),
+                                  [name](const Member& member) { return member.name == name; });
+  if (found == members_.rend()) return std::nullopt;
+  return found->value;
+}
+
+ObjectText& ObjectText::set(std::string_view name, std::string value) {
+  bool found = false;
+  for (Member& member : members_) {
+    if (member.name != name) continue;
+    member.value = value;
+    found = true;
+  }
+  return found ? *this : add(std::string(name), std::move(value));
+}
+
+ObjectText& ObjectText::add(std::string name, std::string value) {
+  members_.push_back({std::move(name), std::move(value)});
+  return *this;
+}
+
+ObjectText& ObjectText::update(const ObjectText& changes) {
+  // A search per change would be quadratic in objects of many thousands of members.
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t i = 0; i < members_.size(); ++i) positions[members_[i].name] = i;
+  for (const Member& change : changes.members_) {
+    const auto [found, is_new] = positions.emplace(change.name, members_.size());
+    (is_new ? members_.emplace_back() : members_[found->second]) = change;
+  }
+  return *this;
+}
+
+ObjectText& ObjectText::remove(std::string_view name) {
+  std::erase_if(members_, [name](const Member& member) { return member.name == name; });
+  return *this;
+}
+
+std::string ObjectText::text(int depth) const {
+  if (members_.empty()) return "{}";
+  const std::string margin(2 * static_cast<std::size_t>(depth), ' ');
+  std::string text;
+  for (const auto& [name, value] : members_) {
+    text +=
+        fmt::format("{}\n{}  {}: {}", text.empty() ? '{' : ',', margin, quote_json(name), value);
+  }
+  return text + "\n" + margin + "}";
+}
+
+std::string ObjectText::line() const {
+  std::string text = "{";
+  for (const auto& [name, value] : members_) {
+    text += fmt::format("{}{}: {}", text.size() > 1 ? ", " : "", quote_json(name), value);
+  }
+  return text + "}";
+}
+
+std::string extension_text(std::string_view name, const ObjectText& configuration) {
+  return ObjectText()
+      .add("name", quote_json(name))
+      .add("configuration", configuration.line())
+      .line();
+}
+
+std::string escape_non_ascii(std::string_view text) {
+  const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
+  std::string escaped;
+  for (const auto* next = text.begin(); next != text.end();) {
+    const auto* first = std::find_if_not(next, text.end(), is_ascii);
+    escaped.append(next, first);
+    next = std::find_if(first, text.end(), is_ascii);
+    const std::string quoted = quote_json({first, next});
+    escaped.append(quoted, 1, quoted.size() - 2);
+  }
+  return escaped;
+}
+
+std::string list_text(const std::vector<std::string>& items) {
+  std::string text = "[";
+  for (const std::string& item : items) text += (text.size() > 1 ? ", " : "") + item;
+  return text + "]";
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,58 @@
+// Editing and composing JSON as text. An edit leaves the members that it does not touch as they
+// were: their order, their NaNs, and their integers beyond 64 bits.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace omnizarr {
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+/// The position after the string that starts at `quote`, or the end of `text`.
+std::size_t end_of_json_string(std::string_view text, std::size_t quote);
+
+/// The members of a JSON object in order, each with the text of its value.
+class ObjectText {
+ public:
+  struct Member {
+    std::string name;
+    std::string value;
+  };
+
+  ObjectText() = default;
+  /// `text` must have passed parse_json. Throws Errc::invalid_metadata if it is not an object.
+  explicit ObjectText(std::string_view text);
+
+  const std::vector<Member>& members() const { return members_; }
+  std::optional<std::string> get(std::string_view name) const;
+  /// `value` is JSON text. A new member goes last.
+  ObjectText& set(std::string_view name, std::string value);
+  /// The same without the search, for a name that is known to be new.
+  ObjectText& add(std::string name, std::string value);
+  /// Sets every member of `changes`.
+  ObjectText& update(const ObjectText& changes);
+  ObjectText& remove(std::string_view name);
+
+  /// A member per line, for an object that stands `depth` objects deep in its document.
+  std::string text(int depth = 0) const;
+  /// On one line, provided that the values are.
+  std::string line() const;
+
+ private:
+  std::vector<Member> members_;
+};
+
+/// A v3 extension object, on one line.
+std::string extension_text(std::string_view name, const ObjectText& configuration);
+
+/// The same JSON in ASCII alone, which some readers need.
+std::string escape_non_ascii(std::string_view text);
+
+/// A JSON list of values that are given as text.
+std::string list_text(const std::vector<std::string>& items);
+
+}  // namespace omnizarr

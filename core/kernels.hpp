@@ -1,0 +1,27 @@
+// Inner loops over bytes. Source and destination never overlap unless a function says so.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace omnizarr {
+
+/// Reverses the bytes of each of `count` words of `width` (2, 4 or 8) bytes. `to` may equal `from`.
+void swap_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+
+/// Gathers byte j of each of `count` elements into the j-th of `width` planes, and back.
+void shuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+void unshuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+
+/// Replaces each of `count` integers of `width` (1, 2, 4 or 8) bytes but the first by its wrapping
+/// difference from the one before, and back.
+void delta_encode(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+void delta_decode(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+
+/// Transposes `rows` x `columns` elements of `width` (1, 2, 4 or 8) bytes. Rows are packed, and
+/// the strides give the bytes between them.
+void transpose_elements(const std::byte* from, std::int64_t from_stride, std::byte* to,
+                        std::int64_t to_stride, std::int64_t rows, std::int64_t columns,
+                        std::size_t width);
+
+}  // namespace omnizarr

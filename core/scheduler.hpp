@@ -1,0 +1,56 @@
+// Parallel loops over an Executor, or over the built-in pool.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/function_ref.hpp"
+#include "omnizarr/context.hpp"
+
+namespace omnizarr {
+
+/// The cores that this process may run on.
+unsigned available_cores();
+
+class Scheduler {
+ public:
+  /// Runs everything on the calling thread.
+  Scheduler() = default;
+  Scheduler(unsigned threads, std::shared_ptr<Executor> executor);
+
+  /// How many threads compute at once.
+  unsigned threads() const { return threads_; }
+  /// How many items run at once, most of them waiting for a store if that is more than threads().
+  unsigned width() const { return width_; }
+
+  /// A scheduler that runs `width` items at once. One of a single thread stays as it is.
+  Scheduler widened(unsigned width) const;
+
+  /// Calls `body` with 0 to `count` - 1, in any order, on the calling thread and on helpers. It
+  /// waits only for items that have started, so loops may nest; nested loops share the threads of
+  /// the outermost. After a throw no further item starts, and the exception is rethrown.
+  void parallel_for(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) const;
+
+ private:
+  friend class Team;
+  unsigned threads_ = 1;
+  unsigned width_ = 1;
+  std::shared_ptr<Executor> executor_;
+};
+
+class Team;
+
+/// Held while an item computes, so that a widened loop keeps only threads() cores busy. A loop that
+/// starts meanwhile runs on the calling thread alone. Outside a widened loop it does nothing.
+class ComputeSlot {
+ public:
+  ComputeSlot();
+  ~ComputeSlot();
+  ComputeSlot(const ComputeSlot&) = delete;
+  ComputeSlot& operator=(const ComputeSlot&) = delete;
+
+ private:
+  Team* team_ = nullptr;
+};
+
+}  // namespace omnizarr

@@ -1,0 +1,36 @@
+// Text encodings, and text that is safe to show.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace omnizarr {
+
+std::string encode_base64(std::string_view bytes);
+/// Nothing if `text` is not in the standard alphabet. The padding may be left out.
+std::optional<std::string> decode_base64(std::string_view text);
+
+bool is_utf8(std::string_view text);
+/// Nothing if `text` is not UTF-8.
+std::optional<std::u32string> to_utf32(std::string_view text);
+/// What is not a Unicode scalar value becomes U+FFFD.
+std::string to_utf8(std::u32string_view text);
+
+/// `text` with control characters, and bytes that are not UTF-8, as \xNN: safe for a terminal.
+std::string printable(std::string_view text);
+
+/// What stray bytes look like, for a message: "no bytes", "an HTML page", "a Git LFS pointer", or
+/// nothing.
+std::optional<std::string_view> recognize_content(std::string_view bytes);
+
+std::string_view trim(std::string_view text);
+/// Empty pieces are kept, so "" gives one.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Nothing unless all of `text` is a decimal integer that fits.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+}  // namespace omnizarr

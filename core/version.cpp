@@ -1,0 +1,7 @@
+#include "omnizarr/omnizarr.hpp"
+
+namespace omnizarr {
+
+std::string_view version() noexcept { return OMNIZARR_VERSION; }
+
+}  // namespace omnizarr

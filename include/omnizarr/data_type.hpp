@@ -1,0 +1,96 @@
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace omnizarr {
+
+/// A length per axis.
+using Shape = std::vector<std::uint64_t>;
+
+/// The type of an array's elements, without a byte order: in memory they are always native.
+class DataType {
+ public:
+  /// Later releases may add kinds.
+  enum class Kind {
+    boolean,
+    signed_integer,
+    unsigned_integer,
+    floating,
+    complex,
+    string,        ///< UTF-8 of any length; a std::string in memory.
+    bytes,         ///< Bytes of any length; a std::string in memory.
+    fixed_string,  ///< UTF-32, padded with zeros.
+    fixed_bytes,   ///< Bytes, padded with zeros.
+    raw,           ///< Opaque bytes.
+    datetime,
+    timedelta,
+    structured,  ///< Packed fields.
+  };
+  struct Field;
+
+  /// float64, as in NumPy.
+  DataType();
+
+  /// The type of bool, an integer, float, double, std::complex of either, or std::string.
+  template <class T>
+  static DataType of();
+
+  /// Takes a Zarr v3 name ("float16", "r24"), a NumPy type string ("<i4", "S12", "M8[ns]"), or the
+  /// JSON of a v3 `data_type` or a v2 `dtype`. Throws Errc::unsupported for an unknown name.
+  static DataType parse(std::string_view text);
+  static DataType structured(std::vector<Field> fields);
+
+  Kind kind() const noexcept;
+  /// Text that parse() takes: the v3 name, or NumPy's spelling for a type with parameters.
+  const std::string& name() const noexcept;
+  /// Bytes per element in memory. A type of fewer than 8 bits takes a byte; `string` and `bytes`
+  /// take sizeof(std::string).
+  std::size_t size() const noexcept;
+  bool is_variable_length() const noexcept;
+  /// Empty unless the type is structured.
+  const std::vector<Field>& fields() const noexcept;
+
+  bool operator==(const DataType& other) const noexcept;
+
+ private:
+  friend struct TypeAccess;
+  struct Impl;
+  explicit DataType(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
+  std::shared_ptr<const Impl> impl_;
+};
+
+struct DataType::Field {
+  std::string name{};
+  DataType type{};
+  Shape shape{};  ///< Of a subarray; empty for a single value.
+};
+
+template <class T>
+DataType DataType::of() {
+  using U = std::remove_cv_t<T>;
+  static const DataType type = [] {
+    if constexpr (std::is_same_v<U, bool>) {
+      return parse("bool");
+    } else if constexpr (std::is_integral_v<U>) {
+      return parse((std::is_signed_v<U> ? "int" : "uint") + std::to_string(8 * sizeof(U)));
+    } else if constexpr (std::is_same_v<U, float> || std::is_same_v<U, double>) {
+      return parse("float" + std::to_string(8 * sizeof(U)));
+    } else if constexpr (std::is_same_v<U, std::complex<float>> ||
+                         std::is_same_v<U, std::complex<double>>) {
+      return parse("complex" + std::to_string(8 * sizeof(U)));
+    } else {
+      static_assert(std::is_same_v<U, std::string>, "no Zarr data type matches this C++ type");
+      return parse("string");
+    }
+  }();
+  return type;
+}
+
+}  // namespace omnizarr

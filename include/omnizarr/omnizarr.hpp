@@ -1,0 +1,25 @@
+/// The whole public API, but for <omnizarr/xtensor.hpp>. To use attributes, also include
+/// <nlohmann/json.hpp>.
+#pragma once
+
+#include <string_view>
+
+#include "omnizarr/array.hpp"
+#include "omnizarr/bytes.hpp"
+#include "omnizarr/codec.hpp"
+#include "omnizarr/context.hpp"
+#include "omnizarr/data_type.hpp"
+#include "omnizarr/error.hpp"
+#include "omnizarr/group.hpp"
+#include "omnizarr/options.hpp"
+#include "omnizarr/quirk.hpp"
+#include "omnizarr/selection.hpp"
+#include "omnizarr/store.hpp"
+#include "omnizarr/view.hpp"
+
+namespace omnizarr {
+
+/// The library's version, as "major.minor.patch".
+std::string_view version() noexcept;
+
+}  // namespace omnizarr
