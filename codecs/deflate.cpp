@@ -1,0 +1,172 @@
+// https://zarr-specs.readthedocs.io/en/latest/v3/codecs/gzip/ and numcodecs' zlib: a deflate stream
+// in the wrapper of RFC 1952 or RFC 1950. ISA-L inflates; libdeflate deflates, or zlib on request.
+#include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <array>
+
+#include "codecs/decode_stream.hpp"
+#include "codecs/registry.hpp"
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+
+namespace omnizarr {
+namespace {
+
+enum class Wrapper { gzip, zlib };
+
+/// Both libraries count bytes in 32 bits.
+constexpr std::size_t largest_step = std::size_t{1} << 30;
+
+std::optional<Wrapper> wrapper_of(std::span<const std::byte> stream) {
+  if (stream.size() < 2) return std::nullopt;
+  const auto header = load_be<std::uint16_t>(stream.data());
+  if (header == 0x1F8B) return Wrapper::gzip;
+  if ((header & 0x8F00) == 0x0800 && header % 31 == 0) return Wrapper::zlib;
+  return std::nullopt;
+}
+
+class InflateStream final : public DecodeStream {
+ public:
+  InflateStream(std::span<const std::byte> in, Wrapper wrapper) : rest_(in), wrapper_(wrapper) {
+    start_member();
+  }
+
+  std::size_t read(std::span<std::byte> out) override {
+    std::size_t done = 0;
+    while (done < out.size() && !finished_) done += step(out.subspan(done));
+    return done;
+  }
+
+ private:
+  void start_member() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = wrapper_ == Wrapper::gzip ? ISAL_GZIP : ISAL_ZLIB;
+  }
+
+  std::size_t step(std::span<std::byte> out) {
+    const auto offered = static_cast<std::uint32_t>(std::min(rest_.size(), largest_step));
+    const auto room = static_cast<std::uint32_t>(std::min(out.size(), largest_step));
+    state_.next_in = const_cast<std::uint8_t*>(reinterpret_cast<const std::uint8_t*>(rest_.data()));
+    state_.avail_in = offered;
+    state_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
+    state_.avail_out = room;
+    const int result = isal_inflate(&state_);
+    if (result == ISAL_INCORRECT_CHECKSUM) {
+      fail(Errc::corrupt_data, "the stream's checksum does not match its data");
+    }
+    if (result != ISAL_DECOMP_OK) fail(Errc::corrupt_data, "not a valid deflate stream");
+    rest_ = rest_.subspan(offered - state_.avail_in);
+    if (state_.block_state == ISAL_BLOCK_FINISH) {
+      end_member();
+    } else if (state_.avail_out == room && state_.avail_in == offered) {
+      fail(Errc::corrupt_data, "the stream is cut short; expected its end and checksum");
+    }
+    return room - state_.avail_out;
+  }
+
+  /// A gzip file may be several members, one after the other.
+  void end_member() {
+    const auto read_ahead = static_cast<std::size_t>(state_.read_in_length / 8);
+    rest_ = {rest_.data() - read_ahead, rest_.size() + read_ahead};
+    finished_ = rest_.empty();
+    if (finished_) return;
+    if (wrapper_ != Wrapper::gzip || wrapper_of(rest_) != Wrapper::gzip) {
+      fail(Errc::corrupt_data, "{} bytes follow the end of the stream", rest_.size());
+    }
+    start_member();
+  }
+
+  inflate_state state_;
+  std::span<const std::byte> rest_;
+  Wrapper wrapper_;
+  bool finished_ = false;
+};
+
+libdeflate_compressor* compressor(int level) {
+  struct Free {
+    void operator()(libdeflate_compressor* state) const { libdeflate_free_compressor(state); }
+  };
+  thread_local std::array<std::unique_ptr<libdeflate_compressor, Free>, 10> by_level;
+  auto& state = by_level.at(static_cast<std::size_t>(level));
+  if (!state) state.reset(libdeflate_alloc_compressor(level));
+  if (!state) throw std::bad_alloc();
+  return state.get();
+}
+
+Bytes deflate_with_zlib(const Bytes& in, Wrapper wrapper, int level, CodecContext& context) {
+  z_stream stream{};
+  constexpr int default_memory_level = 8;
+  if (deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS + (wrapper == Wrapper::gzip ? 16 : 0),
+                   default_memory_level, Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> end_stream(&stream, deflateEnd);
+  Buffer out = context.allocate(deflateBound(&stream, in.size()));
+  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
+  stream.next_out = reinterpret_cast<Bytef*>(out.data());
+  for (int result = Z_OK; result != Z_STREAM_END;) {
+    const std::size_t left = in.size() - stream.total_in;
+    stream.avail_in = static_cast<uInt>(std::min(left, largest_step));
+    stream.avail_out = static_cast<uInt>(std::min(out.size() - stream.total_out, largest_step));
+    result = deflate(&stream, left <= largest_step ? Z_FINISH : Z_NO_FLUSH);
+    if (result < 0) fail(Errc::invalid_argument, "zlib failed: {}", zError(result));
+  }
+  out.truncate(stream.total_out);
+  return out;
+}
+
+class Deflate final : public BytesCodec {
+ public:
+  Deflate(Wrapper wrapper, int level, bool use_zlib)
+      : wrapper_(wrapper), level_(level), use_zlib_(use_zlib) {}
+
+  Bytes encode(Bytes in, CodecContext& context) const override {
+    if (use_zlib_) return deflate_with_zlib(in, wrapper_, level_, context);
+    libdeflate_compressor* state = compressor(level_);
+    Buffer out = context.allocate(libdeflate_gzip_compress_bound(state, in.size()));
+    const auto compress =
+        wrapper_ == Wrapper::gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress;
+    out.truncate(compress(state, in.data(), in.size(), out.data(), out.size()));
+    return out;
+  }
+
+  Bytes decode(Bytes in, CodecContext& context) const override {
+    const std::optional<Wrapper> found = wrapper_of(in.span());
+    if (!found)
+      fail(Errc::corrupt_data, "the {} bytes found do not start with its header", in.size());
+    if (found != wrapper_) {
+      CodecCall::of(context).chunk.tolerate(QuirkId::gzip_holds_zlib,
+                                            wrapper_ == Wrapper::gzip
+                                                ? "found a zlib stream, expected gzip"
+                                                : "found a gzip stream, expected zlib");
+    }
+    // The state is too large for the small stacks of some hosts' threads.
+    const auto stream = std::make_unique<InflateStream>(in.span(), *found);
+    return drain(*stream, context);
+  }
+
+ private:
+  Wrapper wrapper_;
+  int level_;
+  bool use_zlib_;
+};
+
+AnyCodec make_deflate(CodecSetup& setup, Wrapper wrapper) {
+  // Outside v3, -1 is zlib's way of asking for its default.
+  const std::int64_t level =
+      setup.settings.integer_hint("level", setup.dialect == Dialect::v3 ? 0 : -1, 9, 5);
+  const int effective = level < 0 ? 6 : static_cast<int>(level);
+  setup.settings.record("level", std::to_string(effective));
+  return std::make_shared<const Deflate>(wrapper, effective,
+                                         setup.environment.options.deflate_with_zlib);
+}
+
+}  // namespace
+
+AnyCodec make_gzip(CodecSetup& setup) { return make_deflate(setup, Wrapper::gzip); }
+AnyCodec make_zlib(CodecSetup& setup) { return make_deflate(setup, Wrapper::zlib); }
+
+}  // namespace omnizarr

@@ -1,0 +1,36 @@
+#include "codecs/registry.hpp"
+
+#include <array>
+
+namespace omnizarr {
+namespace {
+
+constexpr bool compressor = true;
+
+constexpr auto codecs = std::to_array<BuiltinCodec>({
+    {"transpose", "", make_transpose},
+    {"bytes", "", make_bytes},
+    {"sharding_indexed", "", make_sharding},
+    {"vlen-utf8", "vlen-utf8", make_vlen_utf8},
+    {"vlen-bytes", "vlen-bytes", make_vlen_bytes},
+    {"crc32c", "crc32c", make_crc32c},
+    {"blosc", "blosc", make_blosc, compressor},
+    {"gzip", "gzip", make_gzip, compressor},
+    {"", "zlib", make_zlib, compressor},
+    {"zstd", "zstd", make_zstd, compressor},
+});
+
+}  // namespace
+
+std::span<const BuiltinCodec> builtin_codecs() { return codecs; }
+
+const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect) {
+  for (const BuiltinCodec& codec : codecs) {
+    if (!name.empty() && name == (dialect == Dialect::v3 ? codec.v3_name : codec.v2_id)) {
+      return &codec;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace omnizarr

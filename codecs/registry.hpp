@@ -1,0 +1,73 @@
+// The built-in codecs by name, and what their factories are given.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "codecs/codec.hpp"
+#include "codecs/settings.hpp"
+#include "omnizarr/context.hpp"
+
+namespace omnizarr {
+
+class Sharding;
+
+/// Whose names and settings a codec is given in.
+enum class Dialect {
+  v3,
+  v2,
+  numcodecs,  ///< "numcodecs.<id>" in a v3 chain: v2's settings, but a filter works on arrays.
+};
+
+/// What holds for every codec of an array.
+struct CodecEnvironment {
+  const ContextOptions& options;
+  /// The settings are a user's request, so those left out take their defaults without a quirk.
+  bool completing = false;
+};
+
+/// What a factory is told, and what it changes for the codecs after it.
+struct CodecSetup {
+  Settings& settings;
+  const CodecEnvironment& environment;
+  Dialect dialect;
+  /// The largest chunk as it arrives.
+  const Dims& shape;
+  /// An array codec that changes the type or the fill value assigns them here.
+  ArraySpec& elements;
+  /// The size of the items in the bytes so far, which Blosc shuffles by. It becomes 1 after a
+  /// compressor; a filter with a type of its own assigns it.
+  std::size_t& item_size;
+};
+
+using AnyCodec = std::variant<std::shared_ptr<const ArrayCodec>, std::shared_ptr<const Serializer>,
+                              std::shared_ptr<const Sharding>, std::shared_ptr<const BytesCodec>>;
+
+struct BuiltinCodec {
+  std::string_view v3_name;  ///< Empty if v3 has it only as "numcodecs.<v2_id>".
+  std::string_view v2_id;    ///< Empty if v2 lacks it.
+  AnyCodec (*make)(CodecSetup&);
+  bool is_compressor = false;
+};
+
+std::span<const BuiltinCodec> builtin_codecs();
+/// Null if there is none. In Dialect::numcodecs, `name` is the part after the dot.
+const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect);
+
+AnyCodec make_blosc(CodecSetup& setup);
+AnyCodec make_bytes(CodecSetup& setup);
+AnyCodec make_crc32c(CodecSetup& setup);
+AnyCodec make_gzip(CodecSetup& setup);
+AnyCodec make_sharding(CodecSetup& setup);
+AnyCodec make_transpose(CodecSetup& setup);
+AnyCodec make_vlen_bytes(CodecSetup& setup);
+AnyCodec make_vlen_utf8(CodecSetup& setup);
+AnyCodec make_zlib(CodecSetup& setup);
+AnyCodec make_zstd(CodecSetup& setup);
+
+// For formats that imply these codecs without naming them.
+std::shared_ptr<const ArrayCodec> transpose_codec(const Dims& order);
+std::shared_ptr<const Serializer> bytes_codec(const DataType& type, ByteOrder order);
+
+}  // namespace omnizarr
