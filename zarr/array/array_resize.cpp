@@ -1,0 +1,122 @@
+// Changing an Array's shape. The spec leaves the part of an edge chunk beyond the array undefined,
+// so that part is set to the fill value both after a cut and before it comes into view.
+#include "zarr/array/handles.hpp"
+#include "zarr/array/writer.hpp"
+#include "zarr/metadata/attributes.hpp"
+#include "zarr/metadata/v3.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+
+namespace omnizarr {
+namespace {
+
+/// The state of the array as the store has it now.
+std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle) {
+  const NodePtr old = handle.writable_state()->node;
+  const NodePtr node = find_zarr_node(old->location(), old->format(), false);
+  if (!node || !node->is_array())
+    throw Error(Errc::not_found, "it has been erased", old->location().shown);
+  handle.set_node(node);
+  return handle.state();
+}
+
+/// A rectilinear grid that ends too soon goes on with its last length.
+void set_shape(ObjectText& document, const ArrayMetadata& array, const Dims& shape) {
+  document.set("shape", to_string(shape));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > array.grid.axes[axis].extent())
+      document.set("chunk_grid", v3_grid_text(array.grid, shape, true));
+  }
+}
+
+void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& shape) {
+  handle.set_node(edit_metadata(*state.node, handle.options.durable, [&](ObjectText& document) {
+    set_shape(document, state.metadata, shape);
+  }));
+}
+
+/// Erases the chunks beyond `kept`, and resets what lies beyond it in those on its edge, along the
+/// axes whose length differs in `other`. The chunks were written for the shape that `state` has.
+void clear_beyond(Access::ArrayImpl& handle, const ArrayState& state, const Dims& kept,
+                  const Dims& other) {
+  const ArrayMetadata& array = state.metadata;
+  const Dims counts = array.grid.chunk_counts(kept);
+  std::vector<ChunkIndex> affected;
+  const auto is_outside = [&](const Dims& index) {
+    return !std::equal(index.begin(), index.end(), counts.begin(), std::less<>());
+  };
+  const auto collect = [&](const Dims& index, std::uint64_t /*size*/) {
+    if (is_outside(index) || array.grid.cut_of(index, kept) != array.grid.cut_of(index, other)) {
+      affected.push_back(to_shape(index));
+    }
+  };
+  state.chunks->list(collect, handle.quirks);
+
+  const WriteJob job{handle.job(state)};
+  job.scheduler.parallel_for(affected.size(), [&](std::uint64_t position) {
+    const Dims index = to_dims(affected[position]);
+    if (is_outside(index)) {
+      state.keyed->store(index, {}, nullptr);
+      return;
+    }
+    const Dims shape = array.grid.shape_of(index);
+    const Dims cut = array.grid.cut_of(index, kept);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (cut[axis] == shape[axis] || kept[axis] == other[axis]) continue;
+      Region beyond = Region::whole(shape);
+      beyond.start[axis] = cut[axis];
+      beyond.count[axis] -= cut[axis];
+      write_chunk(*array.codecs, *state.keyed, {index, shape, shape, beyond, {}},
+                  array.grid.cut_of(index, array.shape),
+                  ConstView::repeated(array.fill().element(), beyond.count), job);
+    }
+  });
+}
+
+}  // namespace
+
+void Array::resize(const Shape& shape) const {
+  const std::lock_guard lock(impl_->editing);
+  const auto state = reloaded(*impl_);
+  const Dims& before = state->metadata.shape;
+  const Dims after = with_key(path(), [&] { return to_dims(shape); });
+  if (after.size() != before.size()) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("the shape {} cannot become {}, of another rank", to_string(before),
+                            to_string(after)),
+                path());
+  }
+  Dims larger = before;
+  for (std::size_t axis = 0; axis < after.size(); ++axis)
+    larger[axis] = std::max(before[axis], after[axis]);
+  // In this order, a kill at any point leaves the old array or the new one.
+  if (larger != before) clear_beyond(*impl_, *state, before, larger);
+  store_shape(*impl_, *state, after);
+  if (larger != after) clear_beyond(*impl_, *state, after, larger);
+}
+
+void Array::append(const ConstArrayView& values, std::size_t axis,
+                   const WriteOptions& options) const {
+  const std::lock_guard lock(impl_->editing);
+  const auto state = reloaded(*impl_);
+  const Dims& before = state->metadata.shape;
+  Shape expected = to_shape(before);
+  if (axis < expected.size() && axis < values.shape.size()) expected[axis] = values.shape[axis];
+  Dims after = before;
+  if (axis >= before.size() || values.shape != expected ||
+      __builtin_add_overflow(before[axis], values.shape[axis], &after[axis])) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("values of shape {} cannot be appended to {} along axis {}",
+                            to_string(values.shape), to_string(before), axis),
+                path());
+  }
+  ObjectText document(state->node->document());
+  set_shape(document, state->metadata, after);
+  const auto grown =
+      impl_->state_of(make_zarr_node(state->node->location(), format(), true, document.text()));
+  Selection added(axis + 1);
+  added[axis] = range(before[axis], {});
+  write_selection(*impl_, *grown, before, added, values, options);
+  store_shape(*impl_, *state, after);
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,129 @@
+#include <nlohmann/json.hpp>
+
+#include "zarr/array/handles.hpp"
+#include "zarr/metadata/attributes.hpp"
+#include "zarr/metadata/hierarchy.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+
+namespace omnizarr {
+namespace {
+
+Group create_at(const Location& location, Format format, bool overwrite,
+                const OpenOptions& options) {
+  create_group_node(location, format, overwrite, options.durable);
+  return Access::group(make_zarr_node(location, format, false, author_group(format)), options);
+}
+
+Group create_at(const Location& location, const GroupOptions& options) {
+  return create_at(
+      location, options.format.value_or(Format::v3), options.overwrite,
+      {.mode = Mode::read_write, .durable = options.durable, .context = options.context});
+}
+
+std::string member_path(const Node& group, const std::string& name) {
+  return with_key(group.location().shown, [&] {
+    std::string path = normalized_path(name);
+    if (path.empty()) fail(Errc::invalid_argument, "the name of a member cannot be empty");
+    return path;
+  });
+}
+
+NodePtr require_member(const Node& group, const std::string& name) {
+  const std::string path = member_path(group, name);
+  if (NodePtr node = group.child(path)) return node;
+  throw Error(Errc::not_found, "there is no such array or group", group.location().show(path));
+}
+
+/// Where a new member goes. Every folder between it and the group is part of the hierarchy.
+Location place_for(const Node& group, const std::string& name) {
+  Location location = group.location();
+  if (!location.root_length) location.root_length = location.prefix.size();
+  return location.child(member_path(group, name));
+}
+
+}  // namespace
+
+Group open_group(const std::string& path, const OpenOptions& options) {
+  return Access::group(open_node(path, options), options);
+}
+
+Group open_group(std::shared_ptr<Store> store, const std::string& path,
+                 const OpenOptions& options) {
+  return Access::group(open_node(locate(std::move(store), path), options), options);
+}
+
+Group create_group(const std::string& path, const GroupOptions& options) {
+  return create_at(locate(path, Mode::read_write), options);
+}
+
+Group create_group(std::shared_ptr<Store> store, const std::string& path,
+                   const GroupOptions& options) {
+  return create_at(locate(std::move(store), path), options);
+}
+
+std::string Group::path() const { return impl_->node()->location().shown; }
+Format Group::format() const { return impl_->node()->format(); }
+std::vector<Quirk> Group::quirks() const { return impl_->quirks.entries(); }
+Json Group::attributes() const { return parse_json(impl_->node()->attributes_text(impl_->quirks)); }
+
+void Group::update_attributes(const Json& changes, const std::vector<std::string>& removed) const {
+  const std::lock_guard lock(impl_->editing);
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  impl_->set_node(omnizarr::update_attributes(*node, impl_->options.durable, changes, removed));
+}
+
+std::vector<Child> Group::children() const {
+  const NodePtr node = impl_->node();
+  std::vector<std::string> names = node->child_names(impl_->quirks);
+  std::sort(names.begin(), names.end());
+  std::vector<Child> children;
+  for (std::string& name : names) {
+    if (const NodePtr child = node->child(name))
+      children.push_back({std::move(name), child->is_array()});
+  }
+  return children;
+}
+
+bool Group::contains(const std::string& name) const {
+  const NodePtr node = impl_->node();
+  return node->child(member_path(*node, name)) != nullptr;
+}
+
+Array Group::open_array(const std::string& name) const {
+  return Access::array(require_member(*impl_->node(), name), impl_->options);
+}
+
+Group Group::open_group(const std::string& name) const {
+  return Access::group(require_member(*impl_->node(), name), impl_->options);
+}
+
+Array Group::create_array(const std::string& name, const ArrayOptions& options) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  const Location location = place_for(*node, name);
+  OpenOptions open = impl_->options;
+  open.durable |= options.durable;
+  const AuthoredArray array = with_key(location.shown, [&] {
+    return author_array(options, node->format(), Access::of(open.context).options);
+  });
+  return build_array(location, array, options.overwrite, open);
+}
+
+Group Group::create_group(const std::string& name, const GroupOptions& options) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  OpenOptions open = impl_->options;
+  open.durable |= options.durable;
+  return create_at(place_for(*node, name), options.format.value_or(node->format()),
+                   options.overwrite, open);
+}
+
+void Group::erase(const std::string& name) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  require_member(*node, name);
+  erase_node(place_for(*node, name), node->format(), impl_->options.durable);
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,134 @@
+#include "zarr/array/handles.hpp"
+
+#include <cstdlib>
+
+#include "core/text.hpp"
+#include "zarr/metadata/hierarchy.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+
+namespace omnizarr {
+namespace {
+
+unsigned default_threads() {
+  constexpr std::int64_t most_threads = 4096;
+  const char* const setting = std::getenv("OMNIZARR_THREADS");
+  const std::int64_t threads = setting != nullptr ? parse_integer(setting).value_or(0) : 0;
+  return threads > 0 ? static_cast<unsigned>(std::min(threads, most_threads)) : available_cores();
+}
+
+}  // namespace
+
+Context::Context() {
+  static const Context shared{ContextOptions()};
+  impl_ = shared.impl_;
+}
+
+Context::Context(ContextOptions options) {
+  Scheduler scheduler(options.threads != 0 ? options.threads : default_threads(), options.executor);
+  impl_ = std::make_shared<Impl>(Impl{std::move(options), std::move(scheduler)});
+}
+
+HandleBase::HandleBase(const Node& node, OpenOptions open_options)
+    : options(std::move(open_options)), quirks(options.strict, node.format() == Format::v3) {
+  for (const auto& [id, found] : node.location().quirks)
+    quirks.note(id, found, node.location().shown);
+  if (options.mode != Mode::read) require_writable(node);
+}
+
+void HandleBase::require_writable(const Node& node) const {
+  const auto refuse = [&](std::string cause) {
+    throw Error(Errc::read_only, std::move(cause), node.location().shown);
+  };
+  if (node.format() != Format::v2 && node.format() != Format::v3)
+    refuse("only Zarr v2 and v3 can be changed");
+  if (!node.location().store->traits().writable) refuse("the store cannot be written");
+  if (options.mode == Mode::read)
+    refuse("it is open for reading only; open it with Mode::read_write");
+}
+
+Array::Impl::Impl(const NodePtr& node, OpenOptions open_options, bool is_new)
+    : HandleBase(*node, std::move(open_options)), is_new_(is_new), state_(state_of(node)) {}
+
+std::shared_ptr<const ArrayState> Array::Impl::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+std::shared_ptr<const ArrayState> Array::Impl::writable_state() const {
+  auto current = state();
+  require_writable(*current->node);
+  return current;
+}
+
+std::shared_ptr<const ArrayState> Array::Impl::state_of(const NodePtr& node) {
+  ArrayMetadata metadata = node->array_metadata({Access::of(options.context).options}, quirks);
+  if (is_new_) metadata.keys.separator_in_doubt = false;
+  std::shared_ptr<const ChunkSource> chunks = node->chunk_source(metadata);
+  std::shared_ptr<const KeyedChunks> keyed;
+  if (!chunks) {
+    chunks = keyed = std::make_shared<KeyedChunks>(node->chunk_location(), metadata.keys,
+                                                   metadata.shape.size(), options.durable);
+  }
+  return std::make_shared<const ArrayState>(
+      ArrayState{node, std::move(metadata), std::move(chunks), keyed.get()});
+}
+
+void Array::Impl::set_node(const NodePtr& node) {
+  auto next = state_of(node);
+  const std::lock_guard lock(mutex_);
+  state_ = std::move(next);
+}
+
+Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
+  constexpr std::int64_t most_bytes_in_flight = std::int64_t{256} << 20;
+  const Scheduler& scheduler = Access::of(options.context).scheduler;
+  const unsigned requests = state.chunks->concurrent_requests();
+  if (requests == 0) return {scheduler, quirks, std::move(stop)};
+  const std::int64_t affordable = most_bytes_in_flight / product(state.metadata.read_chunk_shape(),
+                                                                 state.metadata.type().size());
+  return {scheduler.widened(static_cast<unsigned>(std::min<std::int64_t>(requests, affordable))),
+          quirks, std::move(stop), true};
+}
+
+Group::Impl::Impl(NodePtr node, OpenOptions open_options)
+    : HandleBase(*node, std::move(open_options)), node_(std::move(node)) {
+  node_->check_group(quirks);
+}
+
+NodePtr Group::Impl::node() const {
+  const std::lock_guard lock(mutex_);
+  return node_;
+}
+
+void Group::Impl::set_node(NodePtr node) {
+  const std::lock_guard lock(mutex_);
+  node_ = std::move(node);
+}
+
+Array Access::array(const NodePtr& node, const OpenOptions& options, bool is_new) {
+  if (!node->is_array())
+    throw Error(Errc::invalid_argument, "found a group, expected an array", node->location().shown);
+  return Array(std::make_shared<Array::Impl>(node, options, is_new));
+}
+
+Group Access::group(const NodePtr& node, const OpenOptions& options) {
+  if (node->is_array())
+    throw Error(Errc::invalid_argument, "found an array, expected a group", node->location().shown);
+  return Group(std::make_shared<Group::Impl>(node, options));
+}
+
+Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,
+                  const OpenOptions& options, const std::function<void(const Array&)>& populate) {
+  OpenOptions writing = options;
+  writing.mode = Mode::read_write;
+  const auto handle_at = [&](const Location& place) {
+    return Access::array(make_zarr_node(place, array.format, true, array.document), writing, true);
+  };
+  Array finished = handle_at(location);
+  NewNode node(location, array.format, overwrite, options.durable);
+  if (populate) populate(handle_at(node.workplace()));
+  node.publish(true, array.document, array.attributes);
+  return finished;
+}
+
+}  // namespace omnizarr

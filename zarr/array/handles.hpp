@@ -1,0 +1,92 @@
+// The state behind the public handles, for the library's own operations and tools.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "omnizarr/group.hpp"
+#include "zarr/array/job.hpp"
+#include "zarr/array/keyed_chunks.hpp"
+#include "zarr/metadata/authoring.hpp"
+#include "zarr/metadata/node.hpp"
+
+namespace omnizarr {
+
+struct Context::Impl {
+  ContextOptions options;
+  Scheduler scheduler;
+};
+
+/// An array as of one version of its metadata. Immutable.
+struct ArrayState {
+  NodePtr node;
+  ArrayMetadata metadata;
+  std::shared_ptr<const ChunkSource> chunks;
+  /// The same object, if the chunks are keys of a store; otherwise null.
+  const KeyedChunks* keyed;
+};
+
+/// What a handle was opened with.
+struct HandleBase {
+  HandleBase(const Node& node, OpenOptions open_options);
+
+  /// Throws Errc::read_only unless this handle may change `node`.
+  void require_writable(const Node& node) const;
+
+  const OpenOptions options;
+  QuirkLog quirks;
+  /// Held while the metadata is being changed.
+  std::mutex editing;
+};
+
+struct Array::Impl : HandleBase {
+  /// If the array `is_new`, all its chunks are known to have the declared separator.
+  Impl(const NodePtr& node, OpenOptions open_options, bool is_new);
+
+  std::shared_ptr<const ArrayState> state() const;
+  std::shared_ptr<const ArrayState> writable_state() const;
+  /// The state of another version of the array's node.
+  std::shared_ptr<const ArrayState> state_of(const NodePtr& node);
+  void set_node(const NodePtr& node);
+  Job job(const ArrayState& state, std::stop_token stop = {});
+
+ private:
+  const bool is_new_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const ArrayState> state_;
+};
+
+struct Group::Impl : HandleBase {
+  Impl(NodePtr node, OpenOptions open_options);
+
+  NodePtr node() const;
+  void set_node(NodePtr node);
+
+ private:
+  mutable std::mutex mutex_;
+  NodePtr node_;
+};
+
+struct Access {
+  using ArrayImpl = Array::Impl;
+
+  static const Context::Impl& of(const Context& context) { return *context.impl_; }
+  static Array::Impl& of(const Array& array) { return *array.impl_; }
+  static Group::Impl& of(const Group& group) { return *group.impl_; }
+
+  /// These throw Errc::invalid_argument if the node is of the other kind.
+  static Array array(const NodePtr& node, const OpenOptions& options, bool is_new = false);
+  static Group group(const NodePtr& node, const OpenOptions& options);
+};
+
+/// Array::write to an array in `state`, whose chunks were written when it had `stored_shape`.
+void write_selection(Access::ArrayImpl& handle, const ArrayState& state, const Dims& stored_shape,
+                     const Selection& selection, const ConstArrayView& values,
+                     const WriteOptions& options);
+
+/// Creates an array, lets `populate` write to it, and only then makes it appear; see NewNode.
+Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,
+                  const OpenOptions& options,
+                  const std::function<void(const Array&)>& populate = {});
+
+}  // namespace omnizarr

@@ -1,0 +1,187 @@
+#include "zarr/array/reader.hpp"
+
+#include "codecs/sharding.hpp"
+#include "core/blob.hpp"
+#include "core/text.hpp"
+#include "zarr/array/delivery.hpp"
+#include "zarr/array/plain_reader.hpp"
+#include "zarr/array/range_merging.hpp"
+
+namespace omnizarr {
+namespace {
+
+Bytes read_whole(const Blob& blob, const CodecChain& codecs, const Dims& shape) {
+  // Padding and long headers are allowed for; a file of any size is not.
+  if (const SizeBound bound = codecs.encoded_size(shape); blob.size() > bound.compressed().max) {
+    require_decoded_size(blob.size(), bound);
+  }
+  return blob.read(0, blob.size());
+}
+
+/// The chunk as one that was cut to the array's bounds, if it is exactly that.
+std::optional<Block> decode_cut(const CodecChain& codecs, const Bytes& encoded, const Dims& cut,
+                                const ChunkContext& chunk) {
+  try {
+    return codecs.decode(encoded, cut, chunk);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Block decode_unsharded(const CodecChain& codecs, const Blob& blob, const Dims& shape,
+                       const Dims& cut, const ChunkContext& chunk, std::span<std::byte> target) {
+  const Bytes encoded = read_whole(blob, codecs, shape);
+  const ComputeSlot slot;
+  try {
+    return codecs.decode(encoded, shape, chunk, target);
+  } catch (const Error& error) {
+    if (error.code() != Errc::corrupt_data || !error.key().empty()) throw;
+    const bool is_edge = cut != shape && checked_product(cut) != 0;
+    if (const auto block = is_edge ? decode_cut(codecs, encoded, cut, chunk) : std::nullopt) {
+      chunk.tolerate(
+          QuirkId::short_edge_chunk,
+          fmt::format("the chunk has the shape {}, expected {}", to_string(cut), to_string(shape)));
+      const ArraySpec& elements = codecs.elements();
+      return block->padded(
+          shape, elements.fill.is_usable() ? elements.fill : Fill::unstated(elements.type),
+          element_size(elements.type));
+    }
+    const auto content = encoded.empty() ? std::nullopt : recognize_content(encoded.text());
+    if (!content) throw;
+    fail(Errc::corrupt_data, "found {} in place of the chunk ({})", *content, error.cause());
+  }
+}
+
+/// `piece` is of the shard as the sharding codec sees it.
+void read_shard(const Sharding& sharding, const std::shared_ptr<const Blob>& shard,
+                const ChunkPiece& piece, const Output& out, const ChunkContext& chunk,
+                const Job& job) {
+  const ShardIndex index = sharding.read_index(*shard, piece.shape, chunk);
+  const Dims counts = sharding.inner_counts(piece.shape);
+  const ChunkWalk walk(sharding.inner_grid(), piece.cut, piece.region);
+  const auto range_of = [&](const ChunkPiece& inner) {
+    return in_inner_chunk(inner.index,
+                          [&] { return index.find(ravel(inner.index, counts), chunk); });
+  };
+  const auto read_inner = [&](const ChunkPiece& inner, const std::shared_ptr<const Blob>& blob) {
+    job.check_stop();
+    in_inner_chunk(inner.index, [&] {
+      read_chunk(sharding.inner_codecs(), blob, inner, out.part_for(inner), chunk, job);
+    });
+  };
+
+  if (!job.has_latency || walk.size() == 1) {
+    job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
+      const ChunkPiece inner = walk[position];
+      const std::optional<ByteRange> range = range_of(inner);
+      read_inner(inner, range ? slice_of(shard, range->offset, range->length) : nullptr);
+    });
+    return;
+  }
+  std::vector<WantedRange> wanted;
+  for (std::uint64_t position = 0; position < walk.size(); ++position) {
+    const ChunkPiece inner = walk[position];
+    if (const std::optional<ByteRange> range = range_of(inner)) {
+      wanted.push_back({*range, position});
+    } else {
+      read_inner(inner, nullptr);
+    }
+  }
+  read_merged(shard, std::move(wanted), job.scheduler,
+              [&](std::uint64_t position, const std::shared_ptr<const Blob>& blob) {
+                read_inner(walk[position], blob);
+              });
+}
+
+/// For a shard behind an array codec that needs all of it at once.
+Block decode_sharded(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
+                     const Dims& shape, const ChunkContext& chunk, const Job& job) {
+  const Dims serialized = codecs.serialized_shape(shape);
+  const DataType& type = codecs.serialized_elements().type;
+  const Elements elements(type, serialized);
+  read_shard(*codecs.sharding(), unwrap_shard(codecs, blob, shape, chunk),
+             ChunkPiece::whole(serialized), {elements.view(), type}, chunk, job);
+  return codecs.decode_array(elements.block(), shape, chunk);
+}
+
+/// The output itself, if the chunk's serialized bytes are exactly what belongs there.
+std::span<std::byte> direct_target(const CodecChain& codecs, const ChunkPiece& piece,
+                                   const Output& out) {
+  const std::optional<Dims>& order = codecs.permutation();
+  const DataType& type = codecs.elements().type;
+  if (!order || codecs.plain_swap_width() != 0 || piece.region.count != piece.shape ||
+      out.type != type || !out.view.permuted(*order).is_packed(type.size())) {
+    return {};
+  }
+  return {out.view.data, static_cast<std::size_t>(product(piece.shape, type.size()))};
+}
+
+}  // namespace
+
+std::shared_ptr<const Blob> unwrap_shard(const CodecChain& codecs, std::shared_ptr<const Blob> blob,
+                                         const Dims& shape, const ChunkContext& chunk) {
+  if (!codecs.has_bytes_codecs()) return blob;
+  return Blob::of(
+      codecs.decode_bytes(read_whole(*blob, codecs, shape), codecs.serialized_size(shape), chunk));
+}
+
+Block decode_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
+                   const Dims& shape, const Dims& cut, const ChunkContext& chunk, const Job& job,
+                   std::span<std::byte> target) {
+  if (codecs.sharding() != nullptr) return decode_sharded(codecs, blob, shape, chunk, job);
+  return decode_unsharded(codecs, *blob, shape, cut, chunk, target);
+}
+
+FirstRead first_read(const CodecChain& codecs, const ChunkPiece& piece) {
+  if (codecs.sharding() == nullptr || codecs.has_bytes_codecs()) return {};
+  return codecs.sharding()->index_read(codecs.serialized_shape(piece.shape));
+}
+
+void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
+                const ChunkPiece& piece, const Output& out, const ChunkContext& chunk,
+                const Job& job) {
+  const ArraySpec& elements = codecs.elements();
+  if (!blob)
+    return deliver({ConstView::repeated(elements.fill.element(), out.view.shape)}, elements.type,
+                   out);
+
+  if (const std::optional<Dims>& order = codecs.permutation();
+      order && codecs.sharding() != nullptr) {
+    return read_shard(*codecs.sharding(), unwrap_shard(codecs, blob, piece.shape, chunk),
+                      piece.permuted(*order), {out.view.permuted(*order), out.type, out.cast},
+                      chunk, job);
+  }
+  if (read_plain_chunk(codecs, *blob, piece, out, job)) return;
+  const std::span<std::byte> target = direct_target(codecs, piece, out);
+  Block block = decode_chunk(codecs, blob, piece.shape, piece.cut, chunk, job, target);
+  if (block.view.data == target.data()) return;
+  // A codec may have returned a part of the target, which must not be copied onto itself.
+  if (!target.empty() && !block.owner)
+    block = Block::packed(owned(block.to_packed(out.type.size())), piece.shape, out.type.size());
+  block.view = block.view.select(piece.region);
+  deliver(block, elements.type, out);
+}
+
+void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
+                 const Output& out, const Job& job) {
+  constexpr int most_attempts = 8;
+  const ChunkWalk walk(array.grid, array.shape, region);
+  job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
+    const ChunkPiece piece = walk[position];
+    for (int attempt = 1;; ++attempt) {
+      job.check_stop();
+      const StoredChunk stored =
+          chunks.open(piece.index, job.has_latency ? first_read(*array.codecs, piece) : FirstRead(),
+                      job.quirks);
+      try {
+        return read_chunk(stored.codecs != nullptr ? *stored.codecs : *array.codecs, stored.blob,
+                          piece, out.part_for(piece), {&job.quirks, stored.place}, job);
+      } catch (const Error& error) {
+        if (error.code() != Errc::conflict || attempt == most_attempts)
+          throw at_key(error, stored.place);
+      }
+    }
+  });
+}
+
+}  // namespace omnizarr

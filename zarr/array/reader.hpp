@@ -1,0 +1,47 @@
+// The read half of the engine: from a region of a grid of chunks to the caller's memory.
+#pragma once
+
+#include "core/chunk_grid.hpp"
+#include "omnizarr/options.hpp"
+#include "zarr/array/chunk_source.hpp"
+#include "zarr/array/job.hpp"
+#include "zarr/metadata/array_metadata.hpp"
+
+namespace omnizarr {
+
+/// The caller's memory, in which a variable-length element is a std::string.
+struct Output {
+  View view;
+  const DataType& type;
+  Cast cast = Cast::none;
+
+  /// The part that takes a chunk's piece of the selection.
+  Output part_for(const ChunkPiece& piece) const {
+    return {view.box(piece.offset, piece.region.count), type, cast};
+  }
+};
+
+/// Reads the chunks that `region` touches, in parallel. `out` has the shape of the region.
+void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
+                 const Output& out, const Job& job);
+
+/// Reads `piece` of one chunk or shard; a null `blob` is an absent one. `out` has the piece's
+/// shape.
+void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
+                const ChunkPiece& piece, const Output& out, const ChunkContext& chunk,
+                const Job& job);
+
+/// All of a chunk or shard of `shape`, decoded. `cut` is the part within the array, which is all
+/// that some writers store. For `target` see CodecChain::decode.
+Block decode_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
+                   const Dims& shape, const Dims& cut, const ChunkContext& chunk, const Job& job,
+                   std::span<std::byte> target = {});
+
+/// The shard that `blob` holds once the bytes codecs after the sharding, if any, are undone.
+std::shared_ptr<const Blob> unwrap_shard(const CodecChain& codecs, std::shared_ptr<const Blob> blob,
+                                         const Dims& shape, const ChunkContext& chunk);
+
+/// What to read first of a chunk, for `piece` of it.
+FirstRead first_read(const CodecChain& codecs, const ChunkPiece& piece);
+
+}  // namespace omnizarr

@@ -1,0 +1,25 @@
+// The write half of the engine. A chunk that is only partly written is read, changed and put on the
+// condition that nobody has replaced it meanwhile. A shard is put once a call, and its untouched
+// inner chunks are copied still encoded.
+#pragma once
+
+#include "core/chunk_grid.hpp"
+#include "zarr/array/job.hpp"
+#include "zarr/array/keyed_chunks.hpp"
+
+namespace omnizarr {
+
+struct WriteJob : Job {
+  bool store_fill_chunks = false;
+};
+
+/// Stores `values`, which have the shape of `region`, in parallel. The chunks that are there were
+/// written when the array had `stored_shape`.
+void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
+                  const Region& region, const ConstView& values, const WriteJob& job);
+
+/// The same for one chunk, of which `stored_cut` lay within the array when it was last written.
+void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                 const Dims& stored_cut, const ConstView& values, const WriteJob& job);
+
+}  // namespace omnizarr

@@ -1,0 +1,65 @@
+#include "zarr/metadata/documents.hpp"
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "zarr/store/keys.hpp"
+
+namespace omnizarr {
+namespace {
+
+void require_within_limit(std::uint64_t size) {
+  if (size > max_document_bytes) {
+    fail(Errc::limit_exceeded, "a metadata document of {} bytes exceeds the limit of 256 MiB",
+         size);
+  }
+}
+
+std::shared_ptr<Blob> open_document(const Location& location, std::string_view name) {
+  return location.store->open(location.key(name), {FirstRead::Part::head, max_document_bytes});
+}
+
+std::optional<std::string> text_of(const std::shared_ptr<Blob>& blob) {
+  if (!blob) return std::nullopt;
+  require_within_limit(blob->size());
+  return std::string(blob->read(0, blob->size()).text());
+}
+
+}  // namespace
+
+std::string_view document_name(Format format, bool is_array) {
+  return format != Format::v2 ? "zarr.json" : is_array ? ".zarray" : ".zgroup";
+}
+
+bool is_document_name(std::string_view name) {
+  return name == "zarr.json" || name == ".zarray" || name == ".zgroup" ||
+         name == v2_attributes_name || name == v2_consolidated_name;
+}
+
+std::optional<std::string> read_document(const Location& location, std::string_view name) {
+  return with_key(location.show(name), [&] { return text_of(open_document(location, name)); });
+}
+
+bool has_document(const Location& location, std::string_view name) {
+  return location.store->open(location.key(name), {FirstRead::Part::head, 1}) != nullptr;
+}
+
+std::optional<std::string> edit_document(const Location& location, std::string_view name,
+                                         bool durable, DocumentEdit edit) {
+  std::optional<std::string> text;
+  const auto attempt = [&] {
+    const std::shared_ptr<Blob> current = open_document(location, name);
+    text = text_of(current);
+    std::optional<std::string> edited = edit(text);
+    if (!edited || edited == text) return true;
+    require_within_limit(edited->size());
+    const Bytes value = Bytes::borrow(as_bytes(text.emplace(std::move(*edited))));
+    return location.store->put(
+        location.key(name), {&value, 1},
+        {current ? std::optional(current->version()) : std::nullopt, !current, durable});
+  };
+  with_key(location.show(name), [&] { retry_until_won(location.show(name), attempt); });
+  return text;
+}
+
+}  // namespace omnizarr

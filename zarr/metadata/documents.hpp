@@ -1,0 +1,31 @@
+// Fetching and changing the metadata documents of v2 and v3 nodes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/function_ref.hpp"
+#include "zarr/store/location.hpp"
+
+namespace omnizarr {
+
+/// "zarr.json", ".zarray" or ".zgroup".
+std::string_view document_name(Format format, bool is_array);
+inline constexpr std::string_view v2_attributes_name = ".zattrs";
+inline constexpr std::string_view v2_consolidated_name = ".zmetadata";
+/// Whether a name is any of those above.
+bool is_document_name(std::string_view name);
+
+/// Nothing if it is absent. Throws Errc::limit_exceeded beyond 256 MiB.
+std::optional<std::string> read_document(const Location& location, std::string_view name);
+bool has_document(const Location& location, std::string_view name);
+
+/// Given a document's text, or nothing if it is absent, gives its new text, or nothing to leave it.
+using DocumentEdit = FunctionRef<std::optional<std::string>(const std::optional<std::string>&)>;
+
+/// Reads, edits and puts conditionally, until no other writer gets in between. Returns the text
+/// that the document then has.
+std::optional<std::string> edit_document(const Location& location, std::string_view name,
+                                         bool durable, DocumentEdit edit);
+
+}  // namespace omnizarr

@@ -1,0 +1,184 @@
+#include "zarr/metadata/hierarchy.hpp"
+
+#include <boost/filesystem/operations.hpp>
+
+#include "core/error.hpp"
+#include "core/json_cursor.hpp"
+#include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/v3.hpp"
+#include "zarr/store/directory_store.hpp"
+#include "zarr/store/keys.hpp"
+
+namespace omnizarr {
+namespace {
+
+bool is_node(const Location& location) {
+  return has_document(location, "zarr.json") || has_document(location, ".zarray") ||
+         has_document(location, ".zgroup");
+}
+
+bool is_array(const Location& location) {
+  if (const auto text = read_document(location, "zarr.json")) {
+    return is_v3_array(JsonCursor::parse(*text, location.show("zarr.json")));
+  }
+  return has_document(location, ".zarray");
+}
+
+bool is_named_as_root(const Location& location) {
+  return location.name().ends_with(".zarr") || location.name().ends_with(".zr");
+}
+
+/// The folder of a location in a directory store, with links resolved; otherwise nothing.
+std::optional<std::string> folder_of(const Location& location, bool resolve_links) {
+  const auto* directory = dynamic_cast<const DirectoryStore*>(location.store.get());
+  if (directory == nullptr) return std::nullopt;
+  const std::string folder = directory->folder_of(location.prefix);
+  boost::system::error_code error;
+  const auto resolved = boost::filesystem::canonical(folder, error);
+  return error || !resolve_links ? folder : resolved.string();
+}
+
+[[noreturn]] void refuse_taken(const Location& location, std::string cause) {
+  throw Error(Errc::already_exists, std::move(cause), location.shown);
+}
+
+void require_valid_name(const Location& location, Format format) {
+  const std::string name = location.name();
+  const bool only_periods = !name.empty() && name.find_first_not_of('.') == std::string::npos;
+  if (is_document_name(name) || is_temporary_name(name) ||
+      (format == Format::v3 && (only_periods || name.starts_with("__")))) {
+    throw Error(Errc::invalid_argument, "the name " + quote_json(name) + " is reserved",
+                location.shown);
+  }
+}
+
+/// Checks that a node of `format` can be made at `location`, whatever is there now.
+void require_room(const Location& location, Format format) {
+  require_writable_format(format);
+  if (!location.store->traits().writable) {
+    throw Error(Errc::read_only, "the store cannot be written", location.shown);
+  }
+  const std::vector<Location> ancestors = ancestors_in_hierarchy(location, format);
+  if (!ancestors.empty()) require_valid_name(location, format);
+  for (const Location& ancestor : ancestors) {
+    if (&ancestor != &ancestors.back()) require_valid_name(ancestor, format);
+    if (is_array(ancestor)) {
+      throw Error(Errc::invalid_argument,
+                  ancestor.shown + " is an array, and so can hold no other node", location.shown);
+    }
+    if (ancestor.root_length && is_node(ancestor) &&
+        !has_document(ancestor, document_name(format, false))) {
+      throw Error(Errc::invalid_argument, "its parent group is of the other Zarr format",
+                  location.shown);
+    }
+  }
+}
+
+void ensure_ancestors(const Location& location, Format format, bool durable) {
+  const std::vector<Location> ancestors = ancestors_in_hierarchy(location, format);
+  for (auto ancestor = ancestors.rbegin(); ancestor != ancestors.rend(); ++ancestor) {
+    ensure_group(*ancestor, format, durable);
+  }
+}
+
+bool put_document(const Location& location, std::string_view name, const std::string& text,
+                  const PutOptions& options) {
+  const Bytes value(text);
+  return location.store->put(location.key(name), {&value, 1}, options);
+}
+
+/// The metadata goes first, so that a node that is half erased cannot be opened.
+void erase_keys(const Location& location, bool durable) {
+  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
+    location.store->erase(location.key(name), {.durable = durable});
+  }
+  location.store->erase_prefix(location.prefix);
+}
+
+}  // namespace
+
+std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format) {
+  std::vector<Location> ancestors;
+  std::size_t within = 0;  // How many of them are known to be in the hierarchy.
+  for (std::optional<Location> next = node.parent(); next; next = next->parent()) {
+    if (!next->root_length && !has_document(*next, document_name(format, false)) &&
+        (within != 0 || is_named_as_root(node) || !is_named_as_root(*next))) {
+      // Only a plain name can be that of a member of a group that is further up.
+      if (within != 0 || node.root_length || is_named_as_root(node) || is_node(*next)) break;
+      ancestors.push_back(*next);
+      continue;
+    }
+    ancestors.push_back(*next);
+    within = ancestors.size();
+  }
+  ancestors.erase(ancestors.begin() + static_cast<std::ptrdiff_t>(within), ancestors.end());
+  return ancestors;
+}
+
+void ensure_group(const Location& location, Format format, bool durable) {
+  if (is_node(location)) return;
+  put_document(location, document_name(format, false), author_group(format),
+               {.if_absent = true, .durable = durable});
+  refresh_consolidated(location, format, Changed::node, durable);
+}
+
+NewNode::NewNode(Location destination, Format format, bool overwrite, bool durable)
+    : destination_(std::move(destination)),
+      workplace_(destination_),
+      format_(format),
+      durable_(durable) {
+  require_room(destination_, format);
+  const std::optional<std::string> folder = folder_of(destination_, true);
+  if (folder) {
+    boost::system::error_code error;
+    if (const auto status = boost::filesystem::status(*folder, error);
+        exists(status) && !is_directory(status)) {
+      refuse_taken(destination_, "a file is there");
+    }
+    draft_.emplace(*folder);
+    workplace_ = {directory_store(draft_->content_path()), "", destination_.shown, 0};
+  }
+  const Store& store = *destination_.store;
+  replaces_ = is_node(destination_);
+  if (replaces_ && !overwrite)
+    refuse_taken(destination_, "an array or group is there; ask to overwrite it");
+  if (!replaces_ && store.traits().listable && has_entries(store, destination_.prefix)) {
+    refuse_taken(destination_,
+                 "a folder is there that is not empty, and not a Zarr array or group");
+  }
+  if (replaces_ && !folder) erase_keys(destination_, durable);
+}
+
+void NewNode::publish(bool is_array, const std::string& document, const std::string& attributes) {
+  ensure_ancestors(destination_, format_, durable_);
+  if (!attributes.empty())
+    put_document(workplace_, v2_attributes_name, attributes, {.durable = durable_});
+  if (!put_document(workplace_, document_name(format_, is_array), document,
+                    {.if_absent = true, .durable = durable_})) {
+    refuse_taken(destination_, "an array or group was put there meanwhile");
+  }
+  if (draft_) draft_->publish(replaces_, durable_);
+  draft_.reset();
+  refresh_consolidated(destination_, format_, Changed::node_and_below, durable_);
+}
+
+void create_group_node(const Location& location, Format format, bool overwrite, bool durable) {
+  if (is_node(location))
+    return NewNode(location, format, overwrite, durable).publish(false, author_group(format));
+  require_room(location, format);
+  ensure_ancestors(location, format, durable);
+  ensure_group(location, format, durable);
+}
+
+void erase_node(const Location& location, Format format, bool durable) {
+  if (const auto folder = folder_of(location, false)) {
+    DraftFolder(*folder).withdraw();
+    if (durable) sync_folder(parent_path(*folder));
+  } else {
+    erase_keys(location, durable);
+  }
+  refresh_consolidated(location, format, Changed::node_and_below, durable);
+}
+
+}  // namespace omnizarr

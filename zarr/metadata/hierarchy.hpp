@@ -1,0 +1,48 @@
+// Putting nodes into a hierarchy and taking them out, with its other documents kept right.
+#pragma once
+
+#include <optional>
+
+#include "zarr/metadata/authoring.hpp"
+#include "zarr/store/draft_folder.hpp"
+#include "zarr/store/location.hpp"
+
+namespace omnizarr {
+
+/// The folders from the parent of `node` up to the root of its hierarchy. Unless the location says
+/// where that is, it is the nearest folder that is a group of `format` or is named "*.zarr", or
+/// else the last of an unbroken line of groups above that one. Empty if there is none.
+std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format);
+
+/// Gives a folder the metadata of an empty group, unless it has metadata.
+void ensure_group(const Location& location, Format format, bool durable);
+
+/// A node that is being made. In a directory it is built out of sight and appears, or replaces the
+/// old one, in one step. Elsewhere the old one is erased first, and the metadata is put last.
+class NewNode {
+ public:
+  /// Throws Errc::already_exists if the place is taken, unless by a node and `overwrite` is set.
+  NewNode(Location destination, Format format, bool overwrite, bool durable);
+
+  /// Where its chunks and members are to be put before publish().
+  const Location& workplace() const { return workplace_; }
+  /// Puts the metadata and makes the node, and the groups above it, appear. `attributes` is the
+  /// text of a v2 `.zattrs`, or "".
+  void publish(bool is_array, const std::string& document, const std::string& attributes = {});
+
+ private:
+  Location destination_;
+  Location workplace_;
+  Format format_;
+  bool durable_;
+  bool replaces_ = false;
+  std::optional<DraftFolder> draft_;
+};
+
+/// Makes a group. A folder that has no metadata becomes one, whatever is in it.
+void create_group_node(const Location& location, Format format, bool overwrite, bool durable);
+
+/// Removes a node and all that is below it.
+void erase_node(const Location& location, Format format, bool durable);
+
+}  // namespace omnizarr

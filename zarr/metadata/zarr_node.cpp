@@ -1,0 +1,166 @@
+#include "zarr/metadata/zarr_node.hpp"
+
+#include <deque>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "zarr/metadata/authoring.hpp"
+#include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/v2.hpp"
+#include "zarr/metadata/v3.hpp"
+#include "zarr/store/keys.hpp"
+
+namespace omnizarr {
+namespace {
+
+/// Where a node's documents and those of its members come from.
+struct Origin {
+  bool use_consolidated = false;
+  /// The consolidated metadata that the node was found in, or null if it came from the store.
+  std::shared_ptr<const Consolidated> consolidated{};
+  bool implicit = false;
+};
+
+/// The copy in consolidated metadata, if the node came from there.
+std::optional<std::string> fetch(const Location& location, std::string_view name,
+                                 const Origin& origin) {
+  return origin.consolidated ? origin.consolidated->find(location.key(name))
+                             : read_document(location, name);
+}
+
+NodePtr find_in(const Location& location, Format format, const Origin& origin);
+
+class ZarrNode final : public Node {
+ public:
+  ZarrNode(const Location& location, Format format, bool is_array, std::string document,
+           Origin origin)
+      : Node(location, format, is_array),
+        document_(std::move(document)),
+        origin_(std::move(origin)) {}
+
+  std::string document() const override { return document_; }
+
+  std::string attributes_text(QuirkLog& quirks) const override {
+    if (format() == Format::v3) {
+      const std::string text = ObjectText(document_).get("attributes").value_or("null");
+      return text == "null" ? "{}" : text;
+    }
+    const auto text = fetch(location(), v2_attributes_name, origin_);
+    if (!text) return "{}";
+    const JsonCursor attributes =
+        JsonCursor::parse(*text, location().show(v2_attributes_name), &quirks);
+    if (!attributes.is_object()) attributes.expected("an object");
+    return text->substr(text->find('{'));
+  }
+
+  ArrayMetadata array_metadata(const CodecEnvironment& environment,
+                               QuirkLog& quirks) const override {
+    return (format() == Format::v2 ? parse_v2_array : parse_v3_array)(parse(quirks), document_,
+                                                                      environment);
+  }
+
+  void check_group(QuirkLog& quirks) const override {
+    if (origin_.implicit) {
+      quirks.note(QuirkId::implicit_group, "the folder has no group metadata", location().shown);
+    }
+    (format() == Format::v2 ? check_v2_group : check_v3_group)(parse(quirks));
+  }
+
+  std::vector<std::string> child_names(QuirkLog& quirks) const override {
+    if (const auto consolidated = members()) return consolidated->folders_in(location().prefix);
+    std::vector<std::string> names;
+    location().store->list(location().prefix, [&](const StoreEntry& entry) {
+      if (is_temporary_name(entry.name) || is_document_name(entry.name)) return true;
+      if (entry.is_prefix && entry.name != "__MACOSX") {
+        names.push_back(entry.name);
+      } else {
+        quirks.note(QuirkId::stray_file, "it is not part of the hierarchy",
+                    location().show(entry.name));
+      }
+      return true;
+    });
+    return names;
+  }
+
+  NodePtr child(const std::string& path) const override {
+    const Location place = location().child(path);
+    if (auto consolidated = members()) {
+      if (NodePtr node = find_in(place, format(), {true, std::move(consolidated)})) return node;
+    }
+    NodePtr node = find_zarr_node(place, format(), origin_.use_consolidated);
+    return node ? node : find_implicit_group(place, origin_.use_consolidated);
+  }
+
+ private:
+  JsonCursor parse(QuirkLog& quirks) const {
+    return JsonCursor::parse(document_, location().show(document_name(format(), is_array())),
+                             &quirks);
+  }
+
+  std::shared_ptr<const Consolidated> members() const {
+    if (origin_.consolidated || !origin_.use_consolidated) return origin_.consolidated;
+    const std::lock_guard lock(mutex_);
+    if (!own_members_) own_members_ = Consolidated::of_group(location(), format(), document_);
+    return *own_members_;
+  }
+
+  std::string document_;
+  Origin origin_;
+  mutable std::mutex mutex_;
+  mutable std::optional<std::shared_ptr<const Consolidated>> own_members_;
+};
+
+NodePtr find_in(const Location& location, Format format, const Origin& origin) {
+  for (bool is_array : {true, false}) {
+    const std::string_view name = document_name(format, is_array);
+    if (auto text = fetch(location, name, origin)) {
+      if (format == Format::v3)
+        is_array = is_v3_array(JsonCursor::parse(*text, location.show(name)));
+      return std::make_shared<ZarrNode>(location, format, is_array, std::move(*text), origin);
+    }
+    if (format == Format::v3) break;
+  }
+  return nullptr;
+}
+
+/// The format of the nearest node below `location`. The search is bounded, since the folder may be
+/// anything at all, such as an array that has lost its metadata.
+std::optional<Format> format_below(const Location& location) {
+  constexpr int most_entries = 20000;
+  int entries = 0;
+  std::optional<Format> format;
+  for (std::deque<std::string> folders{location.prefix};
+       !folders.empty() && !format && entries < most_entries; folders.pop_front()) {
+    location.store->list(folders.front(), [&](const StoreEntry& entry) {
+      if (entry.name == "zarr.json") format = Format::v3;
+      if (entry.name == ".zarray" || entry.name == ".zgroup") format = Format::v2;
+      if (entry.is_prefix && !is_temporary_name(entry.name))
+        folders.push_back(folders.front() + entry.name + "/");
+      return !format && ++entries < most_entries;
+    });
+  }
+  return format;
+}
+
+}  // namespace
+
+NodePtr find_zarr_node(const Location& location, Format preferred, bool consolidated) {
+  const Origin origin{.use_consolidated = consolidated};
+  NodePtr node = find_in(location, preferred, origin);
+  return node ? node : find_in(location, preferred == Format::v2 ? Format::v3 : Format::v2, origin);
+}
+
+NodePtr find_implicit_group(const Location& location, bool consolidated) {
+  const auto format = location.store->traits().listable ? format_below(location) : std::nullopt;
+  if (!format) return nullptr;
+  return std::make_shared<ZarrNode>(location, *format, false, author_group(*format),
+                                    Origin{.use_consolidated = consolidated, .implicit = true});
+}
+
+NodePtr make_zarr_node(const Location& location, Format format, bool is_array,
+                       std::string document) {
+  return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), Origin{});
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,19 @@
+// Nodes of Zarr v2 and v3.
+#pragma once
+
+#include "zarr/metadata/node.hpp"
+
+namespace omnizarr {
+
+/// The node whose document is at `location`, or null. Where there are both, `preferred` wins. With
+/// `consolidated`, a group takes its members from its consolidated metadata if it has any.
+NodePtr find_zarr_node(const Location& location, Format preferred, bool consolidated);
+
+/// A group for a folder that has no metadata but has a node not far below it, or null.
+NodePtr find_implicit_group(const Location& location, bool consolidated);
+
+/// The node that has `document`.
+NodePtr make_zarr_node(const Location& location, Format format, bool is_array,
+                       std::string document);
+
+}  // namespace omnizarr

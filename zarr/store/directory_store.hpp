@@ -1,0 +1,37 @@
+// A file per key. A put writes a temporary file and renames it. To replace or erase a file it first
+// locks that file and checks that it is still the one at the path, which makes conditions hold
+// across processes. Readers take no lock: their descriptor keeps the version that they opened.
+#pragma once
+
+#include "omnizarr/store.hpp"
+
+namespace omnizarr {
+
+class DirectoryStore final : public Store {
+ public:
+  explicit DirectoryStore(const std::string& root);
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override;
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override;
+  bool erase(std::string_view key, const PutOptions& options) override;
+  void erase_prefix(std::string_view prefix) override;
+  void list(std::string_view prefix, const Visitor& visit) const override;
+  StoreTraits traits() const override { return {.writable = true, .listable = true}; }
+  std::string describe(std::string_view key) const override { return root_ + std::string(key); }
+
+  /// The absolute path of a prefix's folder, with no slash at its end.
+  std::string folder_of(std::string_view prefix) const;
+
+ private:
+  std::string path_of(std::string_view key) const;
+
+  std::string root_;  ///< Absolute, and ends with a slash.
+};
+
+/// `path` from the root of the file system, with no "." or ".." and no slash at its end.
+std::string absolute_path(const std::string& path);
+
+/// Syncs the folder `path` and all above it, any of which may be new.
+void sync_folders(std::string path);
+
+}  // namespace omnizarr

@@ -1,0 +1,220 @@
+#include "zarr/store/file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <boost/filesystem/operations.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <random>
+
+#include "core/blob.hpp"
+#include "core/error.hpp"
+
+namespace omnizarr {
+namespace {
+
+class FileBlob final : public Blob {
+ public:
+  FileBlob(File file, const struct stat& status) : file_(std::move(file)), status_(status) {}
+
+  std::uint64_t size() const override { return static_cast<std::uint64_t>(status_.st_size); }
+  std::string version() const override { return file_version(status_); }
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    require_range(offset, out.size(), size());
+    file_.read_at(offset, out);
+  }
+
+ private:
+  File file_;
+  struct stat status_;
+};
+
+/// The random part tells apart machines, and containers, whose process ids are equal.
+std::string temporary_name() {
+  static const unsigned process_mark = std::random_device()();
+  static std::atomic<std::uint64_t> count = 0;
+  return fmt::format(".omnizarr-{:08x}-{}-{}", process_mark, getpid(), count++);
+}
+
+void check(const boost::system::error_code& error, std::string_view action,
+           const std::string& path) {
+  if (!error) return;
+  errno = error.value();
+  fail_errno(action, path);
+}
+
+}  // namespace
+
+File::File(std::string path, int flags) : path_(std::move(path)) {
+  do {
+    descriptor_ = ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
+  } while (descriptor_ < 0 && errno == EINTR);
+}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(locked_, other.locked_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+File::~File() {
+  if (!is_open()) return;
+  // Closing alone would leave the lock with a child that was forked meanwhile.
+  if (locked_) flock(descriptor_, LOCK_UN);
+  ::close(descriptor_);
+}
+
+struct stat File::status() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail_errno("examine", path_);
+  return status;
+}
+
+bool File::is_at_its_path() const {
+  struct stat named {};
+  const struct stat opened = status();
+  return stat(path_.c_str(), &named) == 0 && named.st_ino == opened.st_ino &&
+         named.st_dev == opened.st_dev;
+}
+
+void File::read_at(std::uint64_t offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_errno("read", path_);
+    if (count == 0) throw Error(Errc::conflict, "the file shrank while it was being read", path_);
+    out = out.subspan(static_cast<std::size_t>(count));
+    offset += static_cast<std::uint64_t>(count);
+  }
+}
+
+void File::write(std::span<const Bytes> parts) const {
+  std::size_t done = 0;  // Of the first part.
+  for (;;) {
+    for (; !parts.empty() && done >= parts[0].size(); parts = parts.subspan(1))
+      done -= parts[0].size();
+    if (parts.empty()) return;
+    std::array<iovec, 256> vectors;
+    const std::size_t count = std::min(parts.size(), vectors.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t skipped = i == 0 ? done : 0;
+      vectors[i] = {const_cast<std::byte*>(parts[i].data()) + skipped, parts[i].size() - skipped};
+    }
+    const ssize_t written = writev(descriptor_, vectors.data(), static_cast<int>(count));
+    if (written < 0 && errno != EINTR) fail_errno("write", path_);
+    if (written > 0) done += static_cast<std::size_t>(written);
+  }
+}
+
+void File::sync() const {
+  if (fsync(descriptor_) != 0) fail_errno("sync", path_);
+}
+
+bool File::lock(bool wait) {
+  do {
+    locked_ = flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0;
+  } while (!locked_ && errno == EINTR);
+  return locked_;
+}
+
+void File::close() {
+  if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
+    fail_errno("write", path_);
+  }
+}
+
+std::shared_ptr<Blob> open_file_blob(std::string path) {
+  // O_NONBLOCK keeps a named pipe from hanging the reader.
+  File file(std::move(path), O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  if (!file.is_open()) {
+    if (errno == ENOENT || errno == ENOTDIR) return nullptr;
+    if (errno != ELOOP) fail_errno("open", file.path());
+    file = File(file.path(), O_RDONLY | O_NONBLOCK);
+    if (!file.is_open()) fail_errno("follow the link", file.path());
+  }
+  const struct stat status = file.status();
+  if (!S_ISREG(status.st_mode)) {
+    throw Error(Errc::corrupt_data,
+                fmt::format("found a {}, expected a regular file",
+                            S_ISDIR(status.st_mode) ? "folder" : "special file"),
+                file.path());
+  }
+  return std::make_shared<FileBlob>(std::move(file), status);
+}
+
+// Every put makes a new file, and an inode is not reused while a blob holds it open.
+std::string file_version(const struct stat& status) {
+  return fmt::format("{}-{}-{}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
+}
+
+TemporaryFile::TemporaryFile(const std::string& final_path, bool make_parents)
+    : final_path_(final_path), temporary_path_(parent_path(final_path) + "/" + temporary_name()) {
+  constexpr int flags = O_RDWR | O_CREAT | O_EXCL;
+  file_ = File(temporary_path_, flags);
+  if (!file_.is_open() && errno == ENOENT && make_parents) {
+    make_folders(parent_path(final_path));
+    file_ = File(temporary_path_, flags);
+  }
+  if (!file_.is_open()) fail_errno("create", final_path);
+  file_.show_as(final_path);
+}
+
+TemporaryFile::~TemporaryFile() {
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+}
+
+void TemporaryFile::replace() {
+  file_.close();
+  if (std::rename(temporary_path_.c_str(), final_path_.c_str()) != 0)
+    fail_errno("replace", final_path_);
+  temporary_path_.clear();
+}
+
+bool TemporaryFile::place_if_absent() {
+  file_.close();
+  const char* const from = temporary_path_.c_str();
+  if (renameat2(AT_FDCWD, from, AT_FDCWD, final_path_.c_str(), RENAME_NOREPLACE) == 0) {
+    temporary_path_.clear();
+    return true;
+  }
+  // NFS has no such rename, but a new link is just as atomic.
+  if ((errno == EINVAL || errno == ENOSYS) && link(from, final_path_.c_str()) == 0) return true;
+  if (errno != EEXIST) fail_errno("create", final_path_);
+  return false;
+}
+
+std::string parent_path(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+void make_folders(const std::string& path) {
+  if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return;
+  boost::system::error_code error;
+  boost::filesystem::create_directories(path, error);
+  check(error, "make the folder", path);
+}
+
+void remove_tree(const std::string& path) {
+  boost::system::error_code error;
+  boost::filesystem::remove_all(path, error);
+  check(error, "remove", path);
+}
+
+void sync_folder(const std::string& path) {
+  const File folder(path, O_RDONLY | O_DIRECTORY);
+  // A folder above the store may be closed to reading; it was then not made by this process.
+  if (!folder.is_open() && errno == EACCES) return;
+  if (!folder.is_open()) fail_errno("open", path);
+  if (fsync(folder.descriptor()) != 0 && errno != EINVAL && errno != EROFS)
+    fail_errno("sync", path);
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,88 @@
+#include "zarr/store/keys.hpp"
+
+#include <chrono>
+#include <random>
+#include <thread>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+
+namespace omnizarr {
+namespace {
+
+bool walk(const Store& store, const std::string& prefix, const std::string& below,
+          FunctionRef<bool(const std::string&, std::uint64_t)> visit) {
+  // Folders are entered after the listing, so that one listing is open at a time.
+  std::vector<std::string> folders;
+  bool going = true;
+  store.list(prefix + below, [&](const StoreEntry& entry) {
+    if (entry.is_prefix) {
+      folders.push_back(below + entry.name + "/");
+    } else {
+      going = visit(below + entry.name, entry.size);
+    }
+    return going;
+  });
+  for (const std::string& folder : folders) going = going && walk(store, prefix, folder, visit);
+  return going;
+}
+
+}  // namespace
+
+void require_key(std::string_view key) {
+  for (std::size_t start = 0; start <= key.size();) {
+    const std::size_t end = std::min(key.find('/', start), key.size());
+    const std::string_view segment = key.substr(start, end - start);
+    if (segment.empty() || segment == "." || segment == ".." ||
+        segment.find('\0') != std::string_view::npos) {
+      fail(Errc::invalid_argument,
+           R"({} is not a key: a segment is empty, "." or "..", or holds a zero byte)",
+           quote_json(key));
+    }
+    start = end + 1;
+  }
+}
+
+void require_prefix(std::string_view prefix) {
+  if (prefix.empty()) return;
+  if (!prefix.ends_with('/')) {
+    fail(Errc::invalid_argument, "the prefix {} does not end with a slash", quote_json(prefix));
+  }
+  require_key(prefix.substr(0, prefix.size() - 1));
+}
+
+bool is_temporary_name(std::string_view name) { return name.starts_with(".omnizarr-"); }
+
+void walk_keys(const Store& store, const std::string& prefix,
+               FunctionRef<bool(const std::string&, std::uint64_t)> visit) {
+  walk(store, prefix, "", visit);
+}
+
+bool has_entries(const Store& store, const std::string& prefix) {
+  bool found = false;
+  store.list(prefix, [&](const StoreEntry& entry) {
+    found = !is_temporary_name(entry.name);
+    return !found;
+  });
+  return found;
+}
+
+void retry_until_won(std::string_view key, FunctionRef<bool()> attempt) {
+  // Each lost race is another writer's win, so the bound only stops a store that never agrees.
+  constexpr int most_attempts = 2000;
+  constexpr int longest_pause_doublings = 8;
+  for (int lost = 0; lost < most_attempts; ++lost) {
+    try {
+      if (attempt()) return;
+    } catch (const Error& error) {
+      if (error.code() != Errc::conflict) throw;
+    }
+    const unsigned longest = 50U << std::min(lost, longest_pause_doublings);
+    std::this_thread::sleep_for(std::chrono::microseconds(std::random_device()() % longest));
+  }
+  throw Error(Errc::conflict,
+              fmt::format("other writers changed it {} times in a row", most_attempts),
+              std::string(key));
+}
+
+}  // namespace omnizarr

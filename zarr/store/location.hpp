@@ -1,0 +1,48 @@
+// From a user's path or URL to a place in a store.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/quirks.hpp"
+#include "omnizarr/options.hpp"
+#include "omnizarr/store.hpp"
+
+namespace omnizarr {
+
+/// The folder of an array or group.
+struct Location {
+  /// A quirk of the store itself, which each node in it reports.
+  struct StoreQuirk {
+    QuirkId id;
+    std::string found;
+  };
+
+  std::shared_ptr<Store> store;
+  std::string prefix;  ///< "" or "a/b/".
+  std::string shown;   ///< As the user spelled it, with no slash at its end.
+  /// The length of the prefix of the hierarchy's root, if the caller has said where that is.
+  std::optional<std::size_t> root_length{};
+  std::vector<StoreQuirk> quirks{};
+
+  std::string key(std::string_view name) const { return prefix + std::string(name); }
+  /// A key below the folder, as messages show it.
+  std::string show(std::string_view name) const;
+  /// The last segment, or "" at the store's root.
+  std::string name() const;
+  /// `path` is one or more segments; see normalized_path.
+  Location child(std::string_view path) const;
+  /// Nothing at the store's root.
+  std::optional<Location> parent() const;
+};
+
+/// `path` without its leading, trailing and repeated slashes. Throws Errc::invalid_argument for a
+/// segment of "." or "..".
+std::string normalized_path(std::string_view path);
+
+/// Resolves a path or URL. One that names a metadata document means its folder. A local path gets
+/// a store at the root of the file system, so that the groups above it can be reached.
+Location locate(const std::string& path, Mode mode);
+Location locate(std::shared_ptr<Store> store, const std::string& path);
+
+}  // namespace omnizarr

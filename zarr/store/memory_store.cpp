@@ -1,0 +1,80 @@
+#include <map>
+#include <mutex>
+
+#include "core/bytes.hpp"
+#include "zarr/store/keys.hpp"
+
+namespace omnizarr {
+namespace {
+
+class MemoryStore final : public Store {
+ public:
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& /*first*/) const override {
+    require_key(key);
+    const std::lock_guard lock(mutex_);
+    const auto found = values_.find(key);
+    return found == values_.end() ? nullptr : found->second;
+  }
+
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
+    require_key(key);
+    // A copy, since a codec's output may be a small part of a much larger buffer.
+    Bytes value = parts.size() == 1 ? Bytes::copy_of(parts[0].span()) : join(parts);
+    const std::lock_guard lock(mutex_);
+    if (!holds(key, options)) return false;
+    values_[std::string(key)] = Blob::of(std::move(value), std::to_string(++puts_));
+    return true;
+  }
+
+  bool erase(std::string_view key, const PutOptions& options) override {
+    require_key(key);
+    const std::lock_guard lock(mutex_);
+    if (!holds(key, options)) return false;
+    values_.erase(std::string(key));
+    return true;
+  }
+
+  void list(std::string_view prefix, const Visitor& visit) const override {
+    require_prefix(prefix);
+    for (const StoreEntry& entry : entries_below(prefix)) {
+      if (!visit(entry)) return;
+    }
+  }
+
+  StoreTraits traits() const override { return {.writable = true, .listable = true}; }
+
+ private:
+  bool holds(std::string_view key, const PutOptions& options) const {
+    const auto found = values_.find(key);
+    if (found == values_.end()) return !options.if_version;
+    return !options.if_absent &&
+           (!options.if_version || found->second->version() == *options.if_version);
+  }
+
+  std::vector<StoreEntry> entries_below(std::string_view prefix) const {
+    std::vector<StoreEntry> entries;
+    const std::lock_guard lock(mutex_);
+    for (auto next = values_.lower_bound(prefix);
+         next != values_.end() && next->first.starts_with(prefix);) {
+      const std::size_t slash = next->first.find('/', prefix.size());
+      if (slash == std::string::npos) {
+        entries.push_back({next->first.substr(prefix.size()), false, next->second->size()});
+        ++next;
+      } else {
+        entries.push_back({next->first.substr(prefix.size(), slash - prefix.size()), true, 0});
+        next = values_.lower_bound(next->first.substr(0, slash) + static_cast<char>('/' + 1));
+      }
+    }
+    return entries;
+  }
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Blob>, std::less<>> values_;
+  std::uint64_t puts_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Store> memory_store() { return std::make_shared<MemoryStore>(); }
+
+}  // namespace omnizarr
