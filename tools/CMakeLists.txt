@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+
+omnizarr_glob(sources tests .)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(omnizarr_commands STATIC ${sources})
+target_link_libraries(omnizarr_commands PUBLIC omnizarr omnizarr_settings PRIVATE CLI11::CLI11)
+# Parsing a command line takes no time, but optimizing CLI11 takes half a minute.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(omnizarr_cli main.cpp)
+set_target_properties(omnizarr_cli PROPERTIES OUTPUT_NAME omnizarr
+                                              INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+target_link_libraries(omnizarr_cli PRIVATE omnizarr_commands)
+install(TARGETS omnizarr_cli)
+
+if(OMNIZARR_BUILD_TESTS)
+  omnizarr_tests(tools ${tests})
+  target_link_libraries(tools_tests PRIVATE omnizarr_commands)
+  target_compile_definitions(tools_tests PRIVATE OMNIZARR_EXECUTABLE="$<TARGET_FILE:omnizarr_cli>")
+  add_dependencies(tools_tests omnizarr_cli)
+endif()

@@ -1,0 +1,32 @@
+// Values that several commands take. A bad one is Errc::invalid_argument, and names the option.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "omnizarr/options.hpp"
+#include "tools/command_line.hpp"
+
+namespace omnizarr::cli {
+
+/// "64,64" or "64x64". An empty text gives an empty shape.
+Shape parse_shape(const std::string& text, std::string_view option);
+/// "1000", "64KiB", "1.5GiB" or "2MB".
+std::uint64_t parse_size(const std::string& text, std::string_view option);
+
+/// The options that say how a new array is stored.
+struct LayoutArguments {
+  std::optional<std::uint64_t> format;
+  std::string chunks;
+  std::string shards;
+  std::vector<std::string> codecs;
+  std::string separator;
+
+  void declare(Command& command);
+  bool any_given() const;
+  /// Options with these members set, and no others.
+  ArrayOptions parse() const;
+};
+
+}  // namespace omnizarr::cli

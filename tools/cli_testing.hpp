@@ -1,0 +1,23 @@
+// Running the executable from a test.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/testing.hpp"
+
+namespace omnizarr::testing {
+
+struct Outcome {
+  int exit_code;  ///< 128 plus the signal, if one ended it.
+  std::string out;
+  std::string err;
+};
+
+Outcome run_omnizarr(const std::vector<std::string>& arguments, const std::string& folder = ".");
+
+/// The same, for a run that must succeed. Returns its standard output.
+std::string omnizarr_output(const std::vector<std::string>& arguments,
+                            const std::string& folder = ".");
+
+}  // namespace omnizarr::testing

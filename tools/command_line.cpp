@@ -1,0 +1,148 @@
+#include "tools/command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <list>
+
+#include "omnizarr/omnizarr.hpp"
+#include "tools/console.hpp"
+
+namespace omnizarr::cli {
+
+struct Command::State {
+  CLI::App* parser;
+  std::function<int()> action{};
+  bool reserves_exit_1 = false;
+};
+
+struct CommandLine::State {
+  CLI::App parser;
+  std::list<Command::State> commands;
+};
+
+namespace {
+
+int exit_code_of(Errc code) {
+  switch (code) {
+    case Errc::invalid_argument:
+    case Errc::already_exists: return exit_usage;
+    case Errc::io:
+    case Errc::not_found:
+    case Errc::conflict:
+    case Errc::cancelled: return exit_io;
+    default: return exit_bad_data;
+  }
+}
+
+int run_reporting_errors(const Command::State& command) {
+  int code = exit_io;
+  try {
+    const int result = command.action();
+    flush_output();
+    return result;
+  } catch (const Error& error) {
+    print_message(error.what());
+    code = exit_code_of(error.code());
+  } catch (const std::bad_alloc&) {
+    print_message("out of memory");
+  } catch (const std::exception& error) {
+    print_message(error.what());
+  }
+  return code == exit_bad_data && command.reserves_exit_1 ? exit_io : code;
+}
+
+}  // namespace
+
+Command& Command::flag(const std::string& names, bool& value, const std::string& help) {
+  state_.parser->add_flag(names, value, help);
+  return *this;
+}
+
+Command& Command::argument(const std::string& names, std::string& value, const std::string& help) {
+  state_.parser->add_option(names, value, help)->required(!names.starts_with('-'));
+  return *this;
+}
+
+Command& Command::argument(const std::string& names, std::optional<std::string>& value,
+                           const std::string& help) {
+  state_.parser->add_option_function<std::string>(
+      names, [&value](const std::string& given) { value = given; }, help);
+  return *this;
+}
+
+Command& Command::argument(const std::string& names, std::vector<std::string>& values,
+                           const std::string& help) {
+  state_.parser->add_option(names, values, help)->allow_extra_args(!names.starts_with('-'));
+  return *this;
+}
+
+Command& Command::argument(const std::string& names, std::optional<std::uint64_t>& value,
+                           const std::string& help) {
+  state_.parser
+      ->add_option_function<std::uint64_t>(
+          names, [&value](std::uint64_t given) { value = given; }, help)
+      ->check(CLI::NonNegativeNumber.description(""));
+  return *this;
+}
+
+Command& Command::argument(const std::string& names, double& value, const std::string& help) {
+  state_.parser->add_option(names, value, help);
+  return *this;
+}
+
+Command& Command::examples(const std::vector<std::string>& lines) {
+  std::string footer = "Examples:";
+  for (const std::string& line : lines) footer.append("\n  omnizarr ").append(line);
+  state_.parser->footer(footer);
+  return *this;
+}
+
+Command& Command::reserves_exit_1() {
+  state_.reserves_exit_1 = true;
+  return *this;
+}
+
+void Command::runs(std::function<int()> action) { state_.action = std::move(action); }
+
+CommandLine::CommandLine(const std::string& summary, const std::string& footer)
+    : state_(std::make_unique<State>()) {
+  CLI::App& parser = state_->parser;
+  parser.name("omnizarr")->description(summary)->footer(footer)->require_subcommand(1);
+  parser.set_version_flag("--version", "omnizarr " + std::string(version()));
+}
+
+CommandLine::~CommandLine() = default;
+
+Command CommandLine::add(const std::string& name, const std::string& summary) {
+  state_->commands.push_back({state_->parser.add_subcommand(name, summary)});
+  return Command(state_->commands.back());
+}
+
+bool CommandLine::has_command(const std::string& name) const {
+  return std::any_of(
+      state_->commands.begin(), state_->commands.end(),
+      [&](const Command::State& command) { return command.parser->get_name() == name; });
+}
+
+int CommandLine::run(std::vector<std::string> arguments) {
+  if (!arguments.empty() && !arguments[0].starts_with('-') && !has_command(arguments[0])) {
+    print_message("there is no command \"" + arguments[0] + "\"; see omnizarr --help");
+    return exit_usage;
+  }
+  try {
+    std::reverse(arguments.begin(), arguments.end());
+    state_->parser.parse(arguments);
+  } catch (const CLI::Success& request) {
+    return state_->parser.exit(request);
+  } catch (const CLI::ParseError& error) {
+    print_message(std::string(error.what()) + "; see --help");
+    return exit_usage;
+  }
+  for (const Command::State& command : state_->commands) {
+    if (command.parser->parsed()) return run_reporting_errors(command);
+  }
+  return exit_usage;
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,64 @@
+// Declaring and parsing commands. CLI11 is slow to compile, so only command_line.cpp includes it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace omnizarr::cli {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_bad_data = 1;
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_io = 3;
+
+/// One command. Each variable that is bound to an argument must live until the command has run.
+/// A name without a leading dash is a positional argument, which is required unless it is optional
+/// or a list; a name such as "-o,--output" is an option.
+class Command {
+ public:
+  struct State;
+  explicit Command(State& state) : state_(state) {}
+
+  Command& flag(const std::string& names, bool& value, const std::string& help);
+  Command& argument(const std::string& names, std::string& value, const std::string& help);
+  Command& argument(const std::string& names, std::optional<std::string>& value,
+                    const std::string& help);
+  /// An option takes one value each time that it is given.
+  Command& argument(const std::string& names, std::vector<std::string>& values,
+                    const std::string& help);
+  Command& argument(const std::string& names, std::optional<std::uint64_t>& value,
+                    const std::string& help);
+  Command& argument(const std::string& names, double& value, const std::string& help);
+  /// Lines for the end of the help, each without the leading "omnizarr ".
+  Command& examples(const std::vector<std::string>& lines);
+  /// Makes every failure but wrong usage exit with 3, for a command whose 1 means a finding.
+  Command& reserves_exit_1();
+  /// `action` returns the exit code. An Error that it throws is printed, and gives the code.
+  void runs(std::function<int()> action);
+
+ private:
+  State& state_;
+};
+
+class CommandLine {
+ public:
+  CommandLine(const std::string& summary, const std::string& footer);
+  CommandLine(const CommandLine&) = delete;
+  CommandLine& operator=(const CommandLine&) = delete;
+  ~CommandLine();
+
+  Command add(const std::string& name, const std::string& summary);
+  bool has_command(const std::string& name) const;
+  /// Runs the command that `arguments` name, and returns its exit code.
+  int run(std::vector<std::string> arguments);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace omnizarr::cli

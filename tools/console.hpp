@@ -1,0 +1,58 @@
+// What the commands print. Results go to standard output; errors, quirks and progress to standard
+// error.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "omnizarr/quirk.hpp"
+
+namespace omnizarr::cli {
+
+/// Writes `text` to standard output as it is: pass names and attributes through printable() first.
+void print(std::string_view text);
+/// Throws Errc::io if standard output could not be written.
+void flush_output();
+
+/// "omnizarr: <message>" on standard error, with control characters escaped.
+void print_message(std::string_view message);
+
+/// Prints each kind of quirk once, however often it is given.
+class QuirkPrinter {
+ public:
+  void print(const std::vector<Quirk>& quirks);
+
+ private:
+  std::set<std::string> printed_;
+};
+
+/// As "1.5 MiB".
+std::string bytes_text(long double bytes);
+
+/// A progress bar with the rate and the time left, shown only if standard error is a terminal and
+/// erased on destruction. Any thread may call update().
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// Both are in bytes. A `total` of 0 is one that is not known yet.
+  void update(std::uint64_t done, std::uint64_t total);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  const std::string label_;
+  const bool on_terminal_;
+  const Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  Clock::time_point drawn_ = start_;
+};
+
+}  // namespace omnizarr::cli

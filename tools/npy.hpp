@@ -1,0 +1,37 @@
+// NumPy's .npy files: https://numpy.org/doc/stable/reference/generated/numpy.lib.format.html
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/block.hpp"
+#include "omnizarr/store.hpp"
+
+namespace omnizarr::cli {
+
+/// A .npy file of any version, byte order and memory order. Errors name its path.
+class NpyReader {
+ public:
+  explicit NpyReader(const std::string& path);
+
+  const DataType& type() const { return stored_.type; }
+  const Dims& shape() const { return shape_; }
+  bool is_fortran_order() const { return fortran_order_; }
+
+  /// The elements of a box, in native byte order. Memory is that of the box. Any thread may call
+  /// it.
+  Block read(const Dims& start, const Dims& count) const;
+
+ private:
+  std::string path_;
+  std::shared_ptr<const Blob> data_;
+  StoredType stored_;
+  Dims shape_;
+  bool fortran_order_ = false;
+};
+
+/// What comes ahead of the little-endian, C-order elements of such an array. A type that NumPy
+/// lacks is given as raw bytes.
+std::string npy_header(const DataType& type, const Shape& shape);
+
+}  // namespace omnizarr::cli
