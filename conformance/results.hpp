@@ -1,0 +1,140 @@
+// A finished run of the conformance suite, from which every report is made. Text that a driver
+// supplied (names, versions, messages) is kept as it came, and may hold any bytes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace omnizarr::conformance {
+
+enum class Verdict {
+  pass,
+  unsupported,
+  wrong_data,
+  rejected_valid,
+  accepted_invalid,
+  bad_output,
+  crash,
+  timeout,
+};
+
+/// In the order of Verdict.
+inline constexpr std::array<std::string_view, 8> verdict_names = {
+    "pass",       "unsupported", "wrong-data", "rejected-valid", "accepted-invalid",
+    "bad-output", "crash",       "timeout"};
+
+constexpr std::string_view name_of(Verdict verdict) {
+  return verdict_names.at(static_cast<std::size_t>(verdict));
+}
+
+constexpr bool is_failure(Verdict verdict) {
+  return verdict != Verdict::pass && verdict != Verdict::unsupported;
+}
+
+/// A quirk is a form that no spec settles, or that a spec forbids and real writers produce. It
+/// never fails conformance.
+enum class Level { core, extension, quirk };
+
+constexpr std::string_view name_of(Level level) {
+  return level == Level::core ? "core" : level == Level::extension ? "extension" : "quirk";
+}
+
+/// Where a case comes from.
+enum class Suite {
+  catalogue,
+  fixture,  ///< An array that another implementation once wrote.
+  matrix,   ///< An array that a driver wrote in this run.
+  random,   ///< A shrunk disagreement of --random.
+};
+
+constexpr std::string_view name_of(Suite suite) {
+  constexpr std::array<std::string_view, 4> names = {"catalogue", "fixture", "matrix", "random"};
+  return names.at(static_cast<std::size_t>(suite));
+}
+
+/// What a verdict means for the run.
+enum class Standing {
+  fine,             ///< It passed or is unsupported.
+  failure,          ///< It fails the run.
+  known_failure,    ///< It failed, as the known-failures file says.
+  unexpected_pass,  ///< It is listed as a known failure and did not fail. This fails the run.
+  tolerated,        ///< It failed at the level `quirk`.
+};
+
+constexpr std::string_view name_of(Standing standing) {
+  constexpr std::array<std::string_view, 5> names = {"fine", "failure", "known-failure",
+                                                     "unexpected-pass", "tolerated"};
+  return names.at(static_cast<std::size_t>(standing));
+}
+
+constexpr bool fails_run(Standing standing) {
+  return standing == Standing::failure || standing == Standing::unexpected_pass;
+}
+
+struct DriverInfo {
+  std::string name{};
+  std::string version{};
+  bool was_run = false;  ///< One that was not run has no results.
+  std::string note{};    ///< Why it was not run.
+  double seconds = 0;
+};
+
+struct CaseInfo {
+  std::string id{};
+  Suite suite = Suite::catalogue;
+  Level level = Level::core;
+  std::string feature{};  ///< A heading for scores, such as "sharding".
+  std::string format{};   ///< "v2", "v3" or "n5".
+  std::string summary{};  ///< The mistake that it catches.
+  std::string spec{};     ///< A URL, or "".
+  bool valid = true;      ///< Otherwise it must be refused.
+  std::string writer{};   ///< Of a fixture or a matrix case.
+  std::string codec{};    ///< Of a fixture.
+};
+
+/// The first element that differs, as text.
+struct Difference {
+  std::string index{};  ///< Such as "[3, 0]".
+  std::string expected{};
+  std::string found{};
+};
+
+struct Result {
+  std::size_t driver = 0;     ///< An index into Run::drivers.
+  std::size_t test_case = 0;  ///< An index into Run::cases.
+  Verdict verdict = Verdict::pass;
+  Standing standing = Standing::fine;
+  std::string reason{};   ///< From the known-failures file.
+  std::string message{};  ///< The driver's own words, or what the runner found.
+  std::optional<Difference> difference{};
+  std::string store{};  ///< The folder that was kept of a failure, or "".
+  std::string rerun{};  ///< For a failure, a shell command that runs this case alone.
+  double seconds = 0;
+};
+
+/// How one reader fared with the arrays of one writer.
+struct MatrixCell {
+  std::string writer{};
+  std::string reader{};
+  std::size_t passed = 0;
+  std::size_t unsupported = 0;
+  std::size_t failed = 0;
+};
+
+struct Run {
+  std::string omnizarr_version{};
+  std::vector<DriverInfo> drivers{};
+  std::vector<CaseInfo> cases{};
+  std::vector<Result> results{};             ///< By driver, then by case.
+  std::vector<MatrixCell> fixture_matrix{};  ///< Sums of the results of Suite::fixture.
+  std::vector<MatrixCell> live_matrix{};     ///< Sums of the results of Suite::matrix.
+  /// Indices of the valid cases that rest on omnizarr's word alone: their bytes are not derived
+  /// from the spec independently, and no other implementation is known to pass them.
+  std::vector<std::size_t> unconfirmed{};
+};
+
+}  // namespace omnizarr::conformance
