@@ -1,6 +1,7 @@
 // https://zarr-specs.readthedocs.io/en/latest/v3/codecs/crc32c/ and numcodecs' checksum codecs.
 // Stored form: the payload, with its checksum as four little-endian bytes at one end.
 #include <isa-l/crc.h>
+#include <libdeflate.h>
 
 #include "codecs/registry.hpp"
 #include "core/bytes.hpp"
@@ -22,6 +23,37 @@ std::uint32_t crc32c(std::span<const std::byte> bytes) {
     bytes = bytes.subspan(length);
   }
   return ~crc;
+}
+
+std::uint32_t crc32(std::span<const std::byte> bytes) {
+  return libdeflate_crc32(0, bytes.data(), bytes.size());
+}
+
+std::uint32_t adler32(std::span<const std::byte> bytes) {
+  return libdeflate_adler32(1, bytes.data(), bytes.size());
+}
+
+/// HDF5's variant: big-endian words, and sums that are 65535, not 0, unless every word is 0.
+std::uint32_t fletcher32(std::span<const std::byte> bytes) {
+  constexpr std::size_t bytes_without_overflow = std::size_t{1} << 20;
+  const auto reduced = [](std::uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 65535 + 1; };
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  while (!bytes.empty()) {
+    const auto part = bytes.first(std::min(bytes.size(), bytes_without_overflow));
+    for (std::size_t at = 0; at + 1 < part.size(); at += 2) {
+      low += std::to_integer<unsigned>(part[at]) << 8 | std::to_integer<unsigned>(part[at + 1]);
+      high += low;
+    }
+    if (part.size() % 2 != 0) {
+      low += std::to_integer<unsigned>(part.back()) << 8;
+      high += low;
+    }
+    low = reduced(low);
+    high = reduced(high);
+    bytes = bytes.subspan(part.size());
+  }
+  return static_cast<std::uint32_t>(high << 16 | low);
 }
 
 class Checksum final : public BytesCodec {
@@ -57,14 +89,31 @@ class Checksum final : public BytesCodec {
 
 /// numcodecs lets the checksum stand at either end.
 bool is_at_start(CodecSetup& setup, bool by_default) {
-  if (setup.dialect == Dialect::v3 || !setup.settings.peek("location").exists()) return by_default;
+  if (setup.dialect == Dialect::v3) return by_default;
+  const JsonCursor location = setup.settings.take("location");
+  if (!location.exists() || location.is_null()) return by_default;
   return setup.settings.choice("location", {"start", "end"}) == 0;
+}
+
+AnyCodec make_checksum(CodecSetup& setup, ChecksumFunction compute, bool at_start) {
+  if (setup.dialect == Dialect::v2) setup.item_size = 1;
+  return std::make_shared<const Checksum>(compute, at_start);
 }
 
 }  // namespace
 
 AnyCodec make_crc32c(CodecSetup& setup) {
-  return std::make_shared<const Checksum>(crc32c, is_at_start(setup, false));
+  return make_checksum(setup, crc32c, is_at_start(setup, false));
 }
+
+AnyCodec make_crc32(CodecSetup& setup) {
+  return make_checksum(setup, crc32, is_at_start(setup, true));
+}
+
+AnyCodec make_adler32(CodecSetup& setup) {
+  return make_checksum(setup, adler32, is_at_start(setup, true));
+}
+
+AnyCodec make_fletcher32(CodecSetup& setup) { return make_checksum(setup, fletcher32, false); }
 
 }  // namespace omnizarr

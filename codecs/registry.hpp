@@ -55,14 +55,34 @@ std::span<const BuiltinCodec> builtin_codecs();
 /// Null if there is none. In Dialect::numcodecs, `name` is the part after the dot.
 const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect);
 
+AnyCodec make_adler32(CodecSetup& setup);
+AnyCodec make_astype(CodecSetup& setup);
+AnyCodec make_bitround(CodecSetup& setup);
 AnyCodec make_blosc(CodecSetup& setup);
 AnyCodec make_bytes(CodecSetup& setup);
+AnyCodec make_bz2(CodecSetup& setup);
+AnyCodec make_cast_value(CodecSetup& setup);
+AnyCodec make_categorize(CodecSetup& setup);
+AnyCodec make_crc32(CodecSetup& setup);
 AnyCodec make_crc32c(CodecSetup& setup);
+AnyCodec make_delta(CodecSetup& setup);
+AnyCodec make_fixedscaleoffset(CodecSetup& setup);
+AnyCodec make_fletcher32(CodecSetup& setup);
 AnyCodec make_gzip(CodecSetup& setup);
+AnyCodec make_lz4(CodecSetup& setup);
+AnyCodec make_lzma(CodecSetup& setup);
+AnyCodec make_numcodecs_packbits(CodecSetup& setup);
+AnyCodec make_packbits(CodecSetup& setup);
+AnyCodec make_quantize(CodecSetup& setup);
+AnyCodec make_reshape(CodecSetup& setup);
+AnyCodec make_scale_offset(CodecSetup& setup);
 AnyCodec make_sharding(CodecSetup& setup);
+AnyCodec make_shuffle(CodecSetup& setup);
 AnyCodec make_transpose(CodecSetup& setup);
 AnyCodec make_vlen_bytes(CodecSetup& setup);
 AnyCodec make_vlen_utf8(CodecSetup& setup);
+AnyCodec make_zfp(CodecSetup& setup);
+AnyCodec make_zfpy(CodecSetup& setup);
 AnyCodec make_zlib(CodecSetup& setup);
 AnyCodec make_zstd(CodecSetup& setup);
 
