@@ -59,12 +59,13 @@ class InflateStream final : public DecodeStream {
     }
     if (result != ISAL_DECOMP_OK) fail(Errc::corrupt_data, "not a valid deflate stream");
     rest_ = rest_.subspan(offered - state_.avail_in);
+    const std::size_t produced = room - state_.avail_out;
     if (state_.block_state == ISAL_BLOCK_FINISH) {
       end_member();
-    } else if (state_.avail_out == room && state_.avail_in == offered) {
+    } else if (produced == 0 && state_.avail_in == offered) {
       fail(Errc::corrupt_data, "the stream is cut short; expected its end and checksum");
     }
-    return room - state_.avail_out;
+    return produced;
   }
 
   /// A gzip file may be several members, one after the other.
