@@ -3,4 +3,10 @@
 
 #include "tools/command_line.hpp"
 
-namespace omnizarr::cli {}  // namespace omnizarr::cli
+namespace omnizarr::cli {
+
+void add_info(CommandLine& line);
+void add_read(CommandLine& line);
+void add_write(CommandLine& line);
+
+}  // namespace omnizarr::cli

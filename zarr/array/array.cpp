@@ -3,6 +3,7 @@
 
 #include "zarr/array/handles.hpp"
 #include "zarr/metadata/attributes.hpp"
+#include "zarr/metadata/hierarchy.hpp"
 
 namespace omnizarr {
 namespace {
@@ -11,7 +12,7 @@ constexpr std::string_view v2_names_attribute = "_ARRAY_DIMENSIONS";
 
 Array create_at(const Location& location, const ArrayOptions& options) {
   const AuthoredArray array = with_key(location.shown, [&] {
-    return author_array(options, Format::v3, Access::of(options.context).options);
+    return author_array(options, inherited_format(location), Access::of(options.context).options);
   });
   return build_array(location, array, options.overwrite,
                      {.durable = options.durable, .context = options.context});

@@ -16,7 +16,7 @@ Group create_at(const Location& location, Format format, bool overwrite,
 
 Group create_at(const Location& location, const GroupOptions& options) {
   return create_at(
-      location, options.format.value_or(Format::v3), options.overwrite,
+      location, options.format.value_or(inherited_format(location)), options.overwrite,
       {.mode = Mode::read_write, .durable = options.durable, .context = options.context});
 }
 

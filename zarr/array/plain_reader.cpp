@@ -6,6 +6,8 @@ namespace omnizarr {
 namespace {
 
 constexpr std::int64_t scratch_bytes = std::int64_t{256} << 10;
+/// Reading across a wider gap between rows costs more than another call.
+constexpr std::int64_t largest_gap = std::int64_t{16} << 10;
 /// A single large chunk is shared among threads in pieces of this size.
 constexpr std::int64_t direct_bytes = std::int64_t{8} << 20;
 
@@ -18,7 +20,9 @@ class Slabs {
     std::int64_t span = element;
     bool full = false;
     for (std::size_t axis = count.size(); axis-- > 0;) {
-      const std::int64_t fitting = full || span > limit ? 1 : 1 + (limit - span) / strides[axis];
+      const std::int64_t fitting = full || span > limit || strides[axis] - span > largest_gap
+                                       ? 1
+                                       : 1 + (limit - span) / strides[axis];
       slab_[axis] = std::min(count[axis], fitting);
       slabs_[axis] = divide_up(count[axis], slab_[axis]);
       span += (slab_[axis] - 1) * strides[axis];

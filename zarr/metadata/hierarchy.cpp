@@ -116,6 +116,14 @@ std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format
   return ancestors;
 }
 
+Format inherited_format(const Location& node) {
+  for (const Location& ancestor : ancestors_in_hierarchy(node, Format::v2)) {
+    if (has_document(ancestor, "zarr.json")) break;
+    if (has_document(ancestor, ".zgroup")) return Format::v2;
+  }
+  return Format::v3;
+}
+
 void ensure_group(const Location& location, Format format, bool durable) {
   if (is_node(location)) return;
   put_document(location, document_name(format, false), author_group(format),

@@ -14,6 +14,9 @@ namespace omnizarr {
 /// else the last of an unbroken line of groups above that one. Empty if there is none.
 std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format);
 
+/// The format for a new node that is given none: that of the hierarchy that it joins, or else v3.
+Format inherited_format(const Location& node);
+
 /// Gives a folder the metadata of an empty group, unless it has metadata.
 void ensure_group(const Location& location, Format format, bool durable);
 

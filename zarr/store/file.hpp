@@ -37,6 +37,7 @@ class File {
 
   void read_at(std::uint64_t offset, std::span<std::byte> out) const;
   void write(std::span<const Bytes> parts) const;
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void sync() const;
   /// Takes an exclusive lock, which lasts until the file is closed or its process dies. Returns
   /// false, with errno set, if it is taken and `wait` is false, or the file system has no locks.

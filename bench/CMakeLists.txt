@@ -1,0 +1,5 @@
+# omnizarr_benchmark(<target> <file>...)
+function(omnizarr_benchmark target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE omnizarr omnizarr_settings)
+endfunction()

@@ -1,0 +1,16 @@
+// The Python literals of a .npy header.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace omnizarr::cli {
+
+/// Respells dictionaries, lists, tuples, strings, integers and booleans as JSON. Anything else is
+/// passed through, for the JSON parser to refuse.
+std::string python_literal_to_json(std::string_view literal);
+
+/// UTF-8 text as a Python string literal in ASCII.
+std::string python_string(std::string_view text);
+
+}  // namespace omnizarr::cli

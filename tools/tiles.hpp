@@ -1,0 +1,28 @@
+// Cutting a selection into boxes of a few mebibytes, so that memory does not grow with the array.
+#pragma once
+
+#include "core/function_ref.hpp"
+#include "omnizarr/array.hpp"
+#include "zarr/array/selection.hpp"
+
+namespace omnizarr::cli {
+
+/// A box of the selected elements, with an entry for every axis of the array.
+struct Tile {
+  Dims offset;  ///< Of its first element among those selected.
+  Dims count;
+  Selection selection;  ///< The same elements, in the array.
+};
+
+using TileVisitor = FunctionRef<void(const Tile&)>;
+
+/// Tiles of whole chunks of `unit`, so that each is visited once. They are as long as possible
+/// along the last axes, or along the first ones if `fortran_order`.
+void for_each_chunk_tile(const Array& array, const ResolvedSelection& selected, const Shape& unit,
+                         bool fortran_order, TileVisitor visit);
+
+/// Tiles that follow one another in the C order of the result. A chunk may be part of several.
+void for_each_sequential_tile(const Array& array, const ResolvedSelection& selected,
+                              TileVisitor visit);
+
+}  // namespace omnizarr::cli
