@@ -129,6 +129,20 @@ void QuirkLog::note(QuirkId id, std::string_view found, std::string_view key,
                       fmt::format("{}; omnizarr {}", found, kind.reading), 1});
 }
 
+void QuirkLog::merge(const std::vector<Quirk>& others) {
+  if (others.empty()) return;
+  const std::lock_guard lock(mutex_);
+  for (const Quirk& other : others) {
+    const auto same = std::find_if(entries_.begin(), entries_.end(),
+                                   [&](const Quirk& entry) { return entry.id == other.id; });
+    if (same == entries_.end()) {
+      entries_.push_back(other);
+    } else {
+      same->count += other.count;
+    }
+  }
+}
+
 bool QuirkLog::contains(QuirkId id) const {
   const std::lock_guard lock(mutex_);
   return std::any_of(entries_.begin(), entries_.end(),

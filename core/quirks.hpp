@@ -77,6 +77,9 @@ class QuirkLog {
   void note(QuirkId id, std::string_view found, std::string_view key, std::string_view pointer = {},
             Errc refusal = Errc::invalid_metadata);
 
+  /// Adds the entries of another log.
+  void merge(const std::vector<Quirk>& others);
+
   bool contains(QuirkId id) const;
   /// One entry per kind, in the order first met.
   std::vector<Quirk> entries() const;

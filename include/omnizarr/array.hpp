@@ -75,6 +75,10 @@ class Array {
     read_into(selection, values.view(), options);
     return values;
   }
+  /// Starts to load the selected chunks into the Context's cache, as many as fit, and returns. With
+  /// one thread it loads them first; with no cache it does nothing. A chunk that cannot be loaded
+  /// is an error only when it is read.
+  void prefetch(const Selection& selection) const;
 
   /// Stores `values`, which must have the selection's shape. Each chunk is replaced atomically;
   /// after a throw some may be new and some old. Writers of disjoint regions lose nothing, even

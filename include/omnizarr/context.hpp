@@ -30,14 +30,43 @@ struct ContextOptions {
   std::map<std::string, CodecFactory, std::less<>> codecs{};
   /// Compress gzip and zlib with zlib itself: slower, but byte-identical with Python's zlib.
   bool deflate_with_zlib = false;
+
+  /// The size of the cache of decoded chunks and shard indexes. 0 turns it off, and with it the
+  /// three options below. Every write by this process is seen at once; one by another process is
+  /// sure to be seen only by arrays that are opened afterwards.
+  std::uint64_t cache_bytes = 0;
+  /// Check at each read that a cached chunk is still the one in the store.
+  bool revalidate_cache = false;
+  /// Load chunks in the background while reads follow a pattern.
+  bool read_ahead = true;
+  /// The most files that the cache keeps open between reads.
+  unsigned max_open_files = 64;
 };
 
-/// The threads, limits and codecs that arrays share. Cheap to copy; any thread may use it.
+/// What the arrays of a Context have done since it was made. Later releases may add members.
+struct Statistics {
+  std::uint64_t reads = 0;               ///< Of selections.
+  std::uint64_t hits = 0;                ///< Chunks that a read found in the cache.
+  std::uint64_t misses = 0;              ///< Chunks that it did not. Absent ones count as neither.
+  std::uint64_t bytes_fetched = 0;       ///< Of chunks and shard indexes, as stored.
+  std::uint64_t bytes_decoded = 0;       ///< Of the elements of the chunks decoded.
+  std::uint64_t read_aheads = 0;         ///< Chunks read ahead or prefetched.
+  std::uint64_t read_aheads_used = 0;    ///< Those that were then read.
+  std::uint64_t read_aheads_wasted = 0;  ///< Those that left the cache unread.
+  std::uint64_t cached_bytes = 0;        ///< In the cache now.
+  std::uint64_t open_files = 0;          ///< Kept open by the cache now.
+};
+
+/// The threads, limits, codecs and cache that arrays share. Cheap to copy; any thread may use it.
 class Context {
  public:
   /// The process-wide context, which has the default options.
   Context();
   explicit Context(ContextOptions options);
+
+  Statistics statistics() const;
+  /// Empties the cache and closes its files.
+  void clear_cache() const;
 
  private:
   friend struct Access;

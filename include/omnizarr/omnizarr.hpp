@@ -4,7 +4,9 @@
 
 #include <string_view>
 
+#include "omnizarr/advise.hpp"
 #include "omnizarr/array.hpp"
+#include "omnizarr/buffered_writer.hpp"
 #include "omnizarr/bytes.hpp"
 #include "omnizarr/codec.hpp"
 #include "omnizarr/context.hpp"
@@ -13,7 +15,9 @@
 #include "omnizarr/group.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
+#include "omnizarr/read_many.hpp"
 #include "omnizarr/selection.hpp"
+#include "omnizarr/stack.hpp"
 #include "omnizarr/store.hpp"
 #include "omnizarr/view.hpp"
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "omnizarr/array.hpp"
+
+namespace omnizarr {
+
+struct BufferedWriterOptions {
+  /// For the values that wait and the chunks being stored, of which there is room for one at least.
+  std::uint64_t memory_bytes = std::uint64_t{256} << 20;
+  /// Where values that exceed the memory wait, in a nameless file. By default $TMPDIR or /tmp.
+  std::string spill_folder{};
+  WriteOptions write{};
+};
+
+/// Takes rows, frames or tiles in any order, and stores each chunk or shard once: when all its
+/// elements have come, or else at flush() or close(). Any thread may call any member.
+///
+/// A call with a wrong argument throws and changes nothing. Any other error ends the writer: what
+/// it held is lost, and every later call throws that error again, close() too.
+class BufferedWriter {
+ public:
+  /// Nobody else may change the array's shape until the writer is closed.
+  explicit BufferedWriter(const Array& array, const BufferedWriterOptions& options = {});
+  BufferedWriter(BufferedWriter&& other) noexcept;
+  BufferedWriter(const BufferedWriter&) = delete;
+  BufferedWriter& operator=(const BufferedWriter&) = delete;
+  BufferedWriter& operator=(BufferedWriter&&) = delete;
+  /// Closes the writer if it is still open, and throws if that fails, unless the stack is being
+  /// unwound.
+  ~BufferedWriter() noexcept(false);
+
+  /// As Array::write. Where selections overlap, the later one counts.
+  void write(const Selection& selection, const ConstArrayView& values);
+  template <class T, std::size_t N>
+  void write(const Selection& selection, std::span<T, N> values) {
+    write(selection, {values.data(), DataType::of<T>(), shape_for(selection, values.size())});
+  }
+  /// As Array::append; values that lack `axis` are one frame. The array gets its new shape at
+  /// flush() or close().
+  void append(const ConstArrayView& values, std::size_t axis = 0);
+
+  /// Stores all that waits. The other elements of incomplete chunks keep their values.
+  void flush();
+  /// Flushes, and takes no more values.
+  void close();
+
+ private:
+  class Impl;
+  Impl& impl() const;
+  Shape shape_for(const Selection& selection, std::size_t count) const;
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace omnizarr

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "omnizarr/array.hpp"
+#include "omnizarr/error.hpp"
+
+namespace omnizarr {
+
+/// Reads `selection` of each array into the view at the same position, all in one parallel pass.
+/// Returns for each array its error, if it had one; the others are read all the same. It throws
+/// only if the numbers of arrays and views differ, or a stop is requested.
+[[nodiscard]] std::vector<std::optional<Error>> read_many_into(const std::vector<Array>& arrays,
+                                                               const Selection& selection,
+                                                               const std::vector<ArrayView>& out,
+                                                               const ReadOptions& options = {});
+
+template <class T>
+struct ReadResult {
+  NdArray<T> values{};  ///< Empty if there is an error.
+  std::optional<Error> error{};
+};
+
+/// The same, into new memory.
+template <class T>
+[[nodiscard]] std::vector<ReadResult<T>> read_many(const std::vector<Array>& arrays,
+                                                   const Selection& selection = {},
+                                                   const ReadOptions& options = {}) {
+  std::vector<ReadResult<T>> results(arrays.size());
+  std::vector<Array> suited;
+  std::vector<ArrayView> views;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    try {
+      results[i].values = NdArray<T>(arrays[i].shape_of(selection));
+      suited.push_back(arrays[i]);
+      views.push_back(results[i].values.view());
+    } catch (const Error& error) {
+      results[i].error = error;
+    }
+  }
+  const auto errors = read_many_into(suited, selection, views, options);
+  auto error = errors.begin();
+  for (ReadResult<T>& result : results) {
+    if (!result.error) result.error = *error++;
+    if (result.error) result.values = NdArray<T>();
+  }
+  return results;
+}
+
+}  // namespace omnizarr
