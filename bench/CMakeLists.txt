@@ -3,3 +3,5 @@ function(omnizarr_benchmark target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE omnizarr omnizarr_settings)
 endfunction()
+
+omnizarr_benchmark(bench_engine engine.cpp)

@@ -13,6 +13,11 @@ void swap_bytes(const std::byte* from, std::byte* to, std::size_t count, std::si
 void shuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
 void unshuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
 
+/// Gathers bit k of byte j of each element into plane 8j + k, lowest bit first, and back. `count`
+/// is a multiple of 8.
+void bit_shuffle(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+void bit_unshuffle(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);
+
 /// Replaces each of `count` integers of `width` (1, 2, 4 or 8) bytes but the first by its wrapping
 /// difference from the one before, and back.
 void delta_encode(const std::byte* from, std::byte* to, std::size_t count, std::size_t width);

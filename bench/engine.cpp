@@ -1,0 +1,220 @@
+// Times omnizarr on a workload, through the public API, as time_peer.py times the peers.
+// Usage: bench_engine ARRAY RUNS OPERATION...
+// Prints a JSON object with the best time of each operation, in seconds.
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <cstring>
+#include <map>
+
+#include "bench/timing.hpp"
+#include "codecs/sharding.hpp"
+#include "core/copy.hpp"
+#include "core/json_text.hpp"
+#include "core/text.hpp"
+#include "omnizarr/omnizarr.hpp"
+#include "zarr/array/delivery.hpp"
+#include "zarr/array/handles.hpp"
+#include "zarr/array/selection.hpp"
+#include "zarr/store/file.hpp"
+
+namespace omnizarr::bench {
+namespace {
+
+/// An array that zarr-python wrote, and its right values.
+class Workload {
+ public:
+  explicit Workload(const std::string& path)
+      : path_(path),
+        array_(open_array(path)),
+        type_(array_.data_type()),
+        shape_(to_dims(array_.shape())),
+        truth_(type_, shape_) {
+    const auto file = open_file_blob(path + ".values");
+    if (!file) fail(Errc::not_found, "{}.values is missing", path);
+    if (!type_.is_variable_length()) {
+      file->read_into(0, {truth_.view().data, file->size()});
+      return;
+    }
+    const Bytes text = file->read(0, file->size() - 1);
+    auto* next = reinterpret_cast<std::string*>(truth_.view().data);
+    for (const std::string_view line : split(text.text(), '\n')) *next++ = line;
+  }
+
+  double read(const std::vector<Selection>& selections) const {
+    return read_from([&] { return open_array(path_); }, selections);
+  }
+
+  double write() const {
+    const std::string copy = parent_path(path_) + "/written";
+    remove_tree(copy);
+    return write_to([&] { return create_array(copy, {.metadata = document()}); });
+  }
+
+  std::vector<Selection> windows() const {
+    constexpr std::int64_t side = 48;
+    const Dims steps{7919, 104729, 1299709};
+    std::vector<Selection> boxes(500);
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+      for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+        const std::int64_t low = static_cast<std::int64_t>(i) * steps[axis] % (shape_[axis] - side);
+        boxes[i].push_back(range(low, low + side));
+      }
+    }
+    return boxes;
+  }
+
+  /// Opening the array and reading its first chunk.
+  double open_and_read_chunk() const {
+    const Selection chunk = array_.chunk_selection(ChunkIndex(array_.rank(), 0));
+    return best_of(200, [&] { return read({chunk}); });
+  }
+
+  /// All of the first `rows` along axis 0, for the cost per chunk.
+  double read_rows(std::int64_t rows) const { return read({{range(0, rows)}}); }
+
+  double memory_write() const {
+    const auto store = memory_store();
+    return write_to([&] { return create_array(store, "", {.metadata = document()}); });
+  }
+
+  double memory_read() const {
+    const auto store = memory_store();
+    const Array array = create_array(store, "", {.metadata = document()});
+    array.write({}, values());
+    return read_from([&] { return open_array(store, ""); }, {{}});
+  }
+
+  /// The bytes codecs alone, in memory, on the same threads, with every result kept: no store, no
+  /// metadata and no gathering. What each chunk holds is prepared beforehand.
+  double codec_loop(bool encoding) const {
+    const auto state = Access::of(array_).state();
+    const CodecChain* chain = state->metadata.codecs.get();
+    if (chain->sharding() != nullptr) chain = &chain->sharding()->inner_codecs();
+    const ChunkGrid grid = ChunkGrid::regular(state->metadata.read_chunk_shape());
+    const ChunkWalk walk(grid, shape_, Region::whole(shape_));
+    const Block all = truth_.block();
+    std::vector<Bytes> plain;
+    std::vector<Bytes> encoded;
+    for (std::uint64_t i = 0; i < walk.size(); ++i) {
+      const ChunkPiece piece = walk[i];
+      encoded.push_back(
+          Bytes::copy_of(chain->encode({all.view.box(piece.offset, piece.shape)}, {}).span()));
+      plain.push_back(chain->decode_bytes(encoded.back(), chain->serialized_size(piece.shape), {}));
+    }
+    std::vector<std::size_t> offsets{0};
+    for (const Bytes& chunk : plain) offsets.push_back(offsets.back() + chunk.size());
+    std::vector<Bytes> results(walk.size());
+    Buffer out;
+    return seconds_of([&] {
+      if (!encoding) out = Buffer(offsets.back());
+      Access::of(Context()).scheduler.parallel_for(walk.size(), [&](std::uint64_t i) {
+        results[i] = encoding
+                         ? Bytes::copy_of(chain->encode_bytes(plain[i], {}).span())
+                         : chain->decode_bytes(encoded[i], {plain[i].size(), true}, {},
+                                               out.span().subspan(offsets[i], plain[i].size()));
+      });
+    });
+  }
+
+ private:
+  std::string document() const { return Access::of(array_).state()->node->document(); }
+  ConstArrayView values() const { return {truth_.view().data, type_, array_.shape()}; }
+
+  template <class Open>
+  double read_from(const Open& open, const std::vector<Selection>& selections) const {
+    std::optional<Elements> out;
+    const double seconds = seconds_of([&] {
+      const Array array = open();
+      for (const Selection& selection : selections) {
+        const Shape shape = array.shape_of(selection);
+        array.read_into(selection, {out.emplace(type_, to_dims(shape)).view().data, type_, shape});
+      }
+    });
+    require_right(*out, selections.back());
+    return seconds;
+  }
+
+  template <class Create>
+  double write_to(const Create& create) const {
+    std::optional<Array> array;
+    const double seconds = seconds_of([&] { array.emplace(create()).write({}, values()); });
+    read_from([&] { return *array; }, {{}});
+    return seconds;
+  }
+
+  void require_right(const Elements& found, const Selection& selection) const {
+    const View expected = truth_.view().select(ResolvedSelection(selection, shape_).region());
+    for_each_row(expected.as_const(), found.view(), [&](const Row& row) {
+      const bool is_packed = row.from_stride == row.to_stride && !type_.is_variable_length();
+      for (std::int64_t i = 0; i < (is_packed ? 1 : row.count); ++i) {
+        const std::byte* left = row.from + i * row.from_stride;
+        const std::byte* right = row.to + i * row.to_stride;
+        const bool equal =
+            type_.is_variable_length()
+                ? *reinterpret_cast<const std::string*>(left) ==
+                      *reinterpret_cast<const std::string*>(right)
+                : std::memcmp(left, right,
+                              type_.size() * static_cast<std::size_t>(is_packed ? row.count : 1)) ==
+                      0;
+        if (!equal) fail(Errc::corrupt_data, "omnizarr gave wrong values");
+      }
+    });
+  }
+
+  std::string path_;
+  Array array_;
+  DataType type_;
+  Dims shape_;
+  Elements truth_;
+};
+
+/// The peak memory of a whole read beyond its output, in a process that has done nothing else.
+double extra_bytes_of_read(const std::string& path) {
+  const Array array = open_array(path);
+  const Elements out(array.data_type(), to_dims(array.shape()));
+  array.read_into({}, {out.view().data, array.data_type(), array.shape()});
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024 * static_cast<double>(usage.ru_maxrss) -
+         static_cast<double>(array.size() * array.data_type().size());
+}
+
+void run(const std::string& path, int runs, const std::vector<std::string>& operations) {
+  ObjectText results;
+  if (operations[0] == "extra-bytes")
+    results.add(operations[0], fmt::format("{}", extra_bytes_of_read(path)));
+  const Workload workload(path);
+  const std::map<std::string, std::function<double()>> measures{
+      {"read", [&] { return workload.read({{}}); }},
+      {"write", [&] { return workload.write(); }},
+      {"windows", [&] { return workload.read(workload.windows()); }},
+      {"strided", [&] { return workload.read({parse_selection("::2,::3,::4")}); }},
+      {"open", [&] { return workload.open_and_read_chunk(); }},
+      {"4-rows", [&] { return best_of(5, [&] { return workload.read_rows(4); }); }},
+      {"40-rows", [&] { return best_of(5, [&] { return workload.read_rows(40); }); }},
+      {"memory-read", [&] { return workload.memory_read(); }},
+      {"memory-write", [&] { return workload.memory_write(); }},
+      {"codec-read", [&] { return workload.codec_loop(false); }},
+      {"codec-write", [&] { return workload.codec_loop(true); }},
+  };
+  for (const std::string& operation : operations) {
+    if (!results.get(operation))
+      results.add(operation, fmt::format("{}", best_of(runs, measures.at(operation))));
+  }
+  fmt::print("{}\n", results.line());
+}
+
+}  // namespace
+}  // namespace omnizarr::bench
+
+int main(int argc, char** argv) {
+  try {
+    if (argc < 4) throw std::invalid_argument("usage: bench_engine ARRAY RUNS OPERATION...");
+    omnizarr::bench::run(argv[1], std::stoi(argv[2]), {argv + 3, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}
