@@ -1,2 +1,3 @@
 omnizarr_layer(zarr store metadata array ops)
 omnizarr_use_package(omnizarr_zarr Boost::filesystem Boost COMPONENTS filesystem)
+omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib)

@@ -1,16 +1,32 @@
 #include "zarr/metadata/node.hpp"
 
 #include "core/error.hpp"
+#include "zarr/metadata/draft.hpp"
+#include "zarr/metadata/n5.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
 namespace {
 
+/// The draft's `zarr.json` is looked at only once v3 has refused it, which saves a request.
+NodePtr find_by_zarr_document(const Location& location, bool consolidated) {
+  try {
+    return find_zarr_node(location, Format::v3, consolidated);
+  } catch (const Error& error) {
+    NodePtr root = error.pointer() == "/zarr_format" ? find_draft_root(location) : nullptr;
+    if (!root) throw;
+    return root;
+  }
+}
+
 NodePtr find_node(const Location& location, const OpenOptions& options) {
   const bool consolidated = options.consolidated && options.mode == Mode::read;
-  if (NodePtr node = find_zarr_node(location, Format::v3, consolidated)) return node;
-  return find_implicit_group(location, consolidated);
+  if (NodePtr node = find_by_zarr_document(location, consolidated)) return node;
+  if (NodePtr node = find_n5_node(location)) return node;
+  if (NodePtr node = find_draft_member(location)) return node;
+  if (NodePtr node = find_implicit_group(location, consolidated)) return node;
+  return find_bare_n5_group(location);
 }
 
 }  // namespace

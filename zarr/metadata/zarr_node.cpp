@@ -69,18 +69,7 @@ class ZarrNode final : public Node {
 
   std::vector<std::string> child_names(QuirkLog& quirks) const override {
     if (const auto consolidated = members()) return consolidated->folders_in(location().prefix);
-    std::vector<std::string> names;
-    location().store->list(location().prefix, [&](const StoreEntry& entry) {
-      if (is_temporary_name(entry.name) || is_document_name(entry.name)) return true;
-      if (entry.is_prefix && entry.name != "__MACOSX") {
-        names.push_back(entry.name);
-      } else {
-        quirks.note(QuirkId::stray_file, "it is not part of the hierarchy",
-                    location().show(entry.name));
-      }
-      return true;
-    });
-    return names;
+    return member_folders(location(), quirks, is_document_name);
   }
 
   NodePtr child(const std::string& path) const override {
@@ -144,6 +133,21 @@ std::optional<Format> format_below(const Location& location) {
 }
 
 }  // namespace
+
+std::vector<std::string> member_folders(const Location& group, QuirkLog& quirks,
+                                        bool (*is_metadata)(std::string_view name)) {
+  std::vector<std::string> names;
+  group.store->list(group.prefix, [&](const StoreEntry& entry) {
+    if (is_temporary_name(entry.name) || is_metadata(entry.name)) return true;
+    if (entry.is_prefix && entry.name != "__MACOSX") {
+      names.push_back(entry.name);
+    } else {
+      quirks.note(QuirkId::stray_file, "it is not part of the hierarchy", group.show(entry.name));
+    }
+    return true;
+  });
+  return names;
+}
 
 NodePtr find_zarr_node(const Location& location, Format preferred, bool consolidated) {
   const Origin origin{.use_consolidated = consolidated};

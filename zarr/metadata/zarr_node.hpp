@@ -12,6 +12,10 @@ NodePtr find_zarr_node(const Location& location, Format preferred, bool consolid
 /// A group for a folder that has no metadata but has a node not far below it, or null.
 NodePtr find_implicit_group(const Location& location, bool consolidated);
 
+/// The folders in a group. Whatever else is there, but for its metadata, is noted as stray.
+std::vector<std::string> member_folders(const Location& group, QuirkLog& quirks,
+                                        bool (*is_metadata)(std::string_view name));
+
 /// The node that has `document`.
 NodePtr make_zarr_node(const Location& location, Format format, bool is_array,
                        std::string document);
