@@ -5,6 +5,7 @@
 
 namespace omnizarr::cli {
 
+void add_generate(CommandLine& line);
 void add_info(CommandLine& line);
 void add_read(CommandLine& line);
 void add_write(CommandLine& line);

@@ -47,6 +47,7 @@ int main(int argc, char** argv) {
   add_info(line);
   add_read(line);
   add_write(line);
+  add_generate(line);
 
   return line.run(as_command({argv + 1, argv + argc}, line));
 }
