@@ -1,6 +1,7 @@
 #include "zarr/metadata/node.hpp"
 
 #include "core/error.hpp"
+#include "zarr/hdf5/detect.hpp"
 #include "zarr/metadata/draft.hpp"
 #include "zarr/metadata/n5.hpp"
 #include "zarr/metadata/zarr_node.hpp"
@@ -23,6 +24,7 @@ NodePtr find_by_zarr_document(const Location& location, bool consolidated) {
 NodePtr find_node(const Location& location, const OpenOptions& options) {
   const bool consolidated = options.consolidated && options.mode == Mode::read;
   if (NodePtr node = find_by_zarr_document(location, consolidated)) return node;
+  if (NodePtr node = find_hdf5_node(location)) return node;
   if (NodePtr node = find_n5_node(location)) return node;
   if (NodePtr node = find_draft_member(location)) return node;
   if (NodePtr node = find_implicit_group(location, consolidated)) return node;
