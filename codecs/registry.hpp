@@ -25,6 +25,8 @@ struct CodecEnvironment {
   const ContextOptions& options;
   /// The settings are a user's request, so those left out take their defaults without a quirk.
   bool completing = false;
+  /// The array has no elements, so a chunk length of 0 does no harm.
+  bool array_is_empty = false;
 };
 
 /// What a factory is told, and what it changes for the codecs after it.

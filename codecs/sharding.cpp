@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "codecs/chain_builder.hpp"
+#include "codecs/setting_lists.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
@@ -28,6 +29,16 @@ Dims count_inner_chunks(const Dims& shard_shape, const Dims& inner_shape) {
 Dims index_shape(Dims inner_counts) {
   inner_counts.push_back(2);
   return inner_counts;
+}
+
+Dims parse_inner_shape(const JsonCursor& setting, const CodecSetup& setup) {
+  Dims shape = parse_axis_setting(setting, setup.environment.array_is_empty ? 0 : 1);
+  for (std::int64_t& length : shape) {
+    if (length != 0) continue;
+    setting.tolerate(QuirkId::zero_chunk_length, "an inner chunk length is 0");
+    length = 1;
+  }
+  return shape;
 }
 
 }  // namespace
@@ -118,7 +129,7 @@ Parts Sharding::assemble(std::vector<Parts> inner_chunks, const Dims& shard_shap
 AnyCodec make_sharding(CodecSetup& setup) {
   Settings& settings = setup.settings;
   const JsonCursor shape_setting = settings.take("chunk_shape");
-  const Dims inner_shape = shape_setting.dims(1);
+  const Dims inner_shape = parse_inner_shape(shape_setting, setup);
   const Dims counts =
       shape_setting.placing_errors([&] { return count_inner_chunks(setup.shape, inner_shape); });
   const auto inner = ChainBuilder::parse_v3(settings.take("codecs"), setup.elements, inner_shape,

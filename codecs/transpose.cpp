@@ -1,6 +1,7 @@
 // https://zarr-specs.readthedocs.io/en/latest/v3/codecs/transpose/
 // Only the strides are permuted; the elements move in the copy that follows anyway.
 #include "codecs/registry.hpp"
+#include "codecs/setting_lists.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
@@ -42,7 +43,7 @@ AnyCodec make_transpose(CodecSetup& setup) {
     setting.tolerate(QuirkId::transpose_letter, setting.shown() + " is not a list of axes");
     if (setting.is("C")) order = identity;
   } else if (setting.exists() || !setup.environment.completing) {
-    order = setting.dims(0);
+    order = parse_axis_setting(setting, 0);
   }
   if (!std::is_permutation(order.begin(), order.end(), identity.begin(), identity.end())) {
     setting.expected("a permutation of the axes " + to_string(identity));

@@ -10,7 +10,7 @@ namespace {
 
 void note_mismatch(const KeyEncoding& declared, std::string_view place, QuirkLog& quirks) {
   quirks.note(QuirkId::separator_mismatch,
-              fmt::format("the key's separator is not \"{}\", which .zarray states or implies",
+              fmt::format("the key's separator is not \"{}\", which the metadata states or implies",
                           declared.separator),
               place);
 }
@@ -67,7 +67,7 @@ const KeyEncoding& KeyedChunks::keys_for_writing() const {
   bool has_declared = false;
   bool has_other = false;
   location_.store->list(location_.prefix, [&](const StoreEntry& entry) {
-    if (entry.is_prefix ? parse_integer(entry.name).has_value()
+    if (entry.is_prefix ? entry.name == "c" || parse_integer(entry.name).has_value()
                         : flat.parse(entry.name, rank_).has_value()) {
       (entry.is_prefix == (keys_.separator == '/') ? has_declared : has_other) = true;
     }

@@ -35,6 +35,7 @@ std::optional<Dims> KeyEncoding::parse(std::string_view text, std::size_t rank) 
 KeyEncoding KeyEncoding::with_other_separator() const {
   KeyEncoding other = *this;
   other.separator = separator == '.' ? '/' : '.';
+  if (prefix.ends_with(separator)) other.prefix.back() = other.separator;
   return other;
 }
 

@@ -25,16 +25,17 @@ std::vector<JsonCursor> filters_of(const JsonCursor& document) {
 
 void add_codec(ChainBuilder& builder, const JsonCursor& codec) {
   if (!codec.is_object()) codec.expected("an object with an id");
+  if (!codec["id"].exists() && codec["type"].is("raw")) {
+    return codec.tolerate(QuirkId::raw_compressor, "the codec has no id");
+  }
   builder.add(codec, codec["id"].string(), codec, Dialect::v2);
 }
 
-void add_compressor(ChainBuilder& builder, const JsonCursor& compressor) {
-  if (compressor.is_null()) return;
-  if (compressor.is_object() && !compressor["id"].exists() && compressor["type"].is("raw")) {
-    compressor.tolerate(QuirkId::raw_compressor, "the compressor has no id");
-    return;
-  }
-  add_codec(builder, compressor);
+/// The id of the codec that the elements meet first, which may not exist.
+JsonCursor first_codec_id(const JsonCursor& document) {
+  const std::vector<JsonCursor> filters = filters_of(document);
+  const JsonCursor codec = filters.empty() ? document["compressor"] : filters[0];
+  return (codec.is_null() ? codec.replaced_by("{}") : codec)["id"];
 }
 
 std::shared_ptr<const CodecChain> parse_codecs(const JsonCursor& document, const StoredType& stored,
@@ -54,7 +55,7 @@ std::shared_ptr<const CodecChain> parse_codecs(const JsonCursor& document, const
     filters.tolerate(QuirkId::empty_filters, "the list is empty");
   }
   for (const JsonCursor& filter : filters_of(document)) add_codec(builder, filter);
-  add_compressor(builder, document["compressor"]);
+  if (!document["compressor"].is_null()) add_codec(builder, document["compressor"]);
   return document["chunks"].placing_errors([&] { return builder.finish(); });
 }
 
@@ -69,8 +70,7 @@ KeyEncoding parse_keys(const JsonCursor& document, std::size_t rank) {
 
 StoredType parse_v2_element_type(const JsonCursor& document) {
   const JsonCursor dtype = document["dtype"];
-  const std::vector<JsonCursor> filters = filters_of(document);
-  const JsonCursor id = filters.empty() ? document["compressor"] : filters[0]["id"];
+  const JsonCursor id = first_codec_id(document);
   if (id.is("vlen-utf8") || id.is("vlen-bytes")) {
     // Early releases of zarr-python 3 wrote the type string of a NumPy string here.
     if (!dtype.is("|O")) {
@@ -81,7 +81,8 @@ StoredType parse_v2_element_type(const JsonCursor& document) {
     return {DataType::parse(id.is("vlen-utf8") ? "string" : "bytes"), {}};
   }
   if (!dtype.is("|O")) return parse_v2_type(dtype);
-  if (filters.empty()) dtype.refuse("\"|O\" needs a filter that encodes the objects, and has none");
+  if (filters_of(document).empty() && !id.is("pickle"))
+    dtype.refuse("\"|O\" needs a filter that encodes the objects, and has none");
   id.refuse("the object codec " + id.shown() +
                 R"( is refused; only "vlen-utf8" and "vlen-bytes" are read)",
             Errc::unsupported);

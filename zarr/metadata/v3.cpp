@@ -42,6 +42,10 @@ Extension required_extension(const JsonCursor& entry) {
 
 // https://github.com/zarr-developers/zarr-extensions/tree/main/chunk-grids/rectilinear
 GridAxis parse_rectilinear_axis(const JsonCursor& lengths, std::int64_t extent) {
+  if (extent == 0 && (lengths.text() == "0" || lengths.text() == "[0]")) {
+    lengths.tolerate(QuirkId::zero_chunk_length, "the chunk length is 0");
+    return GridAxis::regular(1);
+  }
   if (!lengths.is_list()) return GridAxis::regular(lengths.integer(1, any_length));
   GridAxis axis;
   for (const JsonCursor& item : lengths.items()) {
@@ -83,7 +87,7 @@ ChunkGrid parse_grid(const JsonCursor& entry, const Dims& shape) {
   return result;
 }
 
-KeyEncoding parse_keys(const JsonCursor& entry) {
+KeyEncoding parse_keys(const JsonCursor& entry, std::size_t rank) {
   const Extension encoding = required_extension(entry);
   const bool is_default = encoding.name.is("default");
   if (!is_default && !encoding.name.is("v2")) {
@@ -93,8 +97,12 @@ KeyEncoding parse_keys(const JsonCursor& entry) {
   const JsonCursor stated = encoding.configuration.optional("separator");
   if (stated.exists() && !stated.is(".") && !stated.is("/")) stated.expected(R"("/" or ".")");
   const char separator = stated.exists() ? stated.string()[0] : is_default ? '/' : '.';
-  if (!is_default) return {.prefix = "", .separator = separator};
-  return {.prefix = {'c', separator}, .separator = separator, .scalar_key = "c"};
+  // Writers have assumed the wrong default, and arrays that came from v2 bring its doubt along.
+  if (!is_default) return {.prefix = "", .separator = separator, .separator_in_doubt = rank > 1};
+  return {.prefix = {'c', separator},
+          .separator = separator,
+          .scalar_key = "c",
+          .separator_in_doubt = !stated.exists() && rank > 0};
 }
 
 void refuse_transformers(const JsonCursor& list) {
@@ -109,12 +117,27 @@ void refuse_transformers(const JsonCursor& list) {
 DimensionNames parse_dimension_names(const JsonCursor& list, std::size_t rank) {
   DimensionNames names;
   if (!list.exists()) return names;
+  if (list.is_string() && rank == 1) {
+    list.tolerate(QuirkId::scalar_for_list, list.shown() + " is not a list");
+    return {list.string()};
+  }
   for (const JsonCursor& name : list.items()) {
     names.push_back(name.is_null() ? std::nullopt : std::optional(name.string()));
   }
   if (names.size() != rank)
     list.expected(fmt::format("a name or null for each of the {} axes", rank));
   return names;
+}
+
+/// Whether the elements, as opposed to a shard's index, are stored big-endian.
+bool is_big_endian(const JsonCursor& codecs) {
+  if (!codecs.is_list()) return false;
+  for (const JsonCursor& codec : codecs.items()) {
+    if (!codec.is_object() || !codec["configuration"].is_object()) continue;
+    const JsonCursor settings = codec["configuration"];
+    if (settings["endian"].is("big") || is_big_endian(settings["codecs"])) return true;
+  }
+  return false;
 }
 
 /// The codecs were built for the largest chunk; the others must suit them too.
@@ -172,15 +195,17 @@ ArrayMetadata parse_v3_array(const JsonCursor& document, std::string_view text,
   ChunkGrid grid = parse_grid(document["chunk_grid"], shape);
 
   FillSyntax syntax{.literal = ObjectText(text).get("fill_value").value_or("")};
-  if (type.kind() == Kind::structured && document["codecs"].exists() &&
-      document["codecs"].text().find(R"("endian":"big")") != std::string::npos) {
+  if (type.kind() == Kind::structured && is_big_endian(document["codecs"])) {
     syntax.order = ByteOrder::big_endian(type);  // A record in base64 has the chunks' byte order.
   }
   const Fill fill = parse_fill(document["fill_value"], type, syntax);
-  auto codecs =
-      ChainBuilder::parse_v3(document["codecs"], {type, fill}, grid.largest_chunk(), environment);
+  CodecEnvironment of_array = environment;
+  of_array.array_is_empty = std::find(shape.begin(), shape.end(), 0) != shape.end();
+  auto codecs = ChainBuilder::parse_v3(document.optional("codecs"), {type, fill},
+                                       grid.largest_chunk(), of_array);
   check_chunk_shapes(document["codecs"], *codecs, grid);
-  return {shape, std::move(grid), parse_keys(document["chunk_key_encoding"]), std::move(codecs),
+  return {shape, std::move(grid), parse_keys(document["chunk_key_encoding"], shape.size()),
+          std::move(codecs),
           parse_dimension_names(document.optional("dimension_names"), shape.size())};
 }
 

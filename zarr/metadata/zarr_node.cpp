@@ -50,6 +50,10 @@ class ZarrNode final : public Node {
     if (!text) return "{}";
     const JsonCursor attributes =
         JsonCursor::parse(*text, location().show(v2_attributes_name), &quirks);
+    if (attributes.is_null()) {
+      attributes.tolerate(QuirkId::null_member, "the attributes are null");
+      return "{}";
+    }
     if (!attributes.is_object()) attributes.expected("an object");
     return text->substr(text->find('{'));
   }
