@@ -17,10 +17,10 @@ std::string edit_object(const Node& node, std::string_view name, bool durable, M
       edit_document(node.location(), name, durable, [&](const std::optional<std::string>& old) {
         if (!old && name != v2_attributes_name) fail(Errc::not_found, "it has been erased");
         const std::string current = old.value_or("{}");
-        parse_json(current);
-        ObjectText members(current);
+        const bool is_null = parse_json(current).is_null() && name == v2_attributes_name;
+        ObjectText members(is_null ? "{}" : current);
         edit(members);
-        return std::optional(escape_non_ascii(members.text()) + "\n");
+        return std::optional(members.text() + "\n");
       });
   refresh_consolidated(node.location(), node.format(), Changed::node, durable);
   return text.value_or("");

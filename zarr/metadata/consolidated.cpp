@@ -1,6 +1,7 @@
 #include "zarr/metadata/consolidated.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
@@ -9,6 +10,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/v3.hpp"
+#include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
@@ -75,17 +77,25 @@ std::string pack(const Location& group, Format format, std::string_view holder,
   return document.set(v3_member, member).text() + "\n";
 }
 
+/// Adds the document `name` below `folder`, and returns it, if it is there.
+std::optional<JsonCursor> collect_document(const Location& folder, std::string_view name,
+                                           Format format, Documents& documents) {
+  const auto text = read_document(folder, name);
+  if (!text) return std::nullopt;
+  JsonCursor parsed = JsonCursor::parse(*text, folder.show(name));
+  const bool is_attributes = name.ends_with(v2_attributes_name);
+  if (is_attributes && parsed.is_null()) return std::nullopt;
+  if (!parsed.is_object()) parsed.expected("an object");
+  ObjectText members(*text);
+  if (!is_attributes) members.remove(v3_member);
+  documents[folder.key(name)] = members.text(format == Format::v2 ? 2 : 3);
+  return parsed;
+}
+
 /// Adds the documents of one node. Returns whether further nodes may lie below it.
 bool collect_node(const Location& node, Format format, Documents& documents) {
-  const auto add = [&](std::string_view name) -> std::optional<JsonCursor> {
-    const auto text = read_document(node, name);
-    if (!text) return std::nullopt;
-    JsonCursor parsed = JsonCursor::parse(*text, node.show(name));
-    if (!parsed.is_object()) parsed.expected("an object");
-    ObjectText members(*text);
-    if (name != v2_attributes_name) members.remove(v3_member);
-    documents[node.key(name)] = members.text(format == Format::v2 ? 2 : 3);
-    return parsed;
+  const auto add = [&](std::string_view name) {
+    return collect_document(node, name, format, documents);
   };
   if (format == Format::v3) {
     const auto document = add("zarr.json");
@@ -112,24 +122,74 @@ void collect_tree(const Location& node, Format format, Documents& documents) {
   }
 }
 
-void refresh_in(const Location& group, const Location& node, Format format, Changed changed,
-                bool durable) {
+/// Does nothing if the group has no consolidated metadata. `edit` reads the store after the holder
+/// has been read, so whoever puts last has seen every change.
+void edit_copies(const Location& group, Format format, bool durable,
+                 FunctionRef<void(Documents&)> edit) {
   edit_document(group, holder_name(format), durable, [&](const std::optional<std::string>& holder) {
     std::optional<Documents> documents = holder ? unpack(group, format, *holder) : std::nullopt;
     if (!holder || !documents) return std::optional<std::string>();
-    // The node is read after the holder, so whoever puts last has seen every change.
-    std::erase_if(*documents, [&](const auto& entry) {
+    edit(*documents);
+    return std::optional(pack(group, format, *holder, *documents));
+  });
+}
+
+void refresh_in(const Location& group, const Location& node, Format format, Changed changed,
+                bool durable) {
+  edit_copies(group, format, durable, [&](Documents& documents) {
+    std::erase_if(documents, [&](const auto& entry) {
       return entry.first.starts_with(node.prefix) &&
              (changed == Changed::node_and_below ||
               entry.first.find('/', node.prefix.size()) == std::string::npos);
     });
     if (changed == Changed::node) {
-      collect_node(node, format, *documents);
+      collect_node(node, format, documents);
     } else {
-      collect_tree(node, format, *documents);
+      collect_tree(node, format, documents);
     }
-    return std::optional(pack(group, format, *holder, *documents));
   });
+}
+
+/// Whether `folder` has consolidated metadata with anything of its `member` in it. The folder is
+/// not known to be part of the hierarchy, so what cannot be read there is somebody else's.
+bool has_copies_of(const Location& folder, const Location& member, Format format) {
+  try {
+    const auto holder = read_document(folder, holder_name(format));
+    const auto documents = holder ? unpack(folder, format, *holder) : std::nullopt;
+    if (!documents) return false;
+    const auto first = documents->lower_bound(member.prefix);
+    return first != documents->end() && first->first.starts_with(member.prefix);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Copies may also lie beyond a missing parent group, or be of a node in the other format that has
+/// just been replaced.
+void refresh_ancestors(const Location& node, Format format, Changed changed, bool durable) {
+  const Format other = format == Format::v2 ? Format::v3 : Format::v2;
+  const std::size_t in_hierarchy = ancestors_in_hierarchy(node, format).size();
+  Location member = node;
+  for (std::size_t level = 0; const std::optional<Location> folder = member.parent(); ++level) {
+    if (level < in_hierarchy || has_copies_of(*folder, member, format)) {
+      refresh_in(*folder, node, format, changed, durable);
+    }
+    if (changed == Changed::node_and_below && has_copies_of(*folder, member, other)) {
+      refresh_in(*folder, node, other, changed, durable);
+    }
+    member = *folder;
+  }
+}
+
+/// Where the node really is, if its path leads through a symbolic link.
+std::optional<Location> link_target(const Location& node) {
+  const auto* directory = dynamic_cast<const DirectoryStore*>(node.store.get());
+  if (directory == nullptr) return std::nullopt;
+  const std::string folder = directory->folder_of(node.prefix);
+  const std::unique_ptr<char, decltype(&std::free)> real(realpath(folder.c_str(), nullptr),
+                                                         std::free);
+  if (!real || folder == real.get()) return std::nullopt;
+  return locate(real.get(), Mode::read_write);
 }
 
 }  // namespace
@@ -181,9 +241,18 @@ std::size_t consolidate(const Location& group, Format format, bool durable) {
 
 void refresh_consolidated(const Location& node, Format format, Changed changed, bool durable) {
   if (format == Format::v2) refresh_in(node, node, format, changed, durable);
-  for (const Location& group : ancestors_in_hierarchy(node, format)) {
-    refresh_in(group, node, format, changed, durable);
-  }
+  refresh_ancestors(node, format, changed, durable);
+  if (const auto target = link_target(node)) refresh_ancestors(*target, format, changed, durable);
+}
+
+void refresh_copies(const Location& group, Format format, const std::set<std::string>& keys,
+                    bool durable) {
+  edit_copies(group, format, durable, [&](Documents& documents) {
+    for (const std::string& key : keys) {
+      documents.erase(key);
+      collect_document(group, key.substr(group.prefix.size()), format, documents);
+    }
+  });
 }
 
 }  // namespace omnizarr

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "zarr/store/location.hpp"
 
@@ -38,5 +39,9 @@ enum class Changed { node, node_and_below };
 
 /// Brings up to date every consolidated copy, at `node` or above it, of what has changed there.
 void refresh_consolidated(const Location& node, Format format, Changed changed, bool durable);
+
+/// Brings up to date the copies that `group` has of the documents at `keys`, and no others.
+void refresh_copies(const Location& group, Format format, const std::set<std::string>& keys,
+                    bool durable);
 
 }  // namespace omnizarr
