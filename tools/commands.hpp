@@ -6,8 +6,11 @@
 namespace omnizarr::cli {
 
 void add_generate(CommandLine& line);
+void add_attrs(CommandLine& line);
+void add_consolidate(CommandLine& line);
 void add_info(CommandLine& line);
 void add_read(CommandLine& line);
+void add_validate(CommandLine& line);
 void add_write(CommandLine& line);
 
 }  // namespace omnizarr::cli

@@ -48,6 +48,9 @@ int main(int argc, char** argv) {
   add_read(line);
   add_write(line);
   add_generate(line);
+  add_validate(line);
+  add_attrs(line);
+  add_consolidate(line);
 
   return line.run(as_command({argv + 1, argv + argc}, line));
 }

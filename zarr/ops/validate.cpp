@@ -1,0 +1,332 @@
+// The walk over a hierarchy. It goes by the keys of the store, never by consolidated metadata, and
+// gives a fault no more reach than its own node.
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/hierarchy.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+#include "zarr/ops/validate_survey.hpp"
+#include "zarr/store/keys.hpp"
+
+namespace omnizarr {
+namespace {
+
+constexpr int deepest_hierarchy = 256;
+
+/// What lies in and below a folder.
+struct Contents {
+  std::optional<Format> format{};  ///< Of a node that belongs to the same hierarchy.
+  bool has_chunks = false;
+  bool has_other_files = false;
+  std::vector<std::string> strays{};
+  std::vector<std::string> orphans{};  ///< Folders that hold nothing but chunks.
+};
+
+/// What a folder inherits from those above it.
+struct Above {
+  std::optional<Format> group{};  ///< The format of the nearest group.
+  /// The only source of names in a store that cannot list.
+  std::shared_ptr<const Consolidated> names{};
+  int depth = 0;
+};
+
+bool looks_like_chunk(std::string_view name) {
+  if (name.starts_with("c.")) name.remove_prefix(2);
+  return name == "c" || (!name.empty() && name[0] != '.' &&
+                         name.find_first_not_of("0123456789.") == std::string_view::npos);
+}
+
+std::vector<std::string_view> node_documents(const Location& location) {
+  std::vector<std::string_view> names;
+  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
+    if (has_document(location, name)) names.push_back(name);
+  }
+  return names;
+}
+
+class Walk {
+ public:
+  explicit Walk(Survey& survey) : survey_(survey), findings_(survey.findings) {}
+
+  void zarr_hierarchy(const Location& root) {
+    const std::optional<Format> format = visit(root, {}).format;
+    if (format) findings_.attempt({root.shown, *format}, [&] { check_ancestors(root, *format); });
+  }
+
+  void foreign_hierarchy(const NodePtr& node, int depth) {
+    survey_node(survey_, node);
+    if (node->is_array()) return;
+    const Subject subject{node->location().shown, node->format()};
+    QuirkLog quirks(false, false);
+    std::vector<std::string> names;
+    findings_.attempt(subject, [&] {
+      require_depth(depth);
+      names = node->child_names(quirks);
+    });
+    findings_.add(subject, quirks);
+    std::sort(names.begin(), names.end());
+    for (const std::string& name : names) {
+      findings_.attempt({node->location().show(name), node->format()}, [&] {
+        if (const NodePtr child = node->child(name)) foreign_hierarchy(child, depth + 1);
+      });
+    }
+  }
+
+  void compare_consolidated() const {
+    for (const auto& [group, format, scope] : groups_) {
+      check_consolidated(survey_, group, format, scope);
+    }
+  }
+
+ private:
+  /// A group whose consolidated metadata may hold copies of what lies below `scope`.
+  struct Comparison {
+    Location group;
+    Format format;
+    Location scope;
+  };
+
+  static void require_depth(int depth) {
+    if (depth < deepest_hierarchy) return;
+    fail(Errc::limit_exceeded, "the hierarchy is more than {} levels deep", deepest_hierarchy);
+  }
+
+  Contents visit(const Location& location, const Above& above) {
+    Contents contents;
+    findings_.attempt({location.shown, above.group.value_or(Format::v3)}, [&] {
+      require_depth(above.depth);
+      const std::vector<std::string_view> documents = node_documents(location);
+      if (documents.empty()) {
+        contents = visit_plain_folder(location, above);
+        return;
+      }
+      contents.format = documents[0] == "zarr.json" ? Format::v3 : Format::v2;
+      check_position(location, *contents.format, documents, above);
+      visit_node(location, *contents.format, documents[0], above);
+    });
+    return contents;
+  }
+
+  Contents visit_plain_folder(const Location& location, const Above& above) {
+    Contents contents = visit_members(location, above);
+    if (contents.format) {
+      const Format format = above.group.value_or(*contents.format);
+      report_missing_group(location, format);
+      plan_group_creation(survey_, location, format);
+      report_strays(location, format, contents);
+    }
+    return contents;
+  }
+
+  void visit_node(const Location& location, Format format, std::string_view document, Above above) {
+    NodePtr node;
+    findings_.attempt({location.shown, format}, [&] {
+      if (auto text = read_document(location, document)) {
+        survey_.documents[location.key(document)] = std::move(*text);
+      }
+      node = find_zarr_node(location, format, false);
+    });
+    if (node) survey_node(survey_, node);
+    if (node ? node->is_array() : document == ".zarray") return;
+    // A damaged `zarr.json` may be a group's, so nodes are looked for below it too.
+    above.group = format;
+    if (node) {
+      groups_.push_back({location, format, location});
+      if (!location.store->traits().listable) take_names_from_copy(*node, above);
+    }
+    const Contents contents = visit_members(location, above);
+    if (node) report_strays(location, format, contents);
+  }
+
+  void take_names_from_copy(const Node& group, Above& above) {
+    const Location& location = group.location();
+    try {
+      if (!above.names) {
+        above.names = Consolidated::of_group(location, group.format(), group.document());
+      }
+    } catch (const Error&) {
+      return;  // check_consolidated reports it.
+    }
+    if (above.names) return;
+    findings_.add({location.shown, group.format()}, FindingId::unchecked,
+                  {.key = location.shown,
+                   .message = "the store cannot list, and the group has no consolidated metadata, "
+                              "so its members are unknown"});
+  }
+
+  static std::vector<StoreEntry> entries_of(const Location& location, const Above& above) {
+    std::vector<StoreEntry> entries;
+    if (location.store->traits().listable) {
+      location.store->list(location.prefix, [&](const StoreEntry& entry) {
+        entries.push_back(entry);
+        return true;
+      });
+    } else if (above.names) {
+      for (std::string& name : above.names->folders_in(location.prefix)) {
+        entries.push_back({std::move(name), true});
+      }
+    }
+    std::sort(entries.begin(), entries.end(),
+              [](const StoreEntry& a, const StoreEntry& b) { return a.name < b.name; });
+    return entries;
+  }
+
+  Contents visit_members(const Location& location, Above above) {
+    ++above.depth;
+    Contents contents;
+    for (const StoreEntry& entry : entries_of(location, above)) {
+      if (is_document_name(entry.name)) continue;
+      if (entry.is_prefix && entry.name != "__MACOSX" && !is_temporary_name(entry.name)) {
+        add_folder(entry.name, visit(location.child(entry.name), above), above, contents);
+        continue;
+      }
+      contents.strays.push_back(entry.name);
+      if (looks_like_chunk(entry.name)) {
+        contents.has_chunks = true;
+      } else if (!entry.name.starts_with('.')) {
+        contents.has_other_files = true;
+      }
+    }
+    return contents;
+  }
+
+  static void add_folder(const std::string& name, const Contents& folder, const Above& above,
+                         Contents& contents) {
+    if (folder.format) {
+      // A folder of several stores is not their group.
+      if (above.group || !name.ends_with(".zarr")) contents.format = folder.format;
+    } else if (folder.has_other_files) {
+      contents.has_other_files = true;
+      contents.strays.push_back(name);
+    } else if (folder.has_chunks) {
+      contents.has_chunks = true;
+      contents.orphans.push_back(name);
+    }
+  }
+
+  void report_strays(const Location& location, Format format, const Contents& contents) {
+    const Subject subject{location.shown, format};
+    for (const std::string& name : contents.strays) {
+      report_stray_key(findings_, subject, name, "it is not part of the hierarchy");
+    }
+    for (const std::string& name : contents.orphans) {
+      findings_.add({location.show(name), format}, FindingId::missing_metadata,
+                    {.key = location.show(name),
+                     .message = fmt::format("the folder holds chunks, but no {}",
+                                            document_name(format, true))});
+    }
+  }
+
+  void report_missing_group(const Location& folder, Format format) {
+    findings_.add({folder.shown, format}, QuirkId::implicit_group,
+                  fmt::format("the parent group has no {}", document_name(format, false)),
+                  folder.shown);
+  }
+
+  void check_position(const Location& location, Format format,
+                      const std::vector<std::string_view>& documents, const Above& above) {
+    const auto add = [&](FindingId id, std::string message) {
+      findings_.add({location.shown, format}, id,
+                    {.key = location.shown, .message = std::move(message)});
+    };
+    if (documents.size() > 1) {
+      add(FindingId::ambiguous_node,
+          fmt::format("found both {0} and {1}; omnizarr goes by {0}, and other readers may not",
+                      documents[0], documents[1]));
+    }
+    if (above.group && *above.group != format) {
+      add(FindingId::mixed_formats,
+          "it is of the other Zarr format than its group, so most "
+          "readers do not list it");
+    }
+    if (above.group && format == Format::v3 && location.name().starts_with("__")) {
+      add(FindingId::reserved_name, "a name must not start with \"__\"");
+    }
+  }
+
+  /// Folders above the root are reported, and never repaired: they were not asked about.
+  void check_ancestors(const Location& root, Format format) {
+    if (!root.store->traits().listable) return;
+    for (const Location& ancestor : ancestors_in_hierarchy(root, format)) {
+      if (node_documents(ancestor).empty()) {
+        report_missing_group(ancestor, format);
+      } else {
+        groups_.push_back({ancestor, format, root});
+      }
+    }
+  }
+
+  Survey& survey_;
+  Findings& findings_;
+  std::vector<Comparison> groups_;
+};
+
+void report_store_quirks(Findings& findings, const Location& location, Format format) {
+  for (const auto& [id, found] : location.quirks) {
+    findings.add({location.shown, format}, id, found, location.shown);
+  }
+}
+
+void mark_fixable(ValidationReport& report) {
+  std::set<std::string> ids;
+  for (const Repair& repair : report.repairs) ids.insert(repair.ids.begin(), repair.ids.end());
+  for (Finding& finding : report.findings) finding.fixable = ids.contains(finding.id);
+}
+
+/// `open` gives the root node. If that is damaged, `find` gives its place.
+ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
+                               FunctionRef<Location()> find, const ValidateOptions& options) {
+  Survey survey(options);
+  Walk walk(survey);
+  NodePtr root;
+  try {
+    root = open({.consolidated = false, .context = options.context});
+  } catch (const Error& error) {
+    const Errc code = error.code();
+    if (code == Errc::not_found || code == Errc::io || code == Errc::invalid_argument) throw;
+    const Location location = find();
+    if (error.key() == location.show("zarr.json")) {
+      walk.zarr_hierarchy(location);
+    } else {
+      survey.findings.add({location.shown, Format::v2}, error, FindingId::invalid_metadata,
+                          {location.shown});
+    }
+  }
+  if (root) {
+    report_store_quirks(survey.findings, root->location(), root->format());
+    const bool is_zarr = root->format() == Format::v2 || root->format() == Format::v3;
+    is_zarr ? walk.zarr_hierarchy(root->location()) : walk.foreign_hierarchy(root, 0);
+  }
+  check_chunks(survey);
+  for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
+  walk.compare_consolidated();
+  survey.report.findings = survey.findings.sorted();
+  mark_fixable(survey.report);
+  return std::move(survey.report);
+}
+
+}  // namespace
+
+ValidationReport validate(const std::string& path, const ValidateOptions& options) {
+  return validate_root([&](const OpenOptions& open) { return open_node(path, open); },
+                       [&] { return locate(path, Mode::read); }, options);
+}
+
+ValidationReport validate(const Location& location, const ValidateOptions& options) {
+  return validate_root([&](const OpenOptions& open) { return open_node(location, open); },
+                       [&] { return location; }, options);
+}
+
+void apply_repairs(std::vector<Repair>& repairs) {
+  for (Repair& repair : repairs) {
+    try {
+      repair.apply();
+    } catch (const Error& error) {
+      repair.failure = error.what();
+    }
+  }
+}
+
+}  // namespace omnizarr

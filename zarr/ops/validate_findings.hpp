@@ -1,0 +1,110 @@
+// The kinds of finding, and the grouping of their occurrences.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <span>
+
+#include "zarr/ops/validate.hpp"
+
+namespace omnizarr {
+
+/// The findings that are not quirks. A quirk is a finding under its own id.
+enum class FindingId {
+  invalid_metadata,
+  unsupported,
+  limit_exceeded,
+  io_error,
+  damaged_chunk,
+  damaged_shard,
+  missing_metadata,
+  unreachable_chunk,
+  stale_consolidated,
+  damaged_consolidated,
+  reserved_name,
+  out_of_grid,
+  shard_overlap,
+  leftover_temporary,
+  ambiguous_node,
+  mixed_formats,
+  unchecked,
+  wide_integer_fill,
+  axis_order,
+  short_hand_name,
+  optional_extension,
+  filter_chain,
+  blosc_settings,
+  zstd_stream,
+  shard_layout,
+  utf8_metadata,
+  omitted_default,
+  oversized_chunk,
+  scalar_array,
+  null_fill,
+};
+
+/// The part of the spec that a finding rests on.
+enum class Topic { member, chunks, keys, sharding, hierarchy, names, consolidated };
+
+struct FindingKind {
+  FindingId id;
+  std::string_view name;
+  Severity severity;
+  bool readable;
+  Topic topic;
+  std::string_view remedy;
+};
+
+/// In the order of FindingId.
+std::span<const FindingKind> finding_kinds();
+std::string finding_name(FindingId id);
+
+/// The node that a finding is about.
+struct Subject {
+  std::string path;
+  Format format;
+};
+
+/// Any thread may call any member.
+class Findings {
+ public:
+  explicit Findings(std::size_t most_places) : most_places_(most_places) {}
+
+  void add(const Subject& subject, FindingId id, Occurrence place);
+  /// An error of any code. `damage` is the finding for Errc::corrupt_data; `place` supplies the key
+  /// if the error has none.
+  void add(const Subject& subject, const Error& error, FindingId damage, Occurrence place);
+  void add(const Subject& subject, const QuirkLog& quirks,
+           const std::vector<Shape>& inner_chunk = {});
+  void add(const Subject& subject, QuirkId id, std::string_view found, std::string_view key);
+
+  /// Runs `action` on metadata, and adds an Error that it throws. Returns whether there was none.
+  template <class Action>
+  bool attempt(const Subject& subject, Action&& action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& error) {
+      add(subject, error, FindingId::invalid_metadata, {subject.path});
+      return false;
+    }
+  }
+
+  /// The gravest first.
+  std::vector<Finding> sorted() const;
+
+ private:
+  struct Group {
+    Finding finding;
+    std::set<Occurrence> places{};
+  };
+
+  void record(const Subject& subject, Finding finding, Occurrence place);
+
+  const std::size_t most_places_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Group> groups_;
+};
+
+}  // namespace omnizarr

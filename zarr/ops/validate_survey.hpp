@@ -1,0 +1,73 @@
+// What the stages of a validation share. In order: the walk checks metadata and lists chunks, the
+// chunks of all arrays are decoded as one parallel loop, and consolidated copies are compared.
+#pragma once
+
+#include <deque>
+
+#include "core/json_cursor.hpp"
+#include "zarr/array/handles.hpp"
+#include "zarr/ops/validate_findings.hpp"
+
+namespace omnizarr {
+
+/// An array that opens, with the chunks to be decoded.
+struct SurveyedArray {
+  Subject subject;
+  Array handle;
+  std::shared_ptr<const ArrayState> state;
+  std::size_t summary;  ///< Its position in ValidationReport::arrays.
+  /// Whether `chunks` are keys below the array's folder. Otherwise they are indices, as a default
+  /// KeyEncoding spells them, for the array's chunk source.
+  bool has_keys = false;
+  std::vector<std::string> chunks{};
+  /// Those of `chunks` that have the other separator than the metadata states.
+  std::vector<std::string> misnamed{};
+  /// Whether any chunk's key has the stated separator.
+  bool has_declared_keys = false;
+
+  Dims index_of(const std::string& chunk) const;
+};
+
+struct Survey {
+  explicit Survey(const ValidateOptions& given) : options(given), findings(given.most_places) {}
+
+  const ValidateOptions& options;
+  Findings findings;
+  ValidationReport report{};
+  std::deque<SurveyedArray> arrays{};
+  /// Of the chunks that were listed.
+  std::uint64_t listed_bytes = 0;
+  /// The text of every v2 and v3 document met, by its key in the store.
+  std::map<std::string, std::string, std::less<>> documents{};
+  /// The keys of the documents that planned repairs change.
+  std::set<std::string> repaired_documents{};
+};
+
+/// Checks the metadata of a node of any dialect, and lists an array's chunks.
+void survey_node(Survey& survey, const NodePtr& node);
+/// Reports a key below the subject that belongs to nothing, for the reason `why`.
+void report_stray_key(Findings& findings, const Subject& subject, const std::string& key,
+                      std::string_view why);
+
+void list_chunks(Survey& survey, SurveyedArray& array);
+void check_chunks(Survey& survey);
+
+/// Finds legal forms that other implementations misread. `array` is null for a group.
+void check_portability(Findings& findings, const Node& node, const ArrayMetadata* array);
+void check_ascii(Findings& findings, const Subject& subject, std::string_view text,
+                 const std::string& key);
+
+/// Compares the consolidated metadata of `group`, if any, with the documents met below `scope`.
+void check_consolidated(Survey& survey, const Location& group, Format format,
+                        const Location& scope);
+
+// Each plans a repair, if one without loss exists.
+void plan_document_repair(Survey& survey, const Node& node, std::string_view name,
+                          const std::string& text);
+void plan_group_creation(Survey& survey, const Location& folder, Format format);
+void plan_separator_repair(Survey& survey, const SurveyedArray& array);
+/// `chunks` have the quirks `ids` in their bytes, and no damage.
+void plan_chunk_repair(Survey& survey, const SurveyedArray& array, std::vector<std::string> chunks,
+                       const std::set<std::string>& ids);
+
+}  // namespace omnizarr
