@@ -133,8 +133,12 @@ class ElementParser {
   long double whole_number(const JsonCursor& value, std::string_view literal) const {
     const long double as_double = value.number();
     if (as_double != std::trunc(as_double)) does_not_fit(value, literal);
-    if (std::fabs(as_double) < last_dense_double) return as_double;
     const std::optional<long double> as_text = whole_value(literal);
+    if (std::fabs(as_double) < last_dense_double) {
+      // The text may have a fraction that is too small for its double.
+      if (as_text || literal.empty() || as_double == 0) return as_double;
+      does_not_fit(value, literal);
+    }
     if (as_text && literal.find_first_of("eE") == std::string_view::npos) return *as_text;
     if (as_text && (*as_text == as_double || *as_text < number_format(type_)->lowest())) {
       return as_double;

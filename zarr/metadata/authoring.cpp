@@ -27,13 +27,31 @@ std::string v2_codec_text(const CodecDescription& codec) {
   return object.line();
 }
 
+/// Field by field, since the fields of a record may differ in byte order.
+std::string respelled_dtype(const JsonCursor& dtype) {
+  if (dtype.is_string()) {
+    const StoredType stored = parse_v2_type(dtype);
+    return v2_type_text(stored.type, !stored.order.is_native());
+  }
+  std::vector<std::string> fields;
+  for (const JsonCursor& field : dtype.items()) {
+    std::vector<std::string> parts;
+    for (const JsonCursor& part : field.items()) {
+      parts.push_back(parts.size() == 1 ? respelled_dtype(part) : part.text());
+    }
+    fields.push_back(list_text(parts));
+  }
+  return list_text(fields);
+}
+
 std::string v2_document(const ArrayMetadata& array, const JsonCursor& given,
                         const QuirkLog& quirks) {
-  StoredType stored = parse_v2_element_type(given);
+  const StoredType stored = parse_v2_element_type(given);
   std::string dtype = given["dtype"].text();
-  if (has_quirk(quirks, "/dtype") || stored.type.is_variable_length()) {
-    dtype = v2_type_text(stored.type, !stored.order.is_native());
-    if (!stored.order.is_native()) stored.order = ByteOrder::big_endian(stored.type);
+  if (stored.type.is_variable_length()) {
+    dtype = v2_type_text(stored.type);
+  } else if (has_quirk(quirks, "/dtype")) {
+    dtype = respelled_dtype(given["dtype"]);
   }
   std::vector<std::string> filters;
   for (const CodecDescription& codec : array.codecs->descriptions()) {
@@ -71,13 +89,17 @@ std::string v3_document(const ArrayMetadata& array, const JsonCursor& given,
       .add("node_type", R"("array")")
       .add("shape", to_string(array.shape))
       .add("data_type", keeps_raw_bytes ? given["data_type"].text() : v3_type_text(array.type()))
-      .add("chunk_grid",
-           rectilinear ? given["chunk_grid"].text() : v3_grid_text(array.grid, array.shape, false))
+      .add("chunk_grid", rectilinear && !has_quirk(quirks, "/chunk_grid")
+                             ? given["chunk_grid"].text()
+                             : v3_grid_text(array.grid, array.shape, rectilinear))
       .add("chunk_key_encoding", v3_key_encoding_text(array.keys))
       .add("fill_value",
            keeps_raw_bytes ? quote_json(encode_base64(fill)) : fill_text(fill, array.type(), {}))
       .add("codecs", array.codecs->v3_text(1))
       .add("attributes", "{}");
+  if (given["dimension_names"].is_string()) {
+    document.add("dimension_names", dimension_names_text(array.dimension_names));
+  }
   if (has_quirk(quirks, "/attributes") && given["attributes"].is_object()) {
     given["attributes"].refuse("JSON has no NaN or infinity, and not every reader takes them");
   }

@@ -3,7 +3,6 @@
 
 #include "core/json_text.hpp"
 #include "core/text.hpp"
-#include "core/type_spelling.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
@@ -24,23 +23,6 @@ bool is_lossy(const Quirk& quirk) {
 
 std::string member_of(const Quirk& quirk) {
   return quirk.pointer.empty() ? "" : std::string(split(quirk.pointer, '/')[1]);
-}
-
-/// Field by field, since the fields of a record may differ in byte order.
-std::string respelled_dtype(const JsonCursor& dtype) {
-  if (dtype.is_string()) {
-    const StoredType stored = parse_v2_type(dtype);
-    return v2_type_text(stored.type, !stored.order.is_native());
-  }
-  std::vector<std::string> fields;
-  for (const JsonCursor& field : dtype.items()) {
-    std::vector<std::string> parts;
-    for (const JsonCursor& part : field.items()) {
-      parts.push_back(parts.size() == 1 ? respelled_dtype(part) : part.text());
-    }
-    fields.push_back(list_text(parts));
-  }
-  return list_text(fields);
 }
 
 /// A document that opens, and its repair. It is parsed again after each change, since a log holds
@@ -127,12 +109,6 @@ class DocumentRepair {
     if (name == "attributes") return "{}";
     if (!is_array_) return std::nullopt;
     ObjectText source(without_attributes(members_));
-    if (const auto dtype = source.get("dtype"); dtype && format_ == Format::v2) {
-      const JsonCursor type = JsonCursor::parse(*dtype);
-      if (name == "dtype") return respelled_dtype(type);
-      // Authoring would give the fill value of a record with a quirk a single byte order.
-      if (type.is_list()) source.set("dtype", respelled_dtype(type));
-    }
     if (name != "fill_value") source.set("fill_value", "null");  // It may be out of range.
     return ObjectText(
                author_from_document(source.text(), "", context_, OddSettings::use_default).document)
