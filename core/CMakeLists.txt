@@ -11,3 +11,6 @@ if(OMNIZARR_BUILD_TESTS)
   target_compile_definitions(omnizarr_testing PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                                                      DOCTEST_CONFIG_USE_STD_HEADERS)
 endif()
+
+set_source_files_properties(quirks_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS OMNIZARR_DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")

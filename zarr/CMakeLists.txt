@@ -3,3 +3,5 @@ omnizarr_use_package(omnizarr_zarr Boost::filesystem Boost COMPONENTS filesystem
 omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib)
 include(${PROJECT_SOURCE_DIR}/cmake/hdf5.cmake)
 omnizarr_use_modules(omnizarr_zarr libzstd)
+set_source_files_properties(ops/validate_findings_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS OMNIZARR_DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
