@@ -10,6 +10,29 @@ namespace {
 
 constexpr std::string_view v2_names_attribute = "_ARRAY_DIMENSIONS";
 
+/// An attribute may hold anything; only a name for each axis counts.
+DimensionNames names_in(const Json& list, std::size_t rank) {
+  DimensionNames names;
+  if (!list.is_array() || list.size() != rank) return names;
+  for (const Json& name : list) {
+    names.push_back(name.is_string() ? std::optional(name.get<std::string>()) : std::nullopt);
+  }
+  return names;
+}
+
+/// NCZarr lists the paths of the dimensions, now among the attributes and once in `.zarray`.
+/// Outside the root group it may write no other names.
+DimensionNames nczarr_names(const Json& document, std::size_t rank) {
+  const Json array = document.value("_nczarr_array", document.value("_NCZARR_ARRAY", Json()));
+  if (!array.is_object()) return {};
+  DimensionNames names =
+      names_in(array.value("dimension_references", array.value("dimrefs", Json())), rank);
+  for (std::optional<std::string>& name : names) {
+    if (name) name->erase(0, name->rfind('/') + 1);
+  }
+  return names;
+}
+
 Array create_at(const Location& location, const ArrayOptions& options) {
   const AuthoredArray array = with_key(location.shown, [&] {
     return author_array(options, inherited_format(location), Access::of(options.context).options);
@@ -74,13 +97,10 @@ DimensionNames Array::dimension_names() const {
   const auto state = impl_->state();
   DimensionNames names = state->metadata.dimension_names;
   if (names.empty() && format() == Format::v2) {
-    // An attribute may hold anything; only a name for each axis counts.
-    const Json listed = attributes().value(v2_names_attribute, Json());
-    if (listed.is_array() && listed.size() == rank()) {
-      for (const Json& name : listed) {
-        names.push_back(name.is_string() ? std::optional(name.get<std::string>()) : std::nullopt);
-      }
-    }
+    const Json stored = attributes();
+    names = names_in(stored.value(v2_names_attribute, Json()), rank());
+    if (names.empty()) names = nczarr_names(stored, rank());
+    if (names.empty()) names = nczarr_names(metadata(), rank());
   }
   names.resize(state->metadata.shape.size());
   return names;
