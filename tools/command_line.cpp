@@ -7,6 +7,7 @@
 
 #include "omnizarr/omnizarr.hpp"
 #include "tools/console.hpp"
+#include "zarr/store/zip_location.hpp"
 
 namespace omnizarr::cli {
 
@@ -38,7 +39,9 @@ int exit_code_of(Errc code) {
 int run_reporting_errors(const Command::State& command) {
   int code = exit_io;
   try {
+    HeldZips zips;
     const int result = command.action();
+    zips.finish();
     flush_output();
     return result;
   } catch (const Error& error) {

@@ -20,6 +20,7 @@
 #include "omnizarr/stack.hpp"
 #include "omnizarr/store.hpp"
 #include "omnizarr/view.hpp"
+#include "omnizarr/zip.hpp"
 
 namespace omnizarr {
 

@@ -135,7 +135,8 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
     : destination_(std::move(destination)),
       workplace_(destination_),
       format_(format),
-      durable_(durable) {
+      durable_(durable),
+      rollback_(destination_) {
   require_room(destination_, format);
   const std::optional<std::string> folder = folder_of(destination_, true);
   if (folder) {
@@ -168,6 +169,7 @@ void NewNode::publish(bool is_array, const std::string& document, const std::str
   }
   if (draft_) draft_->publish(replaces_, durable_);
   draft_.reset();
+  rollback_.keep();
   refresh_consolidated(destination_, format_, Changed::node_and_below, durable_);
 }
 

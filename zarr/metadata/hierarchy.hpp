@@ -6,6 +6,7 @@
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/store/location.hpp"
+#include "zarr/store/zip_location.hpp"
 
 namespace omnizarr {
 
@@ -21,7 +22,8 @@ Format inherited_format(const Location& node);
 void ensure_group(const Location& location, Format format, bool durable);
 
 /// A node that is being made. In a directory it is built out of sight and appears, or replaces the
-/// old one, in one step. Elsewhere the old one is erased first, and the metadata is put last.
+/// old one, in one step. Elsewhere the old one is erased first, and the metadata is put last; in
+/// a zip file, the old one comes back unless the new one is published.
 class NewNode {
  public:
   /// Throws Errc::already_exists if the place is taken, unless by a node and `overwrite` is set.
@@ -40,6 +42,7 @@ class NewNode {
   bool durable_;
   bool replaces_ = false;
   std::optional<DraftFolder> draft_;
+  ZipRollback rollback_;
 };
 
 /// Makes a group. A folder that has no metadata becomes one, whatever is in it.

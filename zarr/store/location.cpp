@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/zip_location.hpp"
 
 namespace omnizarr {
 namespace {
@@ -59,7 +60,7 @@ std::string normalized_path(std::string_view path) {
   return result;
 }
 
-Location locate(const std::string& path, Mode /*mode*/) {
+Location locate(const std::string& path, Mode mode) {
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");
   const std::string shown = without_document(without_end_slashes(path));
   std::string local = shown;
@@ -72,13 +73,13 @@ Location locate(const std::string& path, Mode /*mode*/) {
     local.erase(0, mark + 3);
   }
   static const auto file_system = std::make_shared<DirectoryStore>("/");
-  return {file_system, (absolute_path(local) + "/").substr(1), shown};
+  return through_zip({file_system, (absolute_path(local) + "/").substr(1), shown}, mode);
 }
 
 Location locate(std::shared_ptr<Store> store, const std::string& path) {
   if (!store) fail(Errc::invalid_argument, "the store is null");
   std::string shown = without_end_slashes(store->describe(""));
-  return Location{std::move(store), "", std::move(shown), 0}.child(path);
+  return with_zip_quirks(Location{std::move(store), "", std::move(shown), 0}.child(path));
 }
 
 }  // namespace omnizarr

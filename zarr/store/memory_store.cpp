@@ -3,6 +3,7 @@
 
 #include "core/bytes.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/sorted_keys.hpp"
 
 namespace omnizarr {
 namespace {
@@ -36,7 +37,7 @@ class MemoryStore final : public Store {
 
   void list(std::string_view prefix, const Visitor& visit) const override {
     require_prefix(prefix);
-    for (const StoreEntry& entry : entries_below(prefix)) {
+    for (const StoreEntry& entry : listing(prefix)) {
       if (!visit(entry)) return;
     }
   }
@@ -51,21 +52,9 @@ class MemoryStore final : public Store {
            (!options.if_version || found->second->version() == *options.if_version);
   }
 
-  std::vector<StoreEntry> entries_below(std::string_view prefix) const {
-    std::vector<StoreEntry> entries;
+  std::vector<StoreEntry> listing(std::string_view prefix) const {
     const std::lock_guard lock(mutex_);
-    for (auto next = values_.lower_bound(prefix);
-         next != values_.end() && next->first.starts_with(prefix);) {
-      const std::size_t slash = next->first.find('/', prefix.size());
-      if (slash == std::string::npos) {
-        entries.push_back({next->first.substr(prefix.size()), false, next->second->size()});
-        ++next;
-      } else {
-        entries.push_back({next->first.substr(prefix.size(), slash - prefix.size()), true, 0});
-        next = values_.lower_bound(next->first.substr(0, slash) + static_cast<char>('/' + 1));
-      }
-    }
-    return entries;
+    return entries_below(values_, prefix, [](const auto& value) { return value->size(); });
   }
 
   mutable std::mutex mutex_;

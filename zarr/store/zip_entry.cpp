@@ -1,0 +1,185 @@
+#include "zarr/store/zip_entry.hpp"
+
+#include <libdeflate.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include <map>
+#include <mutex>
+
+#include "core/blob.hpp"
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+
+namespace omnizarr {
+namespace {
+
+void require_crc(const ZipEntry& entry, std::uint32_t computed) {
+  if (computed == entry.crc) return;
+  fail(Errc::corrupt_data, "the zip entry's CRC: stored {:#010x}, computed {:#010x}", entry.crc,
+       computed);
+}
+
+/// The CRCs of the stretches that have been read, joined where they meet. Threads read a large
+/// value in pieces, in any order.
+class Coverage {
+ public:
+  /// Returns the CRC of the whole value, once all of its `size` bytes have been seen.
+  std::optional<std::uint32_t> add(std::uint64_t offset, std::span<const std::byte> bytes,
+                                   std::uint64_t size) {
+    Stretch added{offset + bytes.size(), zip_crc(0, bytes)};
+    if (bytes.size() == size) return added.crc;
+    const std::lock_guard lock(mutex_);
+    auto after = stretches_.lower_bound(offset);
+    const auto before = after == stretches_.begin() ? stretches_.end() : std::prev(after);
+    const bool has_before = before != stretches_.end();
+    const bool has_after = after != stretches_.end();
+    if ((has_before && before->second.end > offset) || (has_after && after->first < added.end)) {
+      return std::nullopt;
+    }
+    if (has_after && after->first == added.end) {
+      added = joined(added, after->second);
+      stretches_.erase(after);
+    }
+    if (has_before && before->second.end == offset) {
+      added = joined(before->second, added);
+      offset = before->first;
+    }
+    stretches_[offset] = added;
+    return offset == 0 && added.end == size ? std::optional(added.crc) : std::nullopt;
+  }
+
+ private:
+  struct Stretch {
+    std::uint64_t end;
+    std::uint32_t crc;
+  };
+
+  static Stretch joined(const Stretch& first, const Stretch& second) {
+    const auto length = static_cast<z_off_t>(second.end - first.end);
+    return {second.end, static_cast<std::uint32_t>(crc32_combine(first.crc, second.crc, length))};
+  }
+
+  std::mutex mutex_;
+  std::map<std::uint64_t, Stretch> stretches_;  ///< By their start.
+};
+
+class EntryBlob : public Blob {
+ public:
+  explicit EntryBlob(ZipEntry entry) : entry_(std::move(entry)) {}
+
+  std::uint64_t size() const final { return entry_.size; }
+  /// By content, so that it outlasts the entry's move into a new file.
+  std::string version() const final { return fmt::format("{}-{:08x}", entry_.size, entry_.crc); }
+
+ protected:
+  const ZipEntry& entry() const { return entry_; }
+
+  /// What prepare() gave the first time. Opening an entry reads nothing.
+  const Blob& prepared() const {
+    const std::lock_guard lock(mutex_);
+    if (!prepared_) prepared_ = prepare();
+    return *prepared_;
+  }
+
+ private:
+  virtual std::shared_ptr<const Blob> prepare() const = 0;
+
+  ZipEntry entry_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Blob> prepared_;
+};
+
+class StoredEntry final : public EntryBlob {
+ public:
+  using EntryBlob::EntryBlob;
+
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    prepared().read_into(offset, out);
+    if (const auto crc = seen_.add(offset, out, size())) require_crc(entry(), *crc);
+  }
+
+ private:
+  std::shared_ptr<const Blob> prepare() const override { return stored_bytes_of(entry()); }
+
+  mutable Coverage seen_;
+};
+
+class DeflatedEntry final : public EntryBlob {
+ public:
+  using EntryBlob::EntryBlob;
+
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    prepared().read_into(offset, out);
+  }
+  Bytes read(std::uint64_t offset, std::uint64_t length) const override {
+    return prepared().read(offset, length);
+  }
+
+ private:
+  std::shared_ptr<const Blob> prepare() const override {
+    const Bytes in = stored_bytes_of(entry())->read(0, entry().stored_size);
+    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (!state) throw std::bad_alloc();
+    Buffer out(size());
+    if (libdeflate_deflate_decompress(state.get(), in.data(), in.size(), out.data(), out.size(),
+                                      nullptr) != LIBDEFLATE_SUCCESS) {
+      fail(Errc::corrupt_data, "the zip entry is not a deflate stream of {} bytes of data", size());
+    }
+    require_crc(entry(), zip_crc(0, out.span()));
+    return Blob::of(std::move(out));
+  }
+};
+
+/// No buffer is sized by the directory alone.
+void require_possible_sizes(const ZipEntry& entry) {
+  constexpr std::uint64_t greatest_deflate_ratio = 1032;
+  const bool agree = entry.method == ZipEntry::stored
+                         ? entry.size == entry.stored_size
+                         : entry.size / greatest_deflate_ratio <= entry.stored_size;
+  if (!agree || entry.stored_size > entry.source->size()) {
+    fail(Errc::corrupt_data, "the zip entry claims {} bytes of data in {} bytes, in a file of {}",
+         entry.size, entry.stored_size, entry.source->size());
+  }
+}
+
+}  // namespace
+
+std::uint32_t zip_crc(std::uint32_t so_far, std::span<const std::byte> bytes) {
+  return bytes.empty() ? so_far : libdeflate_crc32(so_far, bytes.data(), bytes.size());
+}
+
+std::shared_ptr<const Blob> stored_bytes_of(const ZipEntry& entry) {
+  if (!entry.offset) return entry.source;
+  const Bytes header = entry.source->read(*entry.offset, zip_local_header_size);
+  if (load_le<std::uint32_t>(header.data()) != zip_local_signature) {
+    fail(Errc::corrupt_data, "found no header of a zip entry at offset {}", *entry.offset);
+  }
+  const auto name_size = load_le<std::uint16_t>(header.data() + 26);
+  const auto extra_size = load_le<std::uint16_t>(header.data() + 28);
+  return slice_of(entry.source, *entry.offset + header.size() + name_size + extra_size,
+                  entry.stored_size);
+}
+
+void require_known_method(const ZipEntry& entry) {
+  if (entry.encrypted) fail(Errc::unsupported, "the zip entry is encrypted");
+  if (entry.method != ZipEntry::stored && entry.method != ZipEntry::deflated) {
+    fail(Errc::unsupported,
+         "the zip entry has the compression method {}, expected 0 (stored) or 8 (deflated); "
+         "unpack the file first",
+         entry.method);
+  }
+}
+
+std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
+  require_known_method(entry);
+  if (entry.system == ZipEntry().system && S_ISLNK(entry.attributes >> 16)) {
+    fail(Errc::unsupported, "the zip entry is a symbolic link, which is not followed");
+  }
+  require_possible_sizes(entry);
+  if (entry.method == ZipEntry::stored) return std::make_shared<StoredEntry>(entry);
+  return std::make_shared<DeflatedEntry>(entry);
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,45 @@
+// A zip file as a store.
+#pragma once
+
+#include <map>
+
+#include "zarr/store/location.hpp"
+#include "zarr/store/zip_directory.hpp"
+
+namespace omnizarr {
+
+/// What a zip file holds.
+struct ZipContent {
+  using Entries = std::map<std::string, ZipEntry, std::less<>>;
+
+  static ZipContent read(const std::shared_ptr<const Blob>& file);
+
+  std::shared_ptr<Blob> open(std::string_view key) const;
+  std::vector<StoreEntry> list(std::string_view prefix) const;
+
+  Entries keys;
+  /// Folders, macOS's metadata, and names that lead outside: never read, but kept in a rewrite.
+  Entries others;
+  std::string comment;
+  std::vector<Location::StoreQuirk> quirks;
+};
+
+class ZipStore : public Store {
+ public:
+  /// `shown` is the file's path or URL, as messages show it.
+  explicit ZipStore(std::string shown) : shown_(std::move(shown)) {}
+
+  std::string describe(std::string_view key) const final { return shown_ + "/" + std::string(key); }
+  const std::string& shown() const { return shown_; }
+  /// Those of the file as it was read.
+  virtual std::vector<Location::StoreQuirk> quirks() const = 0;
+
+ private:
+  std::string shown_;
+};
+
+/// A read-only store over `file`, which may be remote. Reads take no lock.
+std::shared_ptr<ZipStore> read_zip(const std::shared_ptr<const Blob>& file, std::string shown,
+                                   unsigned concurrent_requests = 0);
+
+}  // namespace omnizarr
