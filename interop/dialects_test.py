@@ -171,7 +171,7 @@ for name, (data, options) in cases.items():
 def test_nczarr_dimension_names_in_a_subgroup(omnizarr, peer_python, tmp_path):
     script = """
 import sys, netCDF4
-with netCDF4.Dataset(f"file://{sys.argv[1]}#mode=nczarr,noxarray,file", "w") as root:
+with netCDF4.Dataset(f"file://{sys.argv[1]}#mode=nczarr,file", "w") as root:
     root.createDimension("time", 2)
     group = root.createGroup("g")
     group.createDimension("x", 3)

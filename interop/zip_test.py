@@ -74,7 +74,8 @@ def test_peers_read_our_zip(omnizarr, peer_python, source, tmp_path, layout):
     script = """
 import sys, tensorstore
 kvstore = {"driver": "zip", "base": "file://" + sys.argv[1], "path": "g/\\xe9/"}
-print(tensorstore.open({"driver": sys.argv[2], "kvstore": kvstore}).result().read().result().tolist())
+array = tensorstore.open({"driver": sys.argv[2], "kvstore": kvstore}).result()
+print(array.read().result().tolist())
 """
     driver = "zarr" if layout[1] == 2 else "zarr3"
     assert json.loads(peer_python("tensorstore", script, path, driver)) == VALUES.tolist()

@@ -35,8 +35,7 @@ constexpr auto datasets = std::to_array<Dataset>({
      R"({"level": 5})"},
     {"zlib", "zlib:level=5", R"({"type": "gzip", "level": 5, "useZlib": true})", R"({"level": 5})"},
     {"blosc/lz4", "blosc:cname=lz4,clevel=5,shuffle=1",
-     R"({"type": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1, "blocksize": 0, )"
-     R"("nthreads": 1})",
+     R"({"type": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1, "blocksize": 0})",
      R"({"cname": "lz4", "clevel": 5, "shuffle": 1, "blocksize": 0})"},
 });
 

@@ -20,8 +20,7 @@ DimensionNames names_in(const Json& list, std::size_t rank) {
   return names;
 }
 
-/// NCZarr lists the paths of the dimensions, now among the attributes and once in `.zarray`.
-/// Outside the root group it may write no other names.
+/// NCZarr lists the paths of the dimensions: among the attributes, or formerly in `.zarray`.
 DimensionNames nczarr_names(const Json& document, std::size_t rank) {
   const Json array = document.value("_nczarr_array", document.value("_NCZARR_ARRAY", Json()));
   if (!array.is_object()) return {};

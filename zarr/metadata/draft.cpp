@@ -153,6 +153,8 @@ class DraftNode final : public Node {
     try {
       ArrayMetadata array = parse_v2_array(document.replaced_by(v2), v2, environment);
       array.keys = {.prefix = "c", .separator = array.keys.separator, .scalar_key = "c"};
+      // zarr-python 2 gives a scalar's chunk an index all the same.
+      if (array.shape.empty() && has_document(chunk_location(), "c0")) array.keys.scalar_key = "c0";
       return array;
     } catch (const Error& error) {
       throw Error(error.code(), error.cause(), error.key(), draft_pointer(error.pointer()));
