@@ -21,3 +21,5 @@ if(OMNIZARR_BUILD_TESTS)
   target_compile_definitions(tools_tests PRIVATE OMNIZARR_EXECUTABLE="$<TARGET_FILE:omnizarr_cli>")
   add_dependencies(tools_tests omnizarr_cli)
 endif()
+
+add_subdirectory(tiledb)

@@ -96,7 +96,9 @@ Command& Command::argument(const std::string& names, double& value, const std::s
 
 Command& Command::examples(const std::vector<std::string>& lines) {
   std::string footer = "Examples:";
-  for (const std::string& line : lines) footer.append("\n  omnizarr ").append(line);
+  for (const std::string& line : lines) {
+    footer.append("\n  ").append(state_.parser->get_parent()->get_name()).append(" ").append(line);
+  }
   state_.parser->footer(footer);
   return *this;
 }
@@ -108,11 +110,12 @@ Command& Command::reserves_exit_1() {
 
 void Command::runs(std::function<int()> action) { state_.action = std::move(action); }
 
-CommandLine::CommandLine(const std::string& summary, const std::string& footer)
+CommandLine::CommandLine(const std::string& summary, const std::string& footer,
+                         const std::string& program)
     : state_(std::make_unique<State>()) {
   CLI::App& parser = state_->parser;
-  parser.name("omnizarr")->description(summary)->footer(footer)->require_subcommand(1);
-  parser.set_version_flag("--version", "omnizarr " + std::string(version()));
+  parser.name(program)->description(summary)->footer(footer)->require_subcommand(1);
+  parser.set_version_flag("--version", program + " " + std::string(version()));
 }
 
 CommandLine::~CommandLine() = default;
@@ -130,7 +133,8 @@ bool CommandLine::has_command(const std::string& name) const {
 
 int CommandLine::run(std::vector<std::string> arguments) {
   if (!arguments.empty() && !arguments[0].starts_with('-') && !has_command(arguments[0])) {
-    print_message("there is no command \"" + arguments[0] + "\"; see omnizarr --help");
+    print_message("there is no command \"" + arguments[0] + "\"; see " + state_->parser.get_name() +
+                  " --help");
     return exit_usage;
   }
   try {

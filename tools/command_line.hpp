@@ -33,7 +33,7 @@ class Command {
   Command& argument(const std::string& names, std::optional<std::uint64_t>& value,
                     const std::string& help);
   Command& argument(const std::string& names, double& value, const std::string& help);
-  /// Lines for the end of the help, each without the leading "omnizarr ".
+  /// Lines for the end of the help, each without the program's name.
   Command& examples(const std::vector<std::string>& lines);
   /// Makes every failure but wrong usage exit with 3, for a command whose 1 means a finding.
   Command& reserves_exit_1();
@@ -46,7 +46,8 @@ class Command {
 
 class CommandLine {
  public:
-  CommandLine(const std::string& summary, const std::string& footer);
+  CommandLine(const std::string& summary, const std::string& footer,
+              const std::string& program = "omnizarr");
   CommandLine(const CommandLine&) = delete;
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();

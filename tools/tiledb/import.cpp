@@ -1,0 +1,256 @@
+// From TileDB to Zarr.
+#include <tiledb/tiledb_experimental>
+
+#include "tools/arguments.hpp"
+#include "tools/console.hpp"
+#include "tools/tiledb/commands.hpp"
+#include "tools/tiledb/library.hpp"
+#include "tools/tiledb/metadata.hpp"
+#include "tools/tiledb/schema.hpp"
+#include "tools/tiles.hpp"
+#include "zarr/array/handles.hpp"
+#include "zarr/metadata/hierarchy.hpp"
+
+namespace omnizarr::cli::tdb {
+namespace {
+
+struct ImportArguments {
+  std::string source;
+  std::string destination;
+  LayoutArguments layout;
+  bool overwrite = false;
+};
+
+std::vector<FilterChoice> filters_of(const tiledb::Attribute& attribute) {
+  const tiledb::FilterList list = attribute.filter_list();
+  std::vector<FilterChoice> filters;
+  for (std::uint32_t i = 0; i < list.nfilters(); ++i) {
+    tiledb::Filter filter = list.filter(i);
+    filters.push_back({filter.filter_type()});
+    if (filters.back().type == TILEDB_FILTER_GZIP || filters.back().type == TILEDB_FILTER_ZSTD) {
+      filters.back().level = filter.get_option<std::int32_t>(TILEDB_COMPRESSION_LEVEL);
+    }
+  }
+  return filters;
+}
+
+std::string fill_text_of(const tiledb::Attribute& attribute, const DataType& type, Format format) {
+  const void* value = nullptr;
+  std::uint64_t size = 0;
+  attribute.get_fill_value(&value, &size);
+  const std::string_view bytes(static_cast<const char*>(value), size);
+  return fill_text(bytes, type, {.v2 = format == Format::v2});
+}
+
+DimensionNames names_of(const tiledb::ArraySchema& schema, Format format) {
+  DimensionNames names;
+  bool any_named = false;
+  for (const tiledb::Dimension& dimension : schema.domain().dimensions()) {
+    const std::string name = dimension.name();
+    const bool is_named = !name.empty() && name != anonymous_dimension(names.size());
+    any_named = any_named || is_named;
+    names.push_back(is_named || format == Format::v2 ? std::optional(name) : std::nullopt);
+  }
+  return any_named ? names : DimensionNames();
+}
+
+/// Adds attributes to a node's document, or in v2 to its `.zattrs`.
+void add_attributes(AuthoredArray& node, const ObjectText& attributes) {
+  if (attributes.members().empty()) return;
+  if (node.format == Format::v3) {
+    node.document = ObjectText(node.document).set("attributes", attributes.text(1)).text() + "\n";
+  } else {
+    const ObjectText own(node.attributes.empty() ? "{}" : node.attributes);
+    node.attributes = ObjectText(attributes).update(own).text() + "\n";
+  }
+}
+
+/// The place of a member of a group that is not published yet, and so must not be touched.
+Location place_for(const NewNode& group, const std::string& name) {
+  if (name.empty() || name.find('/') != std::string::npos || name.starts_with("__") ||
+      name.starts_with(".z") || name == "zarr.json" ||
+      name.find_first_not_of('.') == std::string::npos) {
+    fail(Errc::unsupported, "a member of a Zarr group cannot be named {}", quote_json(name));
+  }
+  Location place = group.workplace().child(name);
+  place.root_length = place.prefix.size();
+  return place;
+}
+
+void copy_cells(DenseArray& source, const std::string& attribute, const Array& array) {
+  const DataType type = array.data_type();
+  const auto copy_tile = [&](const Region& box, const Selection& selection) {
+    if (type.is_variable_length()) {
+      const std::vector<std::string> cells = source.read_strings(attribute, box);
+      return array.write(selection, {cells.data(), type, to_shape(box.count)});
+    }
+    const Buffer cells(product(box.count, type.size()));
+    source.read(attribute, box, cells.span());
+    array.write(selection, {cells.data(), type, to_shape(box.count)});
+  };
+  ProgressBar progress(array.path());
+  std::uint64_t done = 0;
+  for (const Region& written : source.written_boxes()) {
+    Selection selection;
+    for (std::size_t axis = 0; axis < written.start.size(); ++axis) {
+      selection.push_back(range(written.start[axis], written.start[axis] + written.count[axis]));
+    }
+    const std::uint64_t total = done + product(written.count, type.size());
+    for_each_chunk_tile(array, ResolvedSelection(selection, to_dims(array.shape())),
+                        array.shards().empty() ? array.chunks() : array.shards(), false,
+                        [&](const Tile& tile) {
+                          Region box = Region::box(tile.offset, tile.count);
+                          for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
+                            box.start[axis] += written.start[axis];
+                          }
+                          copy_tile(box, tile.selection);
+                          progress.update(done += product(box.count, type.size()), total);
+                        });
+  }
+}
+
+/// For an array that was exported with no axes or no elements.
+void copy_single_cell(DenseArray& source, const std::string& attribute, const Array& array) {
+  if (array.size() == 0) return;
+  const Region box = Region::whole({1});
+  if (array.data_type().is_variable_length()) {
+    return array.write({}, {source.read_strings(attribute, box).data(), array.data_type()});
+  }
+  const Buffer cell(array.data_type().size());
+  source.read(attribute, box, cell.span());
+  array.write({}, {cell.data(), array.data_type()});
+}
+
+class Importer {
+ public:
+  Importer(ArrayOptions layout, Format format, bool overwrite)
+      : layout_(std::move(layout)), format_(format), overwrite_(overwrite) {}
+
+  void copy(const std::string& uri, const Location& destination) {
+    const std::string path = local_path(uri);
+    reporting(Errc::corrupt_data, path, [&] {
+      if (std::find(lineage_.begin(), lineage_.end(), path) != lineage_.end()) {
+        fail(Errc::unsupported, "the group is a member of itself");
+      }
+      const tiledb::Object::Type type = tiledb::Object::object(context_, path).type();
+      if (type == tiledb::Object::Type::Array) return copy_array(path, destination);
+      if (type == tiledb::Object::Type::Group) return copy_group(path, destination);
+      fail(Errc::not_found, "there is no TileDB array or group");
+    });
+  }
+
+ private:
+  void copy_group(const std::string& path, const Location& destination) {
+    tiledb::Group group(context_, path, TILEDB_READ);
+    NewNode node(destination, format_, overwrite_, false);
+    std::set<std::string> names;
+    lineage_.push_back(path);
+    for (std::uint64_t i = 0; i < group.member_count(); ++i) {
+      const tiledb::Object member = group.member(i);
+      const std::string uri = local_path(member.uri());
+      std::string name = member.name().value_or("");
+      if (name.empty()) name = uri.substr(uri.rfind('/') + 1);
+      if (!names.insert(name).second) {
+        fail(Errc::unsupported, "two members are named {}", quote_json(name));
+      }
+      copy(uri, place_for(node, name));
+    }
+    lineage_.pop_back();
+    publish_group(node, to_attributes(read_metadata(group), path));
+  }
+
+  /// An array of several attributes becomes a group with an array for each.
+  void copy_array(const std::string& path, const Location& destination) {
+    DenseArray source(context_, path, TILEDB_READ);
+    const Metadata metadata = read_metadata(source.array());
+    ObjectText attributes = to_attributes(metadata, path);
+    if (const auto origin = source.origin_text()) attributes.set("tiledb_origin", *origin);
+    std::uint64_t labels = 0;
+    context_.handle_error(tiledb_array_schema_get_dimension_label_num(
+        context_.ptr().get(), source.schema().ptr().get(), &labels));
+    if (labels != 0) print_message(path + ": its dimension labels are left out");
+
+    if (source.schema().attribute_num() == 1) {
+      return copy_attribute(source, source.schema().attribute(0U), metadata, attributes,
+                            destination);
+    }
+    NewNode node(destination, format_, overwrite_, false);
+    for (unsigned i = 0; i < source.schema().attribute_num(); ++i) {
+      const tiledb::Attribute attribute = source.schema().attribute(i);
+      copy_attribute(source, attribute, {}, {}, place_for(node, attribute.name()));
+    }
+    publish_group(node, attributes);
+  }
+
+  void copy_attribute(DenseArray& source, const tiledb::Attribute& attribute,
+                      const Metadata& metadata, const ObjectText& attributes,
+                      const Location& destination) const {
+    ArrayOptions options = with_step("attribute " + quote_json(attribute.name()),
+                                     [&] { return options_for(source, attribute); });
+    const auto true_shape = metadata.find(shape_key);
+    if (true_shape != metadata.end()) {
+      options.shape = to_shape(JsonCursor::parse(true_shape->second.bytes).dims(0));
+      if (options.shape.empty()) options.chunks = options.shards = {};
+    }
+    const OpenOptions open;
+    AuthoredArray authored = author_array(options, format_, Access::of(open.context).options);
+    add_attributes(authored, attributes);
+    build_array(destination, authored, overwrite_, open, [&](const Array& array) {
+      (true_shape != metadata.end() ? copy_single_cell : copy_cells)(source, attribute.name(),
+                                                                     array);
+    });
+  }
+
+  ArrayOptions options_for(const DenseArray& source, const tiledb::Attribute& attribute) const {
+    if (attribute.nullable()) fail(Errc::unsupported, "it is nullable, and Zarr has no nulls");
+    if (tiledb::AttributeExperimental::get_enumeration_name(context_, attribute)) {
+      fail(Errc::unsupported, "it is an enumeration, which Zarr lacks");
+    }
+    ArrayOptions options = layout_;
+    options.shape = source.shape();
+    options.data_type = zarr_type({attribute.type(), attribute.cell_val_num()});
+    options.fill_value = fill_text_of(attribute, options.data_type, format_);
+    options.dimension_names = names_of(source.schema(), format_);
+    if (options.chunks.empty()) options.chunks = source.tile_shape();
+    if (options.codecs.empty()) options.codecs = codecs_for(filters_of(attribute));
+    return options;
+  }
+
+  void publish_group(NewNode& node, const ObjectText& attributes) const {
+    AuthoredArray group{format_, author_group(format_)};
+    add_attributes(group, attributes);
+    node.publish(false, group.document, group.attributes);
+  }
+
+  tiledb::Context context_;
+  ArrayOptions layout_;
+  Format format_;
+  bool overwrite_;
+  /// The groups that are being copied.
+  std::vector<std::string> lineage_;
+};
+
+int run_import(const ImportArguments& arguments) {
+  const ArrayOptions layout = arguments.layout.parse();
+  require_apart(arguments.source, arguments.destination);
+  const Location destination = locate(arguments.destination, Mode::read_write);
+  Importer(layout, layout.format.value_or(inherited_format(destination)), arguments.overwrite)
+      .copy(arguments.source, destination);
+  destination.store->flush();
+  return exit_done;
+}
+
+}  // namespace
+
+void add_import(CommandLine& line) {
+  const auto arguments = std::make_shared<ImportArguments>();
+  Command command = line.add("import", "Copy a dense TileDB array, or a group of them, to Zarr");
+  command.argument("TILEDB", arguments->source, "The TileDB array or group")
+      .argument("ZARR", arguments->destination, "The new Zarr array or group");
+  arguments->layout.declare(command);
+  command.flag("--overwrite", arguments->overwrite, "Replace a Zarr array or group that is there")
+      .examples({"import scan.tiledb scan.zarr", "import scan.tiledb old.zarr --format 2"})
+      .runs([arguments] { return run_import(*arguments); });
+}
+
+}  // namespace omnizarr::cli::tdb

@@ -1,0 +1,15 @@
+#include <csignal>
+
+#include "tools/tiledb/commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace omnizarr::cli;
+  // A file size limit is then reported like a full disk, and temporary files are removed.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  CommandLine line("Copies dense arrays and their groups between TileDB and Zarr.", "",
+                   "omnizarr-tiledb");
+  tdb::add_import(line);
+  tdb::add_export(line);
+  return line.run({argv + 1, argv + argc});
+}
