@@ -5,3 +5,5 @@ function(omnizarr_benchmark target)
 endfunction()
 
 omnizarr_benchmark(bench_engine engine.cpp)
+omnizarr_benchmark(bench_hdf5_read hdf5_read.cpp)
+target_link_libraries(bench_hdf5_read PRIVATE PkgConfig::omnizarr_zlib)
