@@ -53,7 +53,8 @@ with create("all/two", plane(), Attr("a", "i4", filters=[GzipFilter(4)]), Attr("
     array[:] = {{"a": values.astype("i4"), "b": values / 2}}
 group("all", ["types", "part", "names", "two"])
 
-with create("endless", [Dim("t", (0, 2**64 - 1001), 1000, dtype="u8")], Attr("v", "i4", fill=0)) as a:
+endless = Dim("t", (0, 2**64 - 1001), 1000, dtype="u8")
+with create("endless", [endless], Attr("v", "i4", fill=0)) as a:
     a[5:7] = np.array([1, 2], "i4")
     a[10**15 : 10**15 + 1] = np.array([3], "i4")
 os.mkdir("mixed")
@@ -75,11 +76,12 @@ def load(uri):
             return {"meta": dict(group.meta), **{item.name: load(item.uri) for item in group}}
     with tiledb.open(uri) as array:
         values = array[:] if array.shape[0] < 10**9 else array[10**11 - 1 : 10**11 + 2]
+        filters = array.attr(0).filters
         return {
             "values": values,
             "meta": dict(array.meta),
             "axes": [(dim._name, int(dim.tile)) for dim in array.domain],
-            "filters": [(type(f).__name__, getattr(f, "level", None)) for f in array.attr(0).filters],
+            "filters": [(type(f).__name__, getattr(f, "level", None)) for f in filters],
         }
 
 print(pickle.dumps(load(sys.argv[1])).hex())
