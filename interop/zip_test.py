@@ -102,6 +102,19 @@ def test_writing_keeps_the_other_content(omnizarr, source, tmp_path, method):
     assert path.read_bytes().count(b"PK\3\4") == len(content_of(path))
 
 
+def test_metadata_is_repaired_and_edited_in_a_zip(omnizarr, tmp_path):
+    entries = [(".zarray", json.dumps({**ZARRAY, "fill_value": 0.0})), array_entries()[1]]
+    path = make_zip(tmp_path / "a.zip", entries)
+    omnizarr("validate", path, "--fix", "--dry-run", expect=1)
+    assert b'"fill_value": 0.0' in content_of(path)[".zarray"]
+    omnizarr("validate", path, "--fix")
+    omnizarr("attrs", path, "--set", "n=1")
+    content = content_of(path)
+    assert repr(json.loads(content[".zarray"])["fill_value"]) == "0"
+    assert json.loads(content[".zattrs"]) == {"n": 1}
+    np.testing.assert_array_equal(zarr_python_reads(path), VALUES)
+
+
 def test_what_is_not_zarr_is_never_overwritten(omnizarr, source, tmp_path):
     path = make_zip(tmp_path / "a.zip", [("thesis.txt", "text")])
     omnizarr("write", source, path, "--overwrite", expect=2)

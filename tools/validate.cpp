@@ -202,6 +202,9 @@ int run(const Arguments& arguments) {
          quote_json(arguments.fail_on));
   }
   if (arguments.dry_run && !arguments.fix) fail(Errc::invalid_argument, "--dry-run needs --fix");
+  // A local zip file can be repaired only while it is open for writing.
+  const bool opens_for_writing = arguments.fix && arguments.path.find("://") == std::string::npos;
+  const Location held = opens_for_writing ? locate(arguments.path, Mode::read_write) : Location();
   Outcome outcome{.report = check(arguments), .is_dry_run = arguments.dry_run};
   if (arguments.fix) outcome.repairs = std::move(outcome.report.repairs);
   if (!arguments.dry_run && !outcome.repairs.empty()) {

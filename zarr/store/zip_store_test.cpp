@@ -1,5 +1,7 @@
 // Zip files that other programs wrote, and those programs reading ours, are in interop/zip_test.py.
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -18,6 +20,7 @@ TEST_CASE("a build without libzip says how to get it") {
 #else
 
 #include "zarr/array/handles.hpp"
+#include "zarr/store/draft_folder.hpp"
 #include "zarr/store/zip_location.hpp"
 
 namespace omnizarr {
@@ -90,6 +93,21 @@ TEST_CASE("a failure leaves the old zip file") {
   SUBCASE("a command that does not finish") {
     const HeldZips held;
     change();
+  }
+  SUBCASE("a killed process, whose lock and hidden file do not outlast it") {
+    const pid_t child = fork();
+    if (child == 0) {
+      const Array array = change();
+      std::raise(SIGKILL);
+    }
+    waitpid(child, nullptr, 0);
+    CHECK(file_exists(folder / ".omnizarr-draft-a.zip"));
+    CHECK_ERROR(create_array(path, four_bytes()), Errc::already_exists, "overwrite");
+    CHECK_FALSE(file_exists(folder / ".omnizarr-draft-a.zip"));
+  }
+  SUBCASE("another process that is writing") {
+    const DraftFolder theirs(path);
+    CHECK_ERROR(zip_store(path, Mode::read_write)->set("k", {}), Errc::conflict, "another process");
   }
   SUBCASE("a full disk") {
     const Array array = change();

@@ -220,8 +220,9 @@ void ZipWriter::abandon() {
   if (!failure_) failure_ = Error(Errc::cancelled, "writing it was given up", path_);
 }
 
-ZipContent ZipWriter::snapshot(std::string_view prefix) const {
+ZipContent ZipWriter::snapshot(std::string_view prefix) {
   const std::lock_guard lock(mutex_);
+  begin_change();
   ZipContent part;
   const auto keys = range_below(content_.keys, prefix);
   const auto others = range_below(content_.others, prefix);

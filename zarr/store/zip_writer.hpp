@@ -34,8 +34,9 @@ class ZipWriter final : public ZipStore {
   /// Drops what is held back, and makes every later change and flush fail.
   void abandon();
 
-  /// What is below `prefix` now, and going back to that.
-  ZipContent snapshot(std::string_view prefix) const;
+  /// What is below `prefix` now, and going back to that. Other processes are locked out from now
+  /// on.
+  ZipContent snapshot(std::string_view prefix);
   void restore(std::string_view prefix, ZipContent snapshot);
 
  private:
