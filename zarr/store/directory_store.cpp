@@ -47,6 +47,18 @@ bool place(TemporaryFile& value, const std::string& path, const PutOptions& opti
   return true;
 }
 
+/// Whether `path` is a link to `target`, a folder that it lies in. A walk through it would not end.
+bool leads_back_up(std::string path, const struct stat& target) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return false;
+  while (path != "/") {
+    path = parent_path(path);
+    if (stat(path.c_str(), &status) != 0) return false;
+    if (status.st_dev == target.st_dev && status.st_ino == target.st_ino) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string absolute_path(const std::string& path) {
@@ -126,10 +138,10 @@ void DirectoryStore::list(std::string_view prefix, const Visitor& visit) const {
     const char* const path = next->path().c_str();
     struct stat status {};
     if (stat(path, &status) != 0) {
-      if (errno != ENOENT) fail_errno("examine", path);
+      if (errno != ENOENT && errno != ELOOP) fail_errno("examine", path);
       if (lstat(path, &status) != 0) continue;  // It went away meanwhile.
     }
-    const bool is_folder = S_ISDIR(status.st_mode);
+    const bool is_folder = S_ISDIR(status.st_mode) && !leads_back_up(path, status);
     const auto size = static_cast<std::uint64_t>(S_ISREG(status.st_mode) ? status.st_size : 0);
     if (!visit({next->path().filename().string(), is_folder, size})) return;
   }
