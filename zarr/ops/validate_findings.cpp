@@ -197,7 +197,7 @@ void Findings::add(const Subject& subject, FindingId id, Occurrence place) {
 
 void Findings::add(const Subject& subject, const Error& thrown, FindingId damage,
                    Occurrence place) {
-  if (!thrown.key().empty()) place.key = thrown.key();
+  if (place.key == subject.path && !thrown.key().empty()) place.key = thrown.key();
   place.pointer = thrown.pointer();
   place.message = thrown.cause();
   add(subject, finding_for(thrown.code(), damage), std::move(place));

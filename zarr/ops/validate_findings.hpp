@@ -72,8 +72,8 @@ class Findings {
   explicit Findings(std::size_t most_places) : most_places_(most_places) {}
 
   void add(const Subject& subject, FindingId id, Occurrence place);
-  /// An error of any code. `damage` is the finding for Errc::corrupt_data; `place` supplies the key
-  /// if the error has none.
+  /// An error of any code. `damage` is the finding for Errc::corrupt_data; The error's key is
+  /// taken where `place` names only the subject.
   void add(const Subject& subject, const Error& error, FindingId damage, Occurrence place);
   void add(const Subject& subject, const QuirkLog& quirks,
            const std::vector<Shape>& inner_chunk = {});

@@ -21,20 +21,22 @@ class ChunkLister {
         location_(array.state->node->location()),
         counts_(metadata_.grid.chunk_counts(metadata_.shape)) {}
 
-  void walk() {
-    array_.has_keys = true;
-    const KeyEncoding other = metadata_.keys.with_other_separator();
-    walk_keys(*location_.store, location_.prefix, [&](const std::string& key, std::uint64_t size) {
-      if (const auto index = metadata_.keys.parse(key, counts_.size())) {
-        array_.has_declared_keys = true;
-        add(*index, key, size);
-      } else if (const auto misnamed = other.parse(key, counts_.size())) {
-        add_misnamed(*misnamed, key, size);
-      } else if (!is_document_name(key)) {
-        report_stray_key(survey_.findings, array_.subject, key, "it is not the key of a chunk");
-      }
-      return true;
+  /// `folder` is "" or ends with a slash. One that cannot be listed does not hide the others.
+  void walk(const std::string& folder) {
+    std::vector<std::string> folders;
+    survey_.findings.attempt(array_.subject, [&] {
+      location_.store->list(location_.key(folder), [&](const StoreEntry& entry) {
+        const std::string key = folder + entry.name;
+        // A folder in the place of a chunk keeps it from being read, so it is checked as one.
+        if (!entry.is_prefix || metadata_.keys.parse(key, counts_.size())) {
+          add_key(key, entry.size);
+        } else {
+          folders.push_back(key + "/");
+        }
+        return true;
+      });
     });
+    for (const std::string& below : folders) walk(below);
   }
 
   void ask_source() {
@@ -65,6 +67,18 @@ class ChunkLister {
 
   bool is_in_grid(const Dims& index) const {
     return std::equal(index.begin(), index.end(), counts_.begin(), std::less<>());
+  }
+
+  void add_key(const std::string& key, std::uint64_t size) {
+    if (const auto index = metadata_.keys.parse(key, counts_.size())) {
+      array_.has_declared_keys = true;
+      add(*index, key, size);
+    } else if (const auto other =
+                   metadata_.keys.with_other_separator().parse(key, counts_.size())) {
+      add_misnamed(*other, key, size);
+    } else if (!is_document_name(key)) {
+      report_stray_key(survey_.findings, array_.subject, key, "it is not the key of a chunk");
+    }
   }
 
   void add(const Dims& index, const std::string& key, std::uint64_t size) {
@@ -130,7 +144,8 @@ void list_chunks(Survey& survey, SurveyedArray& array) {
   if (node.format() != Format::hdf5 && !node.location().store->traits().listable) {
     lister.probe();
   } else if (is_zarr && array.state->keyed != nullptr) {
-    lister.walk();
+    array.has_keys = true;
+    lister.walk("");
   } else {
     lister.ask_source();
   }

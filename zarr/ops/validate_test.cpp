@@ -1,5 +1,7 @@
 #include "zarr/ops/validate.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -202,6 +204,22 @@ TEST_CASE("validate finds missing parent groups from above and from below") {
     CHECK(ids_of(validate(folder.path())) == "");
     CHECK(open_group(store, "a", {.strict = true}).contains("b"));
   }
+}
+
+TEST_CASE("validate gets past links that lead nowhere or in circles") {
+  const TempDir folder;
+  write_file(folder / "zarr.json", v3_group);
+  write_file(folder / "a/zarr.json", v3_document({{"shape", "[6]"}}));
+  write_file(folder / "a/c/0", from_hex("01000200"));
+  write_file(folder / "a/c/1/folder", "");
+  for (const auto& [link, target] :
+       Members{{"a/c/2", "nowhere"}, {"a/c/up", ".."}, {"here", "."}, {"itself", "itself"}}) {
+    REQUIRE(symlink(target.c_str(), (folder / link).c_str()) == 0);
+  }
+  const ValidationReport report = validate(folder.path());
+  CHECK(ids_of(report) == "damaged-chunk io-error stray-file");
+  CHECK(finding_in(report, "stray-file").count == 3);
+  CHECK(report.chunks == 1);
 }
 
 TEST_CASE("validate does not trust consolidated metadata") {
