@@ -6,16 +6,14 @@
 #include <array>
 #include <limits>
 
+#include "codecs/blosc_frame.hpp"
 #include "codecs/registry.hpp"
-#include "core/bytes.hpp"
+#include "codecs/streaming.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
 namespace {
 
-constexpr std::size_t header_size = BLOSC_MIN_HEADER_LENGTH;
-constexpr std::size_t decoded_size_offset = 4;
-constexpr std::size_t frame_size_offset = 12;
 constexpr std::int64_t largest_int = std::numeric_limits<int>::max();
 
 struct BloscSettings {
@@ -26,7 +24,40 @@ struct BloscSettings {
   std::size_t block_size = 0;
 };
 
-class Blosc final : public BytesCodec {
+/// Decodes only the blocks that hold what is asked for.
+class BlockReader final : public ForwardReader {
+ public:
+  explicit BlockReader(BloscFrame frame) : frame_(std::move(frame)), block_(frame_.block_size()) {}
+
+  std::span<const std::byte> read(std::uint64_t offset, std::size_t length) override {
+    if (const auto rest = rest_of_block(offset); rest.size() >= length) return rest.first(length);
+    if (joined_.size() < length) joined_ = Buffer(length);
+    for (std::size_t done = 0; done < length;) {
+      const auto rest = rest_of_block(offset + done);
+      const std::size_t step = std::min(rest.size(), length - done);
+      std::copy_n(rest.data(), step, joined_.data() + done);
+      done += step;
+    }
+    return joined_.span().first(length);
+  }
+
+ private:
+  std::span<const std::byte> rest_of_block(std::uint64_t offset) {
+    const std::size_t number = offset / block_.size();
+    const auto block = block_.span().first(
+        std::min(block_.size(), frame_.decoded_size() - number * block_.size()));
+    if (held_ != number) frame_.decode_block(number, block);
+    held_ = number;
+    return block.subspan(offset % block_.size());
+  }
+
+  BloscFrame frame_;
+  Buffer block_;
+  Buffer joined_;
+  std::optional<std::size_t> held_;
+};
+
+class Blosc final : public StreamingCodec {
  public:
   explicit Blosc(BloscSettings settings) : settings_(std::move(settings)) {}
 
@@ -36,6 +67,13 @@ class Blosc final : public BytesCodec {
            in.size());
     }
     Buffer out = context.allocate(in.size() + BLOSC_MAX_OVERHEAD);
+    if (settings_.compressor == "lz4" && settings_.block_size == 0) {
+      if (const auto size = encode_lz4_frame(in.span(), out.span(), settings_.level,
+                                             settings_.shuffle, settings_.type_size)) {
+        out.truncate(*size);
+        return out;
+      }
+    }
     const int size = blosc_compress_ctx(settings_.level, settings_.shuffle, settings_.type_size,
                                         in.size(), in.data(), out.data(), out.size(),
                                         settings_.compressor.c_str(), settings_.block_size, 1);
@@ -45,40 +83,21 @@ class Blosc final : public BytesCodec {
   }
 
   Bytes decode(Bytes in, CodecContext& context) const override {
-    const Bytes frame = frame_of(in, CodecCall::of(context).chunk);
-    const auto size = load_le<std::uint32_t>(frame.data() + decoded_size_offset);
-    require_decoded_size(size, context.decoded_size());
-    std::size_t validated = 0;
-    if (blosc_cbuffer_validate(frame.data(), frame.size(), &validated) != 0) {
-      fail(Errc::corrupt_data, "the frame's header is not valid");
-    }
-    Buffer out = context.allocate(size);
-    if (blosc_decompress_ctx(frame.data(), out.data(), size, 1) != static_cast<int>(size)) {
-      fail(Errc::corrupt_data, "the frame does not decode to the {} bytes that it states", size);
-    }
+    const BloscFrame frame(in, CodecCall::of(context).chunk);
+    require_decoded_size(frame.decoded_size(), context.decoded_size());
+    Buffer out = context.allocate(frame.decoded_size());
+    frame.decode(out.span());
     return out;
   }
 
- private:
-  static Bytes frame_of(const Bytes& in, const ChunkContext& chunk) {
-    if (in.size() < header_size) {
-      fail(Errc::corrupt_data, "{} bytes cannot hold a 16-byte header", in.size());
-    }
-    if (const auto version = static_cast<int>(in.data()[0]); version != BLOSC_VERSION_FORMAT) {
-      fail(Errc::corrupt_data, "found format version {}, expected {}", version,
-           BLOSC_VERSION_FORMAT);
-    }
-    const auto size = load_le<std::uint32_t>(in.data() + frame_size_offset);
-    if (size > in.size() || size < header_size) {
-      fail(Errc::corrupt_data, "found {} bytes, but the header states {}", in.size(), size);
-    }
-    if (size < in.size()) {
-      chunk.tolerate(QuirkId::blosc_trailing_bytes,
-                     fmt::format("{} bytes follow the Blosc frame", in.size() - size));
-    }
-    return in.first(size);
+  std::unique_ptr<ForwardReader> open(Bytes in, std::uint64_t size,
+                                      const ChunkContext& chunk) const override {
+    const BloscFrame frame(in, {});
+    if (frame.decoded_size() != size || !frame.has_lz4_blocks()) return nullptr;
+    return std::make_unique<BlockReader>(BloscFrame(in, chunk));
   }
 
+ private:
   BloscSettings settings_;
 };
 

@@ -1,6 +1,7 @@
 #include "codecs/chain.hpp"
 
 #include "codecs/sharding.hpp"
+#include "codecs/streaming.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
@@ -81,10 +82,10 @@ Bytes CodecChain::encode_bytes(Bytes bytes, const ChunkContext& chunk) const {
   return bytes;
 }
 
-Bytes CodecChain::decode_bytes(Bytes bytes, SizeBound decoded, const ChunkContext& chunk,
-                               std::span<std::byte> target) const {
+Bytes CodecChain::decode_down_to(std::size_t first, Bytes bytes, SizeBound decoded,
+                                 const ChunkContext& chunk, std::span<std::byte> target) const {
   if (bytes.empty()) fail(Errc::corrupt_data, "found 0 bytes; the chunk is empty");
-  for (std::size_t i = bytes_codecs_.size(); i-- > 0;) {
+  for (std::size_t i = bytes_codecs_.size(); i-- > first;) {
     SizeBound bound = decoded;
     for (std::size_t j = 0; j < i; ++j) bound = bytes_codecs_[j].codec->encoded_size(bound);
     CodecCall call(chunk, bound, true, i == 0 ? target : std::span<std::byte>());
@@ -93,8 +94,25 @@ Bytes CodecChain::decode_bytes(Bytes bytes, SizeBound decoded, const ChunkContex
       require_decoded_size(bytes.size(), bound);
     });
   }
+  return bytes;
+}
+
+Bytes CodecChain::decode_bytes(Bytes bytes, SizeBound decoded, const ChunkContext& chunk,
+                               std::span<std::byte> target) const {
+  bytes = decode_down_to(0, std::move(bytes), decoded, chunk, target);
   require_decoded_size(bytes.size(), decoded);
   return bytes;
+}
+
+bool CodecChain::can_stream() const {
+  return has_bytes_codecs() &&
+         dynamic_cast<const StreamingCodec*>(bytes_codecs_[0].codec.get()) != nullptr;
+}
+
+std::unique_ptr<ForwardReader> CodecChain::open_stream(Bytes bytes, std::uint64_t size,
+                                                       const ChunkContext& chunk) const {
+  return dynamic_cast<const StreamingCodec&>(*bytes_codecs_[0].codec)
+      .open(decode_down_to(1, std::move(bytes), {size, true}, chunk, {}), size, chunk);
 }
 
 Bytes CodecChain::encode(const Block& decoded, const ChunkContext& chunk) const {

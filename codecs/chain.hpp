@@ -7,6 +7,8 @@
 
 namespace omnizarr {
 
+class ForwardReader;
+
 /// A codec as omnizarr would write it.
 struct CodecDescription {
   std::string name;
@@ -52,6 +54,10 @@ class CodecChain {
   Bytes encode_bytes(Bytes bytes, const ChunkContext& chunk) const;
   Bytes decode_bytes(Bytes bytes, SizeBound decoded, const ChunkContext& chunk,
                      std::span<std::byte> target = {}) const;
+  /// Whether the first bytes codec is a StreamingCodec, and its reader; see StreamingCodec::open.
+  bool can_stream() const;
+  std::unique_ptr<ForwardReader> open_stream(Bytes bytes, std::uint64_t size,
+                                             const ChunkContext& chunk) const;
 
  private:
   friend class ChainBuilder;
@@ -63,6 +69,10 @@ class CodecChain {
 
   explicit CodecChain(const ArraySpec& elements)
       : elements_(elements), serialized_elements_(elements) {}
+
+  /// Undoes the bytes codecs from the last down to the one at `first`.
+  Bytes decode_down_to(std::size_t first, Bytes bytes, SizeBound decoded, const ChunkContext& chunk,
+                       std::span<std::byte> target) const;
 
   ArraySpec elements_;
   ArraySpec serialized_elements_;

@@ -5,6 +5,7 @@
 
 #include "codecs/decode_stream.hpp"
 #include "codecs/registry.hpp"
+#include "codecs/streaming.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
@@ -25,7 +26,7 @@ ZSTD_CCtx* compressor() {
 ZSTD_DCtx* decompressor() {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state(
       allocated(ZSTD_createDCtx()), ZSTD_freeDCtx);
-  ZSTD_DCtx_reset(state.get(), ZSTD_reset_session_only);
+  ZSTD_DCtx_reset(state.get(), ZSTD_reset_session_and_parameters);
   return state.get();
 }
 
@@ -60,7 +61,85 @@ class ZstdStream final : public DecodeStream {
   bool within_frame_ = true;
 };
 
-class Zstd final : public BytesCodec {
+bool has_checksum(const Bytes& frame) {
+  constexpr std::size_t descriptor = 4;  // RFC 8878, section 3.1.1.1.1.
+  return (frame.data()[descriptor] & std::byte{0x04}) != std::byte{};
+}
+
+/// Decodes a frame that fits in cache, a block at a time and no further than it is read.
+class SmallFrameReader final : public ForwardReader {
+ public:
+  SmallFrameReader(Bytes frame, std::size_t size)
+      : frame_(std::move(frame)), decoded_(size), out_{decoded_.data(), size, 0} {
+    // ZSTD_d_stableOutBuffer saves a copy. A library that lacks it gives the same bytes.
+    ZSTD_DCtx_setParameter(state_, ZSTD_d_experimentalParam2, 1);
+  }
+
+  std::span<const std::byte> read(std::uint64_t offset, std::size_t length) override {
+    while (out_.pos < offset + length) step();
+    return decoded_.span().subspan(offset, length);
+  }
+
+  void finish() override {
+    if (out_.pos < out_.size && !has_checksum(frame_)) return;
+    while (wanted_ != 0) step();
+  }
+
+ private:
+  /// The library decodes all the input that it is shown, so it is shown only what it asks for.
+  void step() {
+    ZSTD_inBuffer in{frame_.data(), std::min(frame_.size(), consumed_ + wanted_), consumed_};
+    const std::size_t before = consumed_ + out_.pos;
+    wanted_ = checked(ZSTD_decompressStream(state_, &out_, &in));
+    consumed_ = in.pos;
+    if (consumed_ + out_.pos == before)
+      fail(Errc::corrupt_data, "the frame ends after {} bytes of data", out_.pos);
+  }
+
+  ZSTD_DCtx* state_ = decompressor();
+  Bytes frame_;
+  Buffer decoded_;
+  ZSTD_outBuffer out_;
+  std::size_t consumed_ = 0;
+  std::size_t wanted_ = 1;
+};
+
+/// The same for a frame of any size, through a window that stays in cache.
+class FrameReader final : public ForwardReader {
+ public:
+  FrameReader(Bytes frame, std::uint64_t size)
+      : frame_(std::move(frame)), stream_(frame_), size_(size) {}
+
+  std::span<const std::byte> read(std::uint64_t offset, std::size_t length) override {
+    while (position_ < offset)
+      take(std::min<std::uint64_t>(offset - position_, ZSTD_BLOCKSIZE_MAX));
+    return take(length);
+  }
+
+  void finish() override {
+    if (position_ < size_ && !has_checksum(frame_)) return;
+    read(size_, 0);
+    std::byte excess{};
+    require_decoded_size(size_ + stream_.read({&excess, 1}), {size_, true});
+  }
+
+ private:
+  std::span<const std::byte> take(std::size_t length) {
+    if (piece_.size() < length) piece_ = Buffer(std::max<std::size_t>(length, ZSTD_BLOCKSIZE_MAX));
+    const std::size_t found = stream_.read(piece_.span().first(length));
+    position_ += found;
+    if (found != length) require_decoded_size(position_, {size_, true});
+    return piece_.span().first(length);
+  }
+
+  Bytes frame_;
+  ZstdStream stream_;
+  std::uint64_t size_;
+  std::uint64_t position_ = 0;
+  Buffer piece_;
+};
+
+class Zstd final : public StreamingCodec {
  public:
   Zstd(int level, bool checksum) : level_(level), checksum_(checksum) {}
 
@@ -91,6 +170,19 @@ class Zstd final : public BytesCodec {
     }
     out.truncate(checked(size));
     return out;
+  }
+
+  std::unique_ptr<ForwardReader> open(Bytes in, std::uint64_t size,
+                                      const ChunkContext& /*chunk*/) const override {
+    // Both come from headers alone, so a chunk that is cut short is refused even if its end is not
+    // read.
+    if (ZSTD_getFrameContentSize(in.data(), in.size()) != size ||
+        ZSTD_findFrameCompressedSize(in.data(), in.size()) != in.size()) {
+      return nullptr;
+    }
+    if (size <= (std::uint64_t{2} << 20))
+      return std::make_unique<SmallFrameReader>(std::move(in), size);
+    return std::make_unique<FrameReader>(std::move(in), size);
   }
 
  private:

@@ -76,6 +76,26 @@ void copy_items(const std::byte* from, std::byte* to, Axis along, std::size_t si
   }
 }
 
+/// Short rows that lie far apart defeat the processor's own prefetching, so the rows of the side
+/// that is the more spread out are requested some way ahead: in the `next` plane, at the end of
+/// this one.
+template <std::size_t Size>
+void copy_short_rows(const std::byte* from, std::byte* to, Axis along, Axis next,
+                     std::size_t any_size) {
+  const std::size_t size = Size != 0 ? Size : any_size;
+  const bool scatters = std::abs(along.to) > std::abs(along.from);
+  const std::byte* const plane = scatters ? to : from;
+  const std::int64_t stride = scatters ? along.to : along.from;
+  const std::int64_t lead =
+      std::min(along.count, std::max<std::int64_t>(2, 2048 / static_cast<std::int64_t>(size)));
+  const std::byte* ahead = plane + lead * stride;
+  for (std::int64_t i = 0; i < along.count; ++i, ahead += stride) {
+    if (i + lead == along.count) ahead = plane + (scatters ? next.to : next.from);
+    for (std::size_t line = 0; line < size; line += 64) __builtin_prefetch(ahead + line, 0, 2);
+    std::memcpy(to + i * along.to, from + i * along.from, size);
+  }
+}
+
 using ItemCopier = void (*)(const std::byte*, std::byte*, Axis, std::size_t);
 
 ItemCopier item_copier(std::size_t size) {
@@ -86,9 +106,6 @@ ItemCopier item_copier(std::size_t size) {
     case 8: return copy_items<8>;
     case 16: return copy_items<16>;
     case 32: return copy_items<32>;
-    case 64: return copy_items<64>;
-    case 128: return copy_items<128>;
-    case 256: return copy_items<256>;
     default: return copy_items<0>;
   }
 }
@@ -141,11 +158,18 @@ class PlaneCopier {
       method_ = Method::transpose;
     }
     outer_ = traversal.axes[1];
+    if (traversal.rank > 2) next_ = traversal.axes[2];
     copier_ = item_copier(method_ == Method::rows ? row_bytes_ : size);
   }
 
   void operator()(const std::byte* from, std::byte* to) const {
-    if (method_ == Method::rows && swap_width_ == 0) return copier_(from, to, outer_, row_bytes_);
+    if (method_ == Method::rows && swap_width_ == 0) {
+      if (row_bytes_ == 64) return copy_short_rows<64>(from, to, outer_, next_, row_bytes_);
+      if (row_bytes_ == 128) return copy_short_rows<128>(from, to, outer_, next_, row_bytes_);
+      if (row_bytes_ > 32 && row_bytes_ <= 1024)
+        return copy_short_rows<0>(from, to, outer_, next_, row_bytes_);
+      return copier_(from, to, outer_, row_bytes_);
+    }
     if (method_ == Method::transpose) {
       transpose_elements(from, inner_.from, to, outer_.to, inner_.count, outer_.count, size_);
       if (swap_width_ == 0) return;
@@ -176,6 +200,7 @@ class PlaneCopier {
   std::size_t row_bytes_;
   Axis inner_;
   Axis outer_;
+  Axis next_;
   Method method_ = Method::elements;
   ItemCopier copier_;
 };

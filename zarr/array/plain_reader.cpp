@@ -1,5 +1,6 @@
 #include "zarr/array/plain_reader.hpp"
 
+#include "codecs/streaming.hpp"
 #include "zarr/array/delivery.hpp"
 
 namespace omnizarr {
@@ -8,6 +9,7 @@ namespace {
 constexpr std::int64_t scratch_bytes = std::int64_t{256} << 10;
 /// Reading across a wider gap between rows costs more than another call.
 constexpr std::int64_t largest_gap = std::int64_t{16} << 10;
+constexpr std::uint64_t smallest_streamed = std::uint64_t{128} << 10;
 /// A single large chunk is shared among threads in pieces of this size.
 constexpr std::int64_t direct_bytes = std::int64_t{8} << 20;
 
@@ -53,43 +55,95 @@ std::int64_t dot(const Dims& left, const Dims& right) {
   return sum;
 }
 
+/// Where the selected elements lie in the serialized chunk, and where they go.
+struct Layout {
+  Layout(const Dims& order, const ChunkPiece& piece, const View& out, std::size_t element_size)
+      : element(static_cast<std::int64_t>(element_size)),
+        region(piece.region.permuted(order)),
+        destination(out.permuted(order)),
+        strides(packed_strides(permuted(piece.shape, order), element_size)),
+        first(dot(region.start, strides)),
+        // A transposing copy needs a good many rows at once to fill whole cache lines.
+        slab_bytes(order == identity_permutation(order.size()) ? scratch_bytes : direct_bytes) {
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      if (region.count[axis] > 1) strides[axis] *= region.step[axis];
+    }
+  }
+
+  std::uint64_t offset_of(const Region& slab) const {
+    return static_cast<std::uint64_t>(first + dot(slab.start, strides));
+  }
+  /// The bytes from the first of `count` elements to the end of the last.
+  std::size_t span_of(const Dims& count) const {
+    return static_cast<std::size_t>(dot(count, strides) - dot(Dims(count.size(), 1), strides) +
+                                    element);
+  }
+
+  std::int64_t element;
+  Region region;
+  View destination;
+  Dims strides;
+  std::int64_t first;
+  std::int64_t slab_bytes;
+};
+
 }  // namespace
 
 bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
-                      const Output& out, const Job& job) {
+                      const Output& out, const ChunkContext& chunk, const Job& job) {
   const std::optional<Dims>& order = codecs.permutation();
   const std::optional<std::size_t> swap_width = codecs.plain_swap_width();
+  if (!order || !swap_width) return false;
   const DataType& type = codecs.elements().type;
-  if (!order || !swap_width || codecs.has_bytes_codecs() || job.has_latency ||
-      blob.size() != static_cast<std::uint64_t>(product(piece.shape, type.size()))) {
+  const auto size = static_cast<std::uint64_t>(product(piece.shape, type.size()));
+  const bool is_raw = !codecs.has_bytes_codecs();
+  if (job.has_latency) return false;
+  if (is_raw ? blob.size() != size
+             : size <= smallest_streamed || !codecs.can_stream() || blob.size() > 2 * size) {
     return false;
   }
-  const auto element = static_cast<std::int64_t>(type.size());
-  const Region region = piece.region.permuted(*order);
-  const View destination = out.view.permuted(*order);
-  Dims strides = packed_strides(permuted(piece.shape, *order), type.size());
-  const std::int64_t first = dot(region.start, strides);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (region.count[axis] > 1) strides[axis] *= region.step[axis];
-  }
-  const bool direct = *swap_width == 0 && out.type == type && destination.is_packed(type.size()) &&
-                      ConstView{nullptr, region.count, strides}.is_packed(type.size());
-  // A transposing copy needs a good many rows at once to fill whole cache lines.
-  const bool transposes = *order != identity_permutation(order->size());
-  const Slabs slabs(region.count, strides, element,
-                    direct || transposes ? direct_bytes : scratch_bytes);
+  const Layout layout(*order, piece, out.view, type.size());
+  const Dims& count = layout.region.count;
+  const bool direct = *swap_width == 0 && out.type == type &&
+                      layout.destination.is_packed(type.size()) &&
+                      ConstView{nullptr, count, layout.strides}.is_packed(type.size());
+  const Slabs slabs(count, layout.strides, layout.element,
+                    direct && is_raw ? direct_bytes : layout.slab_bytes);
+  const auto scatter = [&](const Region& slab, const std::byte* stored) {
+    deliver({{stored, slab.count, layout.strides}, *swap_width}, type,
+            {layout.destination.box(slab.start, slab.count), out.type, out.cast});
+  };
 
-  job.scheduler.parallel_for(slabs.size(), [&](std::uint64_t position) {
-    const Region slab = slabs[position];
-    const View to = destination.box(slab.start, slab.count);
-    const auto offset = static_cast<std::uint64_t>(first + dot(slab.start, strides));
-    const auto length = static_cast<std::size_t>(dot(slab.count, strides) -
-                                                 dot(Dims(strides.size(), 1), strides) + element);
-    if (direct) return blob.read_into(offset, {to.data, length});
-    const Bytes stored = blob.read(offset, length);
-    deliver({{stored.data(), slab.count, strides}, *swap_width}, type, {to, out.type, out.cast});
-  });
-  return true;
+  if (is_raw) {
+    job.scheduler.parallel_for(slabs.size(), [&](std::uint64_t position) {
+      const Region slab = slabs[position];
+      if (!direct)
+        return scatter(slab, blob.read(layout.offset_of(slab), layout.span_of(slab.count)).data());
+      blob.read_into(layout.offset_of(slab), {layout.destination.box(slab.start, slab.count).data,
+                                              layout.span_of(slab.count)});
+    });
+    return true;
+  }
+  // A stream costs a copy, which pays off if much is passed over or the chunk would not stay in
+  // cache.
+  const bool is_partial = layout.span_of(count) < size / 8 * 7;
+  if (!is_partial && (direct || size <= 8 * static_cast<std::uint64_t>(layout.slab_bytes)))
+    return false;
+  const Bytes encoded = blob.read(0, blob.size());
+  try {
+    const std::unique_ptr<ForwardReader> reader = codecs.open_stream(encoded, size, chunk);
+    if (!reader) return false;
+    for (std::uint64_t position = 0; position < slabs.size(); ++position) {
+      const Region slab = slabs[position];
+      scatter(slab, reader->read(layout.offset_of(slab), layout.span_of(slab.count)).data());
+    }
+    reader->finish();
+    return true;
+  } catch (const Error& error) {
+    // Decoding it whole then names the fault, or finds the quirk that explains it.
+    if (error.code() != Errc::corrupt_data) throw;
+    return false;
+  }
 }
 
 }  // namespace omnizarr

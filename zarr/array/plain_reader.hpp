@@ -1,13 +1,13 @@
-// Reading an uncompressed chunk without holding it: only the selected part is fetched, straight
-// into the output or through a scratch area that stays in cache.
+// Reading a chunk of plain elements without holding all of it. Only the selected part is fetched,
+// or decoded if the codec can stream, and it goes to the output in pieces that stay in cache.
 #pragma once
 
 #include "zarr/array/reader.hpp"
 
 namespace omnizarr {
 
-/// Returns false, having done nothing, if the chunk is not one that can be read this way.
+/// Returns false if the chunk is to be decoded whole instead.
 bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
-                      const Output& out, const Job& job);
+                      const Output& out, const ChunkContext& chunk, const Job& job);
 
 }  // namespace omnizarr

@@ -151,7 +151,7 @@ void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blo
                       piece.permuted(*order), {out.view.permuted(*order), out.type, out.cast},
                       chunk, job);
   }
-  if (read_plain_chunk(codecs, *blob, piece, out, job)) return;
+  if (read_plain_chunk(codecs, *blob, piece, out, chunk, job)) return;
   const std::span<std::byte> target = direct_target(codecs, piece, out);
   Block block = decode_chunk(codecs, blob, piece.shape, piece.cut, chunk, job, target);
   if (block.view.data == target.data()) return;
