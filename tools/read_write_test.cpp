@@ -1,0 +1,131 @@
+// The commands info, read and write, as a user runs them.
+#include "core/json_cursor.hpp"
+#include "omnizarr/omnizarr.hpp"
+#include "tools/cli_testing.hpp"
+
+namespace omnizarr::testing {
+namespace {
+
+std::string npy_file(const std::string& dictionary, std::string_view hex) {
+  return "\x93NUMPY\1" + std::string{'\0', static_cast<char>(dictionary.size()), '\0'} +
+         dictionary + from_hex(hex);
+}
+
+/// A folder with in.npy, which holds [[1, 2, 3], [4, 5, 6]] big-endian and in Fortran order.
+struct Workspace {
+  Workspace() {
+    write_file(folder / "in.npy",
+               npy_file("{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 3L), }\n",
+                        "0001 0004 0002 0005 0003 0006"));
+  }
+  std::string output(const std::vector<std::string>& arguments) const {
+    return omnizarr_output(arguments, folder.path());
+  }
+  void check_fails(const std::vector<std::string>& arguments, int exit_code,
+                   const std::string& mention) const {
+    const Outcome outcome = run_omnizarr(arguments, folder.path());
+    INFO(outcome.err);
+    CHECK(outcome.exit_code == exit_code);
+    CHECK(outcome.err.find(mention) != std::string::npos);
+  }
+  TempDir folder;
+};
+
+TEST_CASE_FIXTURE(Workspace, "what is written is printed, sliced and patched") {
+  output({"write", "in.npy", "a.zarr", "--chunks", "2,2"});
+  CHECK(output({"read", "a.zarr"}) == "[[1, 2, 3],\n [4, 5, 6]]\n");
+  CHECK(output({"read", "a.zarr/zarr.json", "--slice=-1,::-2"}) == "[6, 4]\n");
+  CHECK(output({"read", "a.zarr", "--slice=0,0"}) == "1\n");
+  CHECK(output({"read", "a.zarr", "--slice=:,3:"}) == "[[], []]\n");
+  output({"read", "a.zarr", "--slice=:,:1", "-o", "column.npy"});
+  output({"write", "column.npy", "a.zarr", "--at=0,2"});
+  CHECK(output({"read", "a.zarr"}) == "[[1, 2, 1],\n [4, 5, 4]]\n");
+  check_fails({"write", "column.npy", "a.zarr", "--at=1,2"}, 2, "do not fit");
+}
+
+TEST_CASE_FIXTURE(Workspace, "info gives sizes and counts, and a tree for a group") {
+  output({"write", "in.npy", "g.zarr/x/a", "--chunks", "2,2", "--codec", "none"});
+  open_array(folder / "g.zarr/x/a", {.mode = Mode::read_write}).erase_chunk({0, 1});
+  const JsonCursor info = JsonCursor::parse(output({"info", "g.zarr/x/a", "--json"}));
+  CHECK(info["logical_bytes"].text() + " " + info["stored_bytes"].text() + " " +
+            info["ratio"].text() ==
+        "12 8 1.5");
+  CHECK(output({"info", "g.zarr/x/a"}).find("1 of 2") != std::string::npos);
+  CHECK(output({"info", "g.zarr"}) ==
+        "g.zarr: v3 group\n└── x/\n    └── a  [2, 3] int16  chunks [2, 2]\n");
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "info describes an array whose codec is unknown, and read refuses it") {
+  write_file(folder / "a/.zarray",
+             R"({"zarr_format": 2, "shape": [17], "chunks": [4], "dtype": "<u2", "order": "C",
+    "fill_value": 0, "filters": null, "compressor": {"id": "squeeze"}})");
+  const std::string report = output({"info", "a"});
+  CHECK((report.find("[17]") != std::string::npos && report.find("squeeze") != std::string::npos));
+  check_fails({"read", "a"}, 1, "squeeze");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a damaged chunk gives exit 1, its key, and no output file") {
+  output({"write", "in.npy", "a.zarr", "--chunks", "2,2", "--codec", "none"});
+  write_file(folder / "a.zarr/c/0/1", "abc");
+  check_fails({"read", "a.zarr", "-o", "out.npy"}, 1,
+              "a.zarr/c/0/1: found 3 bytes of data, expected 8");
+  CHECK(!file_exists(folder / "out.npy"));
+  check_fails({"--array_path=a.zarr"}, 1, "c/0/1");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a failed write leaves the old array, or none") {
+  write_file(folder / "cut.npy",
+             npy_file("{'descr': '<i2', 'fortran_order': False, 'shape': (4,)}", "0100"));
+  check_fails({"write", "cut.npy", "a.zarr"}, 1, "found 2 bytes of data, expected 8");
+  check_fails({"write", "in.npy", "a.zarr", "--dtype", "bool"}, 1, "does not fit bool");
+  CHECK(!file_exists(folder / "a.zarr"));
+  output({"write", "in.npy", "a.zarr"});
+  check_fails({"write", "in.npy", "a.zarr"}, 2, "overwrite");
+  check_fails({"write", "in.npy", "a.zarr", "--dtype", "bool", "--overwrite"}, 1,
+              "does not fit bool");
+  CHECK(output({"read", "a.zarr", "--slice=1"}) == "[4, 5, 6]\n");
+}
+
+TEST_CASE_FIXTURE(Workspace, "metadata from a file is written in the form that every peer takes") {
+  write_file(folder / "m.json",
+             R"({"zarr_format": 2, "shape": [2, 3], "chunks": [2, 3], "dtype": "<i2", "order": "C",
+    "fill_value": 7.0, "filters": [], "compressor": {"id": "blosc", "shuffle": -1, "nthreads": 2}})");
+  output({"write", "in.npy", "a.zarr", "--metadata", "m.json"});
+  const JsonCursor written = JsonCursor::parse(read_file(folder / "a.zarr/.zarray"));
+  CHECK(written["fill_value"].text() + written["filters"].text() == "7null");
+  CHECK(written["compressor"].text() ==
+        R"({"blocksize":0,"clevel":5,"cname":"lz4","id":"blosc","shuffle":1})");
+}
+
+TEST_CASE_FIXTURE(Workspace, "usage errors exit with 2, and missing paths with 3") {
+  check_fails({"read"}, 2, "PATH");
+  check_fails({"raed", "x"}, 2, "raed");
+  check_fails({"read", "a.zarr", "-o", "a.txt"}, 2, ".npy");
+  check_fails({"write", "in.npy", "a.zarr", "--chunks", "2,two"}, 2, "--chunks");
+  check_fails({"read", "a.zarr"}, 3, "a.zarr");
+  CHECK(output({"--version"}) == "omnizarr " + std::string(version()) + "\n");
+  CHECK(output({"read", "--help"}).find("Examples:") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Workspace, "an array of several tiles is saved and stored in any direction") {
+  const Shape shape{3, 1100, 1001};
+  const Array array = create_array(folder / "big", {.shape = shape,
+                                                    .data_type = DataType::of<int>(),
+                                                    .chunks = {3, 1100, 150},
+                                                    .codecs = {"blosc"}});
+  NdArray<int> values(shape);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<int>(i);
+  array.write({}, values);
+  for (const std::string slice : {":", "::-1,1:,::-1"}) {
+    output({"read", "big", "--slice=" + slice, "-o", "big.npy"});
+    output(
+        {"write", "big.npy", "copy", "--chunks", "1,700,700", "--codec", "blosc", "--overwrite"});
+    const NdArray<int> expected = array.read<int>(parse_selection(slice));
+    const NdArray<int> found = open_array(folder / "copy").read<int>();
+    CHECK(std::equal(found.begin(), found.end(), expected.begin(), expected.end()));
+  }
+}
+
+}  // namespace
+}  // namespace omnizarr::testing

@@ -1,0 +1,262 @@
+// Seeded random arrays against a plain in-memory model.
+#include <thread>
+
+#include "core/dims.hpp"
+#include "core/testing.hpp"
+#include "omnizarr/omnizarr.hpp"
+
+namespace omnizarr {
+namespace {
+
+using testing::pick;
+using Values = std::vector<std::int32_t>;
+
+constexpr std::int32_t fill = -7;
+
+/// The positions that a Python slice takes, found by walking.
+std::vector<std::int64_t> positions_of(const Index& index, std::int64_t length) {
+  const auto from_end = [&](std::int64_t bound) { return bound < 0 ? bound + length : bound; };
+  if (index.kind == Index::Kind::position) return {from_end(*index.start)};
+  const bool forwards = index.step > 0;
+  std::int64_t at = from_end(index.start.value_or(forwards ? 0 : -1));
+  at = forwards ? std::max<std::int64_t>(at, 0) : std::min(at, length - 1);
+  std::vector<std::int64_t> positions;
+  for (; at >= 0 && at < length; at += index.step) {
+    if (index.stop && (forwards ? at >= from_end(*index.stop) : at <= from_end(*index.stop))) break;
+    positions.push_back(at);
+  }
+  return positions;
+}
+
+struct Model {
+  Dims shape;
+  Values values = Values(static_cast<std::size_t>(product(shape)), fill);
+
+  std::vector<std::size_t> offsets(const Selection& selection) const {
+    std::vector<std::size_t> offsets{0};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto positions =
+          positions_of(axis < selection.size() ? selection[axis] : all, shape[axis]);
+      std::vector<std::size_t> longer;
+      for (const std::size_t offset : offsets) {
+        for (const std::int64_t position : positions)
+          longer.push_back(offset * shape[axis] + position);
+      }
+      offsets = std::move(longer);
+    }
+    return offsets;
+  }
+
+  Values read(const Selection& selection) const {
+    Values found;
+    for (const std::size_t offset : offsets(selection)) found.push_back(values[offset]);
+    return found;
+  }
+
+  void write(const Selection& selection, const Values& given) {
+    auto next = given.begin();
+    for (const std::size_t offset : offsets(selection)) values[offset] = *next++;
+  }
+
+  void resize(const Dims& lengths) {
+    Selection common;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      common.push_back(range(0, std::min(shape[axis], lengths[axis])));
+    Model resized{lengths};
+    resized.write(common, read(common));
+    *this = resized;
+  }
+};
+
+Selection random_selection(std::mt19937_64& random, const Dims& shape) {
+  Selection selection;
+  for (const std::int64_t length : shape) {
+    const auto bound = [&] {
+      return random() % 2 == 0 ? std::nullopt
+                               : std::optional(pick(random, -length - 1, length + 1));
+    };
+    const std::int64_t step =
+        (random() % 2 == 0 ? 1 : pick(random, 1, 5)) * (random() % 4 == 0 ? -1 : 1);
+    const auto start = bound();
+    selection.push_back(length > 0 && random() % 6 == 0 ? Index(pick(random, -length, length - 1))
+                                                        : range(start, bound(), step));
+  }
+  return selection;
+}
+
+std::string random_transpose(std::mt19937_64& random, Dims& shape) {
+  Dims order = identity_permutation(shape.size());
+  for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[random() % (i + 1)]);
+  shape = permuted(shape, order);
+  return R"({"name": "transpose", "configuration": {"order": )" + to_string(order) + "}},";
+}
+
+std::string random_codecs(std::mt19937_64& random, Dims shape, int depth) {
+  std::string text = "[";
+  while (random() % 3 == 0) text += random_transpose(random, shape);
+  if (depth < 2 && random() % 2 == 0) {
+    for (std::int64_t& length : shape) {
+      if (const std::int64_t divisor = pick(random, 1, 3); length % divisor == 0) length /= divisor;
+    }
+    text += R"({"name": "sharding_indexed", "configuration": {"chunk_shape": )" + to_string(shape) +
+            R"(, "index_location": )" + (random() % 2 == 0 ? R"("start")" : R"("end")") +
+            R"(, "codecs": )" + random_codecs(random, shape, depth + 1) + "}}";
+  } else {
+    text += random() % 3 == 0 ? R"({"name": "bytes", "configuration": {"endian": "big"}})"
+                              : R"("bytes")";
+  }
+  const std::vector<std::string> extras{"zstd", "gzip", "blosc", "crc32c"};
+  while (random() % 3 == 0) text += ",\"" + extras[random() % extras.size()] + "\"";
+  return text + "]";
+}
+
+std::string random_metadata(std::mt19937_64& random, const Dims& shape) {
+  Dims chunk;
+  std::string edges;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    chunk.push_back(pick(random, 1, 6));
+    edges += (axis == 0 ? "[" : ",[") + std::to_string(2 * chunk[axis]) + "," +
+             to_string(Dims{chunk[axis], 12}) + "]";
+  }
+  return R"({"zarr_format": 3, "node_type": "array", "data_type": "int32", "fill_value": -7,
+             "chunk_key_encoding": "default", "shape": )" +
+         to_string(shape) + R"(, "chunk_grid": )" +
+         (random() % 5 == 0
+              ? R"({"name": "rectilinear", "configuration": {"kind": "inline", "chunk_shapes": [)" +
+                    edges + "]}}"
+              : R"({"name": "regular", "configuration": {"chunk_shape": )" + to_string(chunk) +
+                    "}}") +
+         R"(, "codecs": )" + random_codecs(random, chunk, 0) + "}";
+}
+
+Values random_values(std::mt19937_64& random, std::size_t count) {
+  Values values(count, fill);
+  if (random() % 5 != 0)
+    std::generate(values.begin(), values.end(),
+                  [&] { return static_cast<std::int32_t>(random()); });
+  return values;
+}
+
+Values read(const Array& array, const Selection& selection) {
+  const NdArray<std::int32_t> found = array.read<std::int32_t>(selection);
+  return {found.begin(), found.end()};
+}
+
+void change_at_random(std::mt19937_64& random, const Array& array, Model& model) {
+  const std::int64_t action = pick(random, 0, 7);
+  Dims shape = model.shape;
+  if (action == 0) {
+    for (std::int64_t& length : shape) length = pick(random, 0, 16);
+    array.resize(to_shape(shape));
+    model.resize(shape);
+  } else if (action == 1 && !shape.empty()) {
+    const std::size_t axis = random() % shape.size();
+    Selection added(axis + 1);
+    added[axis] = range(shape[axis], {});
+    shape[axis] += pick(random, 0, 4);
+    model.resize(shape);
+    const Values values = random_values(random, model.offsets(added).size());
+    shape[axis] -= *added[axis].start;
+    array.append({values.data(), array.data_type(), to_shape(shape)}, axis);
+    model.write(added, values);
+  } else {
+    const Selection selection = random_selection(random, shape);
+    const Values values = random_values(random, model.offsets(selection).size());
+    array.write(selection, std::span(values));
+    model.write(selection, values);
+  }
+}
+
+TEST_CASE("random writes, resizes and reads match a model") {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    std::mt19937_64 random(seed);
+    Dims shape(random() % 4, 0);
+    for (std::int64_t& length : shape) length = pick(random, 0, 12);
+    const std::string metadata = random_metadata(random, shape);
+    INFO("seed ", seed, ": ", metadata);
+    const auto store = memory_store();
+    const Array array = create_array(store, "", {.metadata = metadata});
+    Model model{shape};
+    for (int step = 0; step < 8; ++step) {
+      change_at_random(random, array, model);
+      const Selection selection = random_selection(random, model.shape);
+      REQUIRE((read(array, selection) == model.read(selection)));
+    }
+    REQUIRE((read(open_array(store, "", {.strict = true}), {}) == model.values));
+  }
+}
+
+TEST_CASE("parts of chunks that are large enough to be streamed match a model") {
+  const std::vector<std::vector<std::string>> chains{
+      {"none"},   {"bytes:endian=big"},           {"transpose"},
+      {"zstd:1"}, {"zstd:level=1,checksum=true"}, {"zstd:1", "crc32c"},
+      {"blosc"},  {"blosc:shuffle=bitshuffle"},   {"transpose", "blosc"}};
+  std::mt19937_64 random(11);
+  Model model{{42, 130, 130}};
+  for (std::size_t i = 0; i < model.values.size(); ++i)
+    model.values[i] = static_cast<std::int32_t>(i * 3 % 70001);
+  for (const auto& codecs : chains) {
+    for (const Shape& chunks : {Shape{40, 128, 128}, Shape{24, 64, 96}}) {
+      INFO(codecs[0], " in ", to_string(chunks));
+      const Array array = create_array(memory_store(), "",
+                                       {.shape = to_shape(model.shape),
+                                        .data_type = DataType::of<std::int32_t>(),
+                                        .chunks = chunks,
+                                        .codecs = codecs});
+      array.write({}, std::span(model.values));
+      CHECK((read(array, {}) == model.values));
+      for (int round = 0; round < 6; ++round) {
+        const Selection selection = random_selection(random, model.shape);
+        CHECK((read(array, selection) == model.read(selection)));
+      }
+    }
+  }
+}
+
+TEST_CASE("reading the start of a large chunk still finds a bad checksum or a missing end") {
+  for (const std::uint64_t length : {100'000, 1'000'000}) {
+    for (const std::string codec : {"zstd:checksum=true", "zstd", "gzip", "blosc", "crc32c"}) {
+      INFO(codec, ", ", length);
+      const Array array = create_array(memory_store(), "a",
+                                       {.shape = {length},
+                                        .data_type = DataType::of<std::int32_t>(),
+                                        .chunks = {length},
+                                        .codecs = {codec}});
+      const Values values(length, 5);
+      array.write({}, std::span(values));
+      std::string stored(array.read_encoded_chunk({0})->text());
+      if (codec == "zstd" || codec == "blosc") {
+        stored.pop_back();
+      } else {
+        stored.back() ^= 1;
+      }
+      array.write_encoded_chunk({0}, Bytes(stored));
+      CHECK_ERROR(read(array, {range(0, 4)}), Errc::corrupt_data, "a/c/0");
+    }
+  }
+}
+
+TEST_CASE("threads that write disjoint parts of one chunk or shard lose nothing") {
+  const testing::TempDir folder;
+  for (const Shape& shards : {Shape{}, Shape{64}}) {
+    const std::string path = folder / std::to_string(shards.size());
+    create_array(path, {.shape = {64},
+                        .data_type = DataType::of<std::int32_t>(),
+                        .chunks = {shards.empty() ? 64U : 16U},
+                        .shards = shards});
+    std::vector<std::jthread> writers;
+    writers.reserve(4);
+    for (std::int32_t first = 0; first < 4; ++first) {
+      writers.emplace_back([&path, first] {
+        const Array own = open_array(path, {.mode = Mode::read_write});
+        for (std::int32_t at = first; at < 64; at += 4) own.write({at}, std::span(&at, 1));
+      });
+    }
+    writers.clear();
+    const Values found = read(open_array(path), {});
+    for (std::int32_t at = 0; at < 64; ++at) CHECK(found[static_cast<std::size_t>(at)] == at);
+  }
+}
+
+}  // namespace
+}  // namespace omnizarr
