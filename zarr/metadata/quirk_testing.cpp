@@ -257,8 +257,8 @@ void add_key_samples(Samples& samples) {
 
 }  // namespace
 
-std::string QuirkSample::shown() const {
-  return id + ": " + keys.at(keys.contains(".zarray") ? ".zarray" : "zarr.json");
+const std::string& QuirkSample::document() const {
+  return keys.at(keys.contains(".zarray") ? ".zarray" : "zarr.json");
 }
 
 std::vector<QuirkSample> quirk_samples() {

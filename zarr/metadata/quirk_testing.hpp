@@ -13,8 +13,9 @@ struct QuirkSample {
   Keys keys;
   std::string elements;  ///< As elements_hex() gives them.
 
+  const std::string& document() const;
   /// For a failure's message.
-  std::string shown() const;
+  std::string shown() const { return id + ": " + document(); }
 };
 
 std::vector<QuirkSample> quirk_samples();
