@@ -5,6 +5,8 @@
 
 namespace omnizarr::cli {
 
+void add_conform(CommandLine& line);
+void add_driver(CommandLine& line);
 void add_generate(CommandLine& line);
 void add_attrs(CommandLine& line);
 void add_consolidate(CommandLine& line);

@@ -51,6 +51,8 @@ int main(int argc, char** argv) {
   add_validate(line);
   add_attrs(line);
   add_consolidate(line);
+  add_conform(line);
+  add_driver(line);
 
   return line.run(as_command({argv + 1, argv + argc}, line));
 }

@@ -1,0 +1,28 @@
+omnizarr_glob(sources tests . catalogue reports)
+add_library(omnizarr_conformance STATIC ${sources})
+target_link_libraries(omnizarr_conformance PUBLIC omnizarr omnizarr_settings)
+
+# The reference encoder calls the compression libraries itself.
+pkg_check_modules(reference_codecs REQUIRED IMPORTED_TARGET blosc liblz4 liblzma libzstd zlib)
+find_package(BZip2 REQUIRED)
+find_package(Boost REQUIRED)
+target_link_libraries(omnizarr_conformance PRIVATE PkgConfig::reference_codecs BZip2::BZip2
+                                                   Boost::headers)
+# A run spends its time in the drivers and the file system, so optimizing would only slow the build.
+target_compile_options(omnizarr_conformance PRIVATE -O0)
+
+set(data_folder ${CMAKE_INSTALL_DATADIR}/omnizarr)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/fixtures DESTINATION ${data_folder}
+        PATTERN writers EXCLUDE)
+install(DIRECTORY drivers known-failures DESTINATION ${data_folder}/conformance
+        PATTERN __pycache__ EXCLUDE PATTERN *_test.py EXCLUDE)
+install(FILES unconfirmed.txt DESTINATION ${data_folder}/conformance)
+
+file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/omnizarr)
+set_property(SOURCE installation.cpp PROPERTY COMPILE_DEFINITIONS
+             OMNIZARR_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" OMNIZARR_DATA_FROM_BIN="${data_from_bin}")
+
+omnizarr_tests(conformance ${tests})
+if(TARGET conformance_tests)
+  target_link_libraries(conformance_tests PRIVATE omnizarr_conformance)
+endif()

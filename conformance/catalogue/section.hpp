@@ -1,0 +1,75 @@
+// Adding cases to the catalogue. An id is "<format>/<action>/<feature>/<name>", and never changes.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "conformance/catalogue/clauses.hpp"
+#include "conformance/catalogue/sample.hpp"
+
+namespace omnizarr::conformance {
+
+/// One request that changes an array.
+struct Change {
+  std::optional<Ranges> selection{};  ///< What is written; without one, all of it.
+  std::optional<Element> constant{};  ///< Written in place of new values.
+  std::optional<Dims> resize{};       ///< A new shape, in place of a write.
+};
+using Changes = std::vector<Change>;
+
+/// The driver creates the array, whose holes mean nothing, makes the changes, and is checked.
+Script creating(const Sample& sample, const Changes& changes = {{}});
+/// The same, for an array that is there already.
+Script updating(const Sample& sample, const Changes& changes);
+
+struct CaseList {
+  std::vector<Case> cases;
+  /// The ids of the cases that read a sample without variations, by its signature.
+  std::map<std::string, std::string> plain;
+};
+
+/// Adds the cases of one feature under one clause, which gives their level and their link. Each
+/// `summary` says what mistake the case catches.
+class Section {
+ public:
+  Section(CaseList& list, std::string feature, std::string_view clause_key);
+
+  /// The same feature, under another clause.
+  Section under(std::string_view clause_key) const { return {list_, feature_, clause_key}; }
+
+  void reads(const std::string& name, const std::string& summary, const Sample& sample) const;
+  /// The sample's variations are faults. Its twin is the sample without them.
+  void refuses(const std::string& name, const std::string& summary, const Sample& sample) const;
+  void creates(const std::string& name, const std::string& summary, const Sample& sample,
+               const Changes& changes = {{}}) const;
+  void updates(const std::string& name, const std::string& summary, const Sample& sample,
+               const Changes& changes) const;
+  /// Any other script. It is invalid if it has a `twin`. Returns the id.
+  std::string add(const std::string& format, const std::string& action, const std::string& name,
+                  const std::string& summary, std::function<Script()> script,
+                  const std::string& twin = {}) const;
+
+ private:
+  CaseList& list_;
+  std::string feature_;
+  const Clause& clause_;
+};
+
+// Each is in the file of its name. Those with invalid cases come last, to find their twins.
+void add_type_cases(CaseList& list);
+void add_fill_cases(CaseList& list);
+void add_grid_cases(CaseList& list);
+void add_metadata_cases(CaseList& list);
+void add_codec_cases(CaseList& list);
+void add_filter_cases(CaseList& list);
+void add_sharding_cases(CaseList& list);
+void add_pairwise_cases(CaseList& list);
+void add_write_cases(CaseList& list);
+void add_node_cases(CaseList& list);
+void add_quirk_cases(CaseList& list);
+void add_invalid_metadata_cases(CaseList& list);
+void add_invalid_codec_cases(CaseList& list);
+void add_damaged_chunk_cases(CaseList& list);
+
+}  // namespace omnizarr::conformance

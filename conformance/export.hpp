@@ -1,0 +1,15 @@
+// The cases as plain stores, for projects that will not run a driver.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "conformance/script.hpp"
+
+namespace omnizarr::conformance {
+
+/// Writes a folder for each case, and `manifest.json`, as docs/conformance.md describes them. A
+/// `folder` that holds anything is Errc::already_exists.
+void export_cases(const std::vector<Case>& cases, const std::string& folder);
+
+}  // namespace omnizarr::conformance

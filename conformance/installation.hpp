@@ -1,0 +1,14 @@
+// Where the running program and its data are.
+#pragma once
+
+#include <string>
+
+namespace omnizarr::conformance {
+
+std::string own_executable();
+
+/// The folder that holds fixtures/ and conformance/: share/omnizarr of an installation, or else the
+/// source tree. It is "" if neither is there.
+std::string data_folder();
+
+}  // namespace omnizarr::conformance

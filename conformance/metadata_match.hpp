@@ -1,0 +1,26 @@
+// Whether the metadata that a driver wrote describes the array that it was asked for.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conformance/results.hpp"
+#include "core/json_cursor.hpp"
+
+namespace omnizarr::conformance {
+
+/// Members in any order, and numbers by their value.
+bool same_json(const JsonCursor& a, const JsonCursor& b);
+
+/// Whether `dimension_names` is missing, null, or a list of nulls.
+bool has_no_names(const JsonCursor& names);
+
+/// The first member of the object `requested` that `written` lacks or has another value for.
+std::optional<Difference> missing_member(const JsonCursor& requested, const JsonCursor& written);
+
+/// Compares two valid array documents. Other spellings of the same meaning match, and so do
+/// further attributes and settings. Difference::index is a JSON pointer into `requested`.
+std::optional<Difference> metadata_difference(const std::string& requested,
+                                              const std::string& written);
+
+}  // namespace omnizarr::conformance

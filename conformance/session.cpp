@@ -1,0 +1,167 @@
+#include "conformance/session.hpp"
+
+#include <algorithm>
+
+#include "conformance/metadata_match.hpp"
+#include "conformance/output_check.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "zarr/store/file.hpp"
+
+namespace omnizarr::conformance {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t longest_message = 2000;
+
+std::string member_text(const JsonCursor& member) {
+  if (!member.exists()) return "";
+  return (member.is_string() ? member.string() : member.text()).substr(0, longest_message);
+}
+
+JsonCursor parse_reply(const std::string& line, std::uint64_t id) {
+  try {
+    JsonCursor reply = JsonCursor::parse(line);
+    const JsonCursor status = reply["status"];
+    if (reply["id"].number() == id &&
+        (status.is("ok") || status.is("error") || status.is("unsupported"))) {
+      return reply;
+    }
+  } catch (const Error&) {  // Reported below, with the line.
+  }
+  throw DriverFault(Verdict::crash, fmt::format("expected a reply to request {}, but it printed {}",
+                                                id, line.substr(0, 200)));
+}
+
+Outcome judge_members(const ObjectText& expected, const JsonCursor& reply) {
+  for (const auto& [name, text] : expected.members()) {
+    const JsonCursor right = JsonCursor::parse(text);
+    const JsonCursor found = reply[name];
+    // A library need not tell an array without names from one whose names are all null.
+    if (same_json(right, found) || (name == "dimension_names" && found.exists() &&
+                                    has_no_names(right) && has_no_names(found))) {
+      continue;
+    }
+    return {Verdict::wrong_data, fmt::format("the reply has the wrong {}", name),
+            Difference{name, right.text(), found.exists() ? member_text(found) : "nothing"}};
+  }
+  return {};
+}
+
+}  // namespace
+
+Session::Session(std::vector<std::string> argv, std::string folder, std::optional<double> seconds)
+    : argv_(std::move(argv)), folder_(std::move(folder)), seconds_(seconds) {
+  start();
+}
+
+Session::~Session() {
+  if (process_) process_->hang_up();
+}
+
+void Session::start() {
+  process_ = std::make_unique<DriverProcess>(argv_);
+  // Loading an interpreter and its libraries can take far longer than a case.
+  deadline_ = Clock::now() + std::max<Clock::duration>(time_limit(), 30s);
+  const JsonCursor hello = call("hello", {});
+  if (!hello["status"].is("ok")) {
+    throw DriverFault(Verdict::crash, "it refused hello: " + member_text(hello["message"]));
+  }
+  if (hello["protocol"].exists() && hello["protocol"].text() != "1") {
+    throw DriverFault(Verdict::crash,
+                      "it speaks protocol " + hello["protocol"].shown() + ", not 1");
+  }
+  version_ = member_text(hello["version"]);
+  takes_any_path_ = member_text(hello["any_path"]) == "true";
+  ops_ = {"read"};
+  if (!hello["ops"].is_list()) return;
+  for (const JsonCursor& op : hello["ops"].items()) ops_.insert(member_text(op));
+}
+
+Clock::duration Session::time_limit() const {
+  if (seconds_) return std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(*seconds_));
+  return timeouts_ < 2 ? 20s : std::clamp<Clock::duration>(10 * slowest_, 1s, 20s);
+}
+
+std::optional<Outcome> Session::obstacle(const Script& script) const {
+  for (const Step& step : script.steps) {
+    if (!is_check(step) && !ops_.contains(step.op)) {
+      return Outcome{Verdict::unsupported, "the driver has no operation " + step.op};
+    }
+  }
+  if (!script.existing.empty() && !takes_any_path_ && !is_folder(script.existing)) {
+    return Outcome{Verdict::unsupported, "the driver takes only folders"};
+  }
+  return std::nullopt;
+}
+
+Outcome Session::perform(const Script& script) {
+  if (!case_folder_.empty()) remove_tree(case_folder_);
+  // The name tells the driver nothing of the case, and no library has anything cached under it.
+  case_folder_ = fmt::format("{}/{}", folder_, ++scripts_);
+  store_ = script.existing.empty() ? case_folder_ + "/store" : script.existing;
+  if (const auto outcome = obstacle(script)) return *outcome;
+  make_folders(case_folder_);
+  save_files(store_, script.files);
+  try {
+    if (!process_ || !process_->is_waiting()) start();
+    const Clock::time_point begin = Clock::now();
+    deadline_ = begin + time_limit();
+    Outcome outcome;
+    for (const Step& step : script.steps) {
+      outcome = take(step);
+      if (outcome.verdict != Verdict::pass) break;
+    }
+    slowest_ = std::max(slowest_, Clock::now() - begin);
+    return outcome;
+  } catch (const DriverFault& fault) {
+    process_.reset();
+    if (fault.verdict == Verdict::timeout) ++timeouts_;
+    return {fault.verdict, fault.what()};
+  }
+}
+
+JsonCursor Session::call(const std::string& op, const ObjectText& members) {
+  const std::uint64_t id = ++requests_;
+  std::string line =
+      ObjectText().add("id", std::to_string(id)).add("op", quote_json(op)).update(members).line();
+  std::replace(line.begin(), line.end(), '\n', ' ');
+  return parse_reply(process_->exchange(escape_non_ascii(line), deadline_), id);
+}
+
+Outcome Session::take(const Step& step) {
+  const std::string path = step.node.empty() ? store_ : store_ + "/" + step.node;
+  if (is_check(step)) return check_output(step, path);
+  ObjectText request = step.members;
+  request.add("path", quote_json(path));
+  if (step.selection) request.add("selection", ranges_text(*step.selection));
+  if (step.op == "read") {
+    remove_tree(case_folder_ + "/out");
+    request.add("out", quote_json(case_folder_ + "/out"));
+  } else if (step.op == "write") {
+    save_file(case_folder_ + "/in", to_element_file(*step.values));
+    request.add("shape", to_string(step.values->shape)).add("in", quote_json(case_folder_ + "/in"));
+  }
+  const JsonCursor reply = call(step.op, request);
+  if (!reply["status"].is("ok")) {
+    const Verdict refusal =
+        reply["status"].is("error") ? Verdict::rejected_valid : Verdict::unsupported;
+    return {step.must_fail ? Verdict::pass : refusal, member_text(reply["message"])};
+  }
+  if (step.must_fail) return {Verdict::accepted_invalid, step.op + " succeeded"};
+  return step.op == "read" ? judge_read(*step.values, reply) : judge_members(step.reply, reply);
+}
+
+Outcome Session::judge_read(const Values& expected, const JsonCursor& reply) const {
+  Outcome outcome = judge_members(ObjectText().add("shape", to_string(expected.shape)), reply);
+  if (outcome.verdict != Verdict::pass) return outcome;
+  try {
+    const std::string content = load_required_file(case_folder_ + "/out");
+    return compare_values(expected, from_element_file(content, expected.type, expected.shape));
+  } catch (const Error& error) {
+    return {Verdict::wrong_data, "the output file: " + error.cause()};
+  }
+}
+
+}  // namespace omnizarr::conformance

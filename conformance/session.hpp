@@ -1,0 +1,57 @@
+// Taking one driver through scripts, by the protocol of docs/drivers.md.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "conformance/driver_process.hpp"
+#include "conformance/script.hpp"
+#include "core/json_cursor.hpp"
+
+namespace omnizarr::conformance {
+
+/// One thread at a time may use it. A driver that dies, babbles or hangs is started again for the
+/// next script.
+class Session {
+ public:
+  /// Starts the driver, or throws DriverFault. `folder` is for its files. Without `seconds`, a
+  /// case has 20, and fewer once the driver has shown that it hangs.
+  Session(std::vector<std::string> argv, std::string folder, std::optional<double> seconds);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  const std::string& version() const { return version_; }
+
+  /// The script's store stays at store() until the next call.
+  Outcome perform(const Script& script);
+  const std::string& store() const { return store_; }
+
+ private:
+  void start();
+  Clock::duration time_limit() const;
+  std::optional<Outcome> obstacle(const Script& script) const;
+  JsonCursor call(const std::string& op, const ObjectText& members);
+  Outcome take(const Step& step);
+  Outcome judge_read(const Values& expected, const JsonCursor& reply) const;
+
+  const std::vector<std::string> argv_;
+  const std::string folder_;
+  const std::optional<double> seconds_;
+  std::unique_ptr<DriverProcess> process_;
+  std::string version_;
+  std::set<std::string, std::less<>> ops_;
+  bool takes_any_path_ = false;
+  std::string store_;
+  std::string case_folder_;
+  Clock::time_point deadline_;
+  Clock::duration slowest_{};
+  std::uint64_t timeouts_ = 0;
+  std::uint64_t requests_ = 0;
+  std::uint64_t scripts_ = 0;
+};
+
+}  // namespace omnizarr::conformance
