@@ -18,9 +18,10 @@ omnizarr_glob(sources tests .)
 add_executable(omnizarr-tiledb ${sources})
 target_compile_options(omnizarr-tiledb PRIVATE -idirafter${OMNIZARR_TILEDB_INCLUDE})
 # conda-forge's TileDB needs the newer libstdc++, zstd and so on that lie beside it, so its folder
-# comes first at run time. Naming it through -Wl keeps CMake from warning of just that.
+# comes first at run time, for the libraries of libraries too (--disable-new-dtags). Naming it
+# through -Wl keeps CMake from warning of just that.
 target_link_libraries(omnizarr-tiledb PRIVATE omnizarr_commands -Wl,${OMNIZARR_TILEDB_LIBRARY})
-target_link_options(omnizarr-tiledb PRIVATE LINKER:--allow-shlib-undefined)
+target_link_options(omnizarr-tiledb PRIVATE LINKER:--allow-shlib-undefined,--disable-new-dtags)
 cmake_path(GET OMNIZARR_TILEDB_LIBRARY PARENT_PATH folder)
 set_target_properties(omnizarr-tiledb PROPERTIES BUILD_RPATH ${folder}
                       INSTALL_RPATH "${folder};$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")

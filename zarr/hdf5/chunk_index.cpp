@@ -14,8 +14,29 @@ bool has_storage(const Dataset& dataset) {
   return dataset.layout != H5D_CONTIGUOUS || H5Dget_storage_size(*dataset.handle) != 0;
 }
 
-/// The origins of all `count` chunks, or nothing if trying each of the `places` in the grid is
-/// faster.
+#if H5_VERSION_GE(1, 14, 1)
+/// The origins of all `count` chunks, or nothing if it is cheaper to try all `places` in the grid.
+std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t /*space*/,
+                                              hsize_t count, std::int64_t places) {
+  if (count > static_cast<hsize_t>(places) / 4) return std::nullopt;
+  struct Listing {
+    std::size_t rank;
+    std::set<Sizes> origins{};
+  } listing{dataset.extent.size()};
+  const auto collect = [](const hsize_t* origin, unsigned, haddr_t, hsize_t, void* state) {
+    try {
+      Listing& found = *static_cast<Listing*>(state);
+      found.origins.emplace(origin, origin + found.rank);
+      return 0;
+    } catch (...) {
+      defer_current_exception();
+      return -1;
+    }
+  };
+  check(H5Dchunk_iter(*dataset.handle, H5P_DEFAULT, collect, &listing), reading);
+  return std::move(listing.origins);
+}
+#else
 std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t space, hsize_t count,
                                               std::int64_t places) {
   std::set<Sizes> origins;
@@ -31,6 +52,7 @@ std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t spac
   }
   return origins;
 }
+#endif
 
 /// The chunks of a sparse dataset. Some releases of libhdf5 list wrong origins when an unlimited
 /// axis is not the first, so a list counts only if lookups confirm all of it.

@@ -34,6 +34,19 @@ class PaddedBlob final : public Blob {
   std::uint64_t size_;
 };
 
+/// Returns the chunk's filter mask.
+unsigned read_raw_chunk(hid_t dataset, const Sizes& origin, std::span<std::byte> out) {
+  std::uint32_t mask = 0;
+#if H5_VERSION_GE(2, 0, 0)
+  std::size_t size = out.size();
+  check(H5Dread_chunk2(dataset, H5P_DEFAULT, origin.data(), &mask, out.data(), &size), reading);
+  require_decoded_size(size, {out.size(), true});
+#else
+  check(H5Dread_chunk(dataset, H5P_DEFAULT, origin.data(), &mask, out.data()), reading);
+#endif
+  return mask;
+}
+
 class DatasetChunks final : public ChunkSource {
  public:
   DatasetChunks(std::shared_ptr<const Dataset> dataset, std::shared_ptr<const CodecChain> codecs,
@@ -73,10 +86,7 @@ class DatasetChunks final : public ChunkSource {
     require_range(0, size, dataset_.content->size());
     Buffer bait(size);
     ReadTrap trap(bait.span());
-    std::uint32_t mask = 0;
-    check(H5Dread_chunk(*dataset_.handle, H5P_DEFAULT, origin_of(dataset_, index).data(), &mask,
-                        bait.data()),
-          reading);
+    unsigned mask = read_raw_chunk(*dataset_.handle, origin_of(dataset_, index), bait.span());
     chunk.blob = trap.offset() ? slice_of(dataset_.content, *trap.offset(), size)
                                : Blob::of(std::move(bait), dataset_.content->version());
     mask = effective_mask(dataset_.filters, mask);
@@ -90,9 +100,8 @@ class DatasetChunks final : public ChunkSource {
 
   std::shared_ptr<const Blob> slab(const Dims& index, std::uint64_t size) const {
     const std::size_t element = H5Tget_size(dataset_.file_type);
-    const auto expected = static_cast<std::uint64_t>(product(dataset_.extent, element));
-    require_decoded_size(H5Dget_storage_size(*dataset_.handle), {expected, true});
-    const auto whole = slice_of(dataset_.content, H5Dget_offset(*dataset_.handle), expected);
+    const auto whole = slice_of(dataset_.content, H5Dget_offset(*dataset_.handle),
+                                product(dataset_.extent, element));
     const std::int64_t first = ravel(from_sizes(origin_of(dataset_, index)), dataset_.extent);
     return std::make_shared<PaddedBlob>(slice_of(whole, first * element, size), chunk_bytes());
   }

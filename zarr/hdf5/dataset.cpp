@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/blob.hpp"
 #include "zarr/hdf5/links.hpp"
 
 namespace omnizarr::hdf5 {
@@ -103,6 +104,22 @@ bool filters_edge_chunks(hid_t properties) {
   return (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
 }
 
+/// A shape that damage has enlarged must not be taken for that of the stored bytes.
+void require_stored_shape(const Dataset& dataset) {
+  const std::uint64_t stored = H5Dget_storage_size(*dataset.handle);
+  if (stored == 0) return;
+  require_range(0, stored, dataset.content->size());
+  // The size of a variable-length element in the file is not that of its type.
+  const bool is_fixed = !dataset.element.stored.type.is_variable_length();
+  const auto needed =
+      checked_product(dataset.extent, is_fixed ? H5Tget_size(dataset.file_type) : 1);
+  if (!needed ||
+      (is_fixed ? std::cmp_not_equal(*needed, stored) : std::cmp_greater(*needed, stored))) {
+    fail(Errc::corrupt_data, "the {} bytes stored do not suit the shape {}", stored,
+         to_string(dataset.extent));
+  }
+}
+
 Dims joined(const Dims& first, const Dims& second) {
   Shape all = to_shape(first);
   all.insert(all.end(), second.begin(), second.end());
@@ -123,6 +140,7 @@ Dataset::Dataset(std::shared_ptr<const Handle> dataset, std::shared_ptr<const Bl
       filters(layout == H5D_CHUNKED ? filters_of(properties) : std::vector<Filter>()),
       extent(shape_of_dataset(*handle)),
       shape(joined(presented_shape, element.shape)) {
+  if (layout == H5D_CONTIGUOUS || layout == H5D_COMPACT) require_stored_shape(*this);
   const bool is_chunked = layout == H5D_CHUNKED;
   const bool is_variable = element.stored.type.is_variable_length();
   constexpr std::size_t typical_string = 128;
