@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Builds the benchmarks, installs the peers, and runs compare.py with the arguments given.
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/../tools/common.sh"
+
+configure -DOMNIZARR_BUILD_TESTS=ON
+build bench_engine
+tools/install_peers.sh zarr3 tensorstore
+"$OMNIZARR_PEERS/zarr3/bin/python" bench/compare.py "$@"
