@@ -83,7 +83,12 @@ def v3_layout(rng, chunks, dtype):
         chain = [codecs.ShardingCodec(chunk_shape=chunks, codecs=chain, index_location=location)]
         chunks = tuple(length * rng.randint(1, 2) for length in chunks)
     encoding = (rng.choice(["default", "v2"]), rng.choice("./"))
-    layout = {"chunk_shape": chunks, "dtype": dtype, "codecs": chain, "chunk_key_encoding": encoding}
+    layout = {
+        "chunk_shape": chunks,
+        "dtype": dtype,
+        "codecs": chain,
+        "chunk_key_encoding": encoding,
+    }
     return layout, not compressors and not depth
 
 
@@ -153,7 +158,9 @@ def test_omnizarr_reads_what_zarr_python_wrote(omnizarr, tmp_path, seed):
 def test_zarr_python_reads_what_omnizarr_wrote(omnizarr, tmp_path, seed):
     rng = random.Random(seed)
     theirs, dtype, deterministic = random_array(rng, tmp_path / "theirs")
-    document = tmp_path / "theirs" / (".zarray" if theirs.metadata.zarr_format == 2 else "zarr.json")
+    document = (
+        tmp_path / "theirs" / (".zarray" if theirs.metadata.zarr_format == 2 else "zarr.json")
+    )
     expected = random_values(rng, theirs.shape, dtype)
     save(rng, tmp_path / "all.npy", expected)
     omnizarr("write", tmp_path / "all.npy", tmp_path / "ours", "--metadata", document)

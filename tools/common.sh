@@ -1,0 +1,42 @@
+# What the project's scripts share. Sourcing it moves to the root of the project.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+export OMNIZARR_PEERS=${OMNIZARR_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/omnizarr/peers}
+
+# install_packages NAME... installs those of the Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian; assuming that the equivalents of these packages are installed: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing Debian packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure [CMAKE_ARGUMENT...] installs what the build needs, and sets up build/.
+configure() {
+  local packages first_time=()
+  mapfile -t packages <tools/packages.txt
+  install_packages "${packages[@]}"
+  if [[ ! -f build/CMakeCache.txt ]]; then
+    first_time=(-G Ninja)
+    ! command -v ccache >/dev/null || first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  fi
+  cmake -S . -B build --log-level=WARNING "${first_time[@]}" "$@"
+}
+
+# build [TARGET...]
+build() {
+  cmake --build build --parallel "$(nproc)" --target "${@:-all}"
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Builds omnizarr, and checks it against arrays that other implementations wrote.
+#   --peers       also installs those implementations (needs micromamba, mamba or conda) and runs them
+#   --build-only  stops after the build
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+mode=${1:-}
+if (($# > 1)) || [[ -n $mode && $mode != --peers && $mode != --build-only ]]; then
+  echo "Usage: tools/quickstart.sh [--peers | --build-only]" >&2
+  exit 2
+fi
+
+configure -DOMNIZARR_BUILD_TOOLS=ON
+build omnizarr_cli
+case $mode in
+  --peers)
+    tools/install_peers.sh
+    build/bin/omnizarr conform --peers
+    ;;
+  "") build/bin/omnizarr conform ;;
+esac
+echo "The executable is build/bin/omnizarr; try it with --help."

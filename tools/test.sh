@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds everything and runs the C++ tests. Arguments go to CMake, such as -DOMNIZARR_WERROR=ON.
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+configure -DOMNIZARR_BUILD_TESTS=ON "$@"
+build all
+ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"
