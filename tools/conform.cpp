@@ -11,6 +11,7 @@
 #include "conformance/fixtures.hpp"
 #include "conformance/installation.hpp"
 #include "conformance/random_arrays.hpp"
+#include "conformance/reports/reports.hpp"
 #include "conformance/summary.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -38,6 +39,8 @@ struct Arguments {
   std::optional<std::uint64_t> jobs;
   std::string keep;
   std::string json;
+  std::string junit;
+  std::string report;
   bool verbose = false;
   bool list = false;
   bool clauses = false;
@@ -185,6 +188,13 @@ Run run_suite(const Arguments& arguments, const std::vector<DriverSpec>& drivers
 void write_reports(const Arguments& arguments, const Run& run) {
   print(terminal_report(run, arguments.verbose ? run.results.size() : 10));
   if (!arguments.json.empty()) save_file(arguments.json, json_report(run));
+  if (!arguments.junit.empty()) save_file(arguments.junit, junit_report(run));
+  if (!arguments.report.empty()) {
+    save_file(arguments.report + "/index.html", html_report(run));
+    save_file(arguments.report + "/report.md", markdown_report(run));
+    save_file(arguments.report + "/junit.xml", junit_report(run));
+    save_file(arguments.report + "/results.json", json_report(run));
+  }
   if (!arguments.write_known_failures.empty()) {
     save_file(arguments.write_known_failures, known_failures_text(run, 0));
   }
@@ -250,6 +260,9 @@ void add_conform(CommandLine& line) {
       .argument("--jobs", arguments->jobs, "How many drivers work at once; by default all")
       .argument("--keep", arguments->keep, "A folder for the stores of all failures")
       .argument("--json", arguments->json, "Write the results to this file")
+      .argument("--junit", arguments->junit, "Write the results to this file as JUnit XML")
+      .argument("--report", arguments->report,
+                "A folder for index.html, report.md, junit.xml and results.json")
       .flag("--verbose", arguments->verbose, "Show every finding, not ten for each driver")
       .flag("--list", arguments->list, "Print the cases, and run nothing")
       .flag("--clauses", arguments->clauses, "Print the specs' requirements with their cases")

@@ -1,0 +1,20 @@
+// A run as a document. Whatever a driver supplied is shown as text, and never read as markup.
+#pragma once
+
+#include <string>
+
+#include "conformance/results.hpp"
+
+namespace omnizarr::conformance {
+
+/// A test suite per driver. Only a result that fails the run is a failure; those that are
+/// unsupported, known or tolerated are skipped, and so is a driver that was not run.
+std::string junit_report(const Run& run);
+
+/// GitHub's Markdown, short enough for a job summary: it lists each driver's first failures.
+std::string markdown_report(const Run& run);
+
+/// One page that loads nothing else, with every result.
+std::string html_report(const Run& run);
+
+}  // namespace omnizarr::conformance

@@ -1,0 +1,50 @@
+// What the reports say of a run, as plain text that each format escapes and lays out.
+#pragma once
+
+#include "conformance/results.hpp"
+
+namespace omnizarr::conformance {
+
+struct Score {
+  std::size_t passed = 0;
+  std::size_t unsupported = 0;
+  std::size_t failed = 0;
+
+  std::size_t total() const { return passed + unsupported + failed; }
+  /// As "12/15", or "" if there are no results.
+  std::string text() const;
+};
+
+struct ScoreTable {
+  std::vector<std::string> rows;
+  std::vector<std::string> columns;
+  std::vector<std::vector<Score>> scores;  ///< By row, then by column.
+};
+
+/// A row for each of Run::drivers, in their order. The columns are the levels of the catalogue and
+/// the other suites, but for those that have no results.
+ScoreTable scores_by_level(const Run& run);
+/// The column of that table that a case counts in.
+std::string_view level_column(const CaseInfo& info);
+/// A row per feature, and a column per driver that was run.
+ScoreTable scores_by_feature(const Run& run);
+/// A row per writer, and a column per reader.
+ScoreTable matrix_table(const std::vector<MatrixCell>& cells);
+
+std::size_t count_standing(const Run& run, std::size_t driver, Standing standing);
+/// As "3 failures, 1 known failure", "no failures" or "not run: ...".
+std::string outcome_of(const Run& run, std::size_t driver);
+/// One sentence on the whole run.
+std::string headline_of(const Run& run);
+
+struct Fact {
+  enum class Kind { prose, code, link };
+  std::string_view label;
+  std::string value;
+  Kind kind;
+};
+
+/// All that is known of a result beyond its verdict. A link is a safe one.
+std::vector<Fact> facts_of(const Run& run, const Result& result);
+
+}  // namespace omnizarr::conformance
