@@ -1,0 +1,62 @@
+name: omnizarr conformance
+description: Runs the Zarr conformance suite against an implementation's driver, and reports on it.
+branding:
+  icon: check-square
+  color: green
+
+inputs:
+  driver:
+    description: The shell command that starts the driver.
+    required: true
+  name:
+    description: The implementation's name in the reports.
+    default: driver
+  known-failures:
+    description: A file that lists the cases that are expected to fail.
+    default: ""
+  arguments:
+    description: Further arguments of `omnizarr conform`, split at white space, with no quoting.
+    default: ""
+  report:
+    description: The folder that gets the reports and the stores of the failures.
+    default: omnizarr-report
+  artifact:
+    description: The name under which that folder is uploaded; empty for no upload.
+    default: omnizarr-report
+  executable:
+    description: An omnizarr executable to use, in place of building one.
+    default: ""
+
+outputs:
+  report:
+    description: The absolute path of the report's folder.
+    value: ${{ steps.conform.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build omnizarr
+      if: inputs.executable == ''
+      shell: bash
+      run: cd "$GITHUB_ACTION_PATH" && tools/quickstart.sh --build-only
+
+    # Inputs go through the environment, so that no shell reads them as code.
+    - name: Run the suite
+      id: conform
+      shell: bash
+      env:
+        INPUT_DRIVER: ${{ inputs.driver }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_REPORT: ${{ inputs.report }}
+        INPUT_EXECUTABLE: ${{ inputs.executable }}
+      run: '"$GITHUB_ACTION_PATH/tools/github_action.sh"'
+
+    - name: Upload the report
+      if: ${{ !cancelled() && inputs.artifact != '' && steps.conform.outputs.report != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.conform.outputs.report }}
+        include-hidden-files: true # .zarray
