@@ -225,7 +225,7 @@ def test_export_of_several_boxes_with_chosen_filters(tmp_path, load):
 def test_export_replaces_only_tiledb_and_only_when_asked(tmp_path):
     zarr.create_array(tmp_path / "in", data=VALUES)
     zarr.create_array(tmp_path / "half", data=VALUES.astype("f2"))
-    run("export", tmp_path / "in", tmp_path / "out")
+    assert run("export", tmp_path / "in", tmp_path / "out") == ""
     run("export", tmp_path / "in", tmp_path / "out", expect=2)
     run("export", tmp_path / "in", tmp_path / "half", "--overwrite", expect=2)
     run("export", tmp_path / "in", tmp_path / "out", "--overwrite")

@@ -23,6 +23,20 @@ target_compile_options(omnizarr-tiledb PRIVATE -idirafter${OMNIZARR_TILEDB_INCLU
 target_link_libraries(omnizarr-tiledb PRIVATE omnizarr_commands -Wl,${OMNIZARR_TILEDB_LIBRARY})
 target_link_options(omnizarr-tiledb PRIVATE LINKER:--allow-shlib-undefined,--disable-new-dtags)
 cmake_path(GET OMNIZARR_TILEDB_LIBRARY PARENT_PATH folder)
-set_target_properties(omnizarr-tiledb PROPERTIES BUILD_RPATH ${folder}
-                      INSTALL_RPATH "${folder};$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+
+# The exception is libcurl: conda-forge's lacks the symbol versions that the system's libraries ask
+# for, and the loader would say so on every run. A link to the system's is put ahead of it.
+set(links ${CMAKE_CURRENT_BINARY_DIR}/omnizarr-tiledb)
+file(MAKE_DIRECTORY ${links})
+find_library(OMNIZARR_SYSTEM_CURL libcurl.so.4)
+if(OMNIZARR_SYSTEM_CURL AND EXISTS ${folder}/libcurl.so.4)
+  file(CREATE_LINK ${OMNIZARR_SYSTEM_CURL} ${links}/libcurl.so.4 SYMBOLIC)
+  target_link_options(omnizarr-tiledb PRIVATE
+                      LINKER:--push-state,--no-as-needed,${OMNIZARR_SYSTEM_CURL},--pop-state)
+  install(DIRECTORY ${links} TYPE LIB)
+endif()
+
+set(installed $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+set_target_properties(omnizarr-tiledb PROPERTIES BUILD_RPATH "${links};${folder}"
+                      INSTALL_RPATH "${installed}/omnizarr-tiledb;${folder};${installed}")
 install(TARGETS omnizarr-tiledb)
