@@ -7,6 +7,7 @@ import warnings
 import zipfile
 import zlib
 
+import numcodecs
 import numpy as np
 import pytest
 import zarr
@@ -175,9 +176,27 @@ def test_damage_is_refused(omnizarr, tmp_path, method):
     assert "cut short" in omnizarr("read", path, expect=1).stderr
 
 
-def test_another_method_is_refused_by_number(omnizarr, tmp_path):
-    path = make_zip(tmp_path / "a.zip", array_entries(), zipfile.ZIP_LZMA)
-    assert "method 14" in omnizarr("read", path, expect=1).stderr
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_rarer_methods_are_read_but_not_rewritten(omnizarr, check_read, source, tmp_path, method):
+    path = make_zip(tmp_path / "a.zip", array_entries(), method)
+    before = path.read_bytes()
+    check_read(path)
+    assert "stored or deflated" in omnizarr("write", source, path, "--at=0,0", expect=1).stderr
+    assert path.read_bytes() == before
+
+
+def test_zstd_is_read_and_an_unknown_method_refused(omnizarr, check_read, tmp_path):
+    def write_with(method):
+        with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+            archive.writestr(".zarray", json.dumps(ZARRAY))
+            archive.writestr("0.0", numcodecs.Zstd().encode(VALUES))
+            entry = archive.getinfo("0.0")  # The directory is written from this, on closing.
+            entry.compress_type, entry.file_size = method, VALUES.nbytes
+            entry.CRC = zlib.crc32(VALUES.tobytes())
+        return tmp_path / "a.zip"
+
+    check_read(write_with(93))
+    assert "method 98" in omnizarr("read", write_with(98), expect=1).stderr
 
 
 def test_zip64_by_count(omnizarr, tmp_path):

@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <array>
 #include <map>
 #include <mutex>
 
+#include "codecs/chain_builder.hpp"
 #include "core/blob.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
@@ -105,7 +107,61 @@ class StoredEntry final : public EntryBlob {
   mutable Coverage seen_;
 };
 
-class DeflatedEntry final : public EntryBlob {
+Bytes inflate_entry(const Bytes& in, std::uint64_t size) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!state) throw std::bad_alloc();
+  Buffer out(size);
+  if (libdeflate_deflate_decompress(state.get(), in.data(), in.size(), out.data(), out.size(),
+                                    nullptr) != LIBDEFLATE_SUCCESS) {
+    fail(Errc::corrupt_data, "the zip entry is not a deflate stream of {} bytes of data", size);
+  }
+  return out;
+}
+
+/// A method that is the stream of one of numcodecs' codecs.
+struct CodecMethod {
+  std::uint16_t number;
+  const char* id;
+  const char* settings;
+};
+
+constexpr std::uint16_t lzma_method = 14;
+
+/// Null for any other method.
+const CodecMethod* codec_method(std::uint16_t number) {
+  static constexpr auto methods = std::to_array<CodecMethod>(
+      {{12, "bz2", "{}"}, {lzma_method, "lzma", R"({"format": 2})"}, {93, "zstd", "{}"}});
+  for (const CodecMethod& method : methods) {
+    if (method.number == number) return &method;
+  }
+  return nullptr;
+}
+
+/// Zip has 4 bytes of its own ahead of LZMA's 5 of properties; a .lzma file has the size after
+/// them.
+Bytes as_lzma_file(const Bytes& in, std::uint64_t size) {
+  Buffer size_field(sizeof size);
+  store_le(size_field.data(), size);
+  return join(Parts{in.slice(4, 5), std::move(size_field), in.last(in.size() - 9)});
+}
+
+/// The size is only an upper bound to the codec, so memory grows with what really comes out.
+Bytes decode_entry(const CodecMethod& method, const Bytes& in, std::uint64_t size) {
+  const ContextOptions options;
+  const CodecEnvironment environment{options, true};
+  const DataType byte = DataType::of<std::uint8_t>();
+  ChainBuilder builder({byte, Fill::unstated(byte)}, Dims(), environment);
+  const JsonCursor settings = JsonCursor::parse(method.settings);
+  builder.add(settings, method.id, settings, Dialect::v2);
+  Bytes out =
+      builder.finish()->decode_bytes(method.number == lzma_method ? as_lzma_file(in, size) : in,
+                                     {std::min(size, options.max_chunk_bytes), false}, {});
+  require_decoded_size(out.size(), {size, true});
+  return out;
+}
+
+class CompressedEntry final : public EntryBlob {
  public:
   using EntryBlob::EntryBlob;
 
@@ -119,14 +175,8 @@ class DeflatedEntry final : public EntryBlob {
  private:
   std::shared_ptr<const Blob> prepare() const override {
     const Bytes in = stored_bytes_of(entry())->read(0, entry().stored_size);
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (!state) throw std::bad_alloc();
-    Buffer out(size());
-    if (libdeflate_deflate_decompress(state.get(), in.data(), in.size(), out.data(), out.size(),
-                                      nullptr) != LIBDEFLATE_SUCCESS) {
-      fail(Errc::corrupt_data, "the zip entry is not a deflate stream of {} bytes of data", size());
-    }
+    const CodecMethod* method = codec_method(entry().method);
+    Bytes out = method != nullptr ? decode_entry(*method, in, size()) : inflate_entry(in, size());
     require_crc(entry(), zip_crc(0, out.span()));
     return Blob::of(std::move(out));
   }
@@ -137,7 +187,8 @@ void require_possible_sizes(const ZipEntry& entry) {
   constexpr std::uint64_t greatest_deflate_ratio = 1032;
   const bool agree = entry.method == ZipEntry::stored
                          ? entry.size == entry.stored_size
-                         : entry.size / greatest_deflate_ratio <= entry.stored_size;
+                         : entry.method != ZipEntry::deflated ||
+                               entry.size / greatest_deflate_ratio <= entry.stored_size;
   if (!agree || entry.stored_size > entry.source->size()) {
     fail(Errc::corrupt_data, "the zip entry claims {} bytes of data in {} bytes, in a file of {}",
          entry.size, entry.stored_size, entry.source->size());
@@ -162,24 +213,20 @@ std::shared_ptr<const Blob> stored_bytes_of(const ZipEntry& entry) {
                   entry.stored_size);
 }
 
-void require_known_method(const ZipEntry& entry) {
+std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
   if (entry.encrypted) fail(Errc::unsupported, "the zip entry is encrypted");
-  if (entry.method != ZipEntry::stored && entry.method != ZipEntry::deflated) {
+  if (!entry.is_plain() && codec_method(entry.method) == nullptr) {
     fail(Errc::unsupported,
-         "the zip entry has the compression method {}, expected 0 (stored) or 8 (deflated); "
-         "unpack the file first",
+         "the zip entry has the compression method {}, expected none, deflate, bzip2, LZMA or "
+         "zstd; unpack the file first",
          entry.method);
   }
-}
-
-std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
-  require_known_method(entry);
   if (entry.system == ZipEntry().system && S_ISLNK(entry.attributes >> 16)) {
     fail(Errc::unsupported, "the zip entry is a symbolic link, which is not followed");
   }
   require_possible_sizes(entry);
   if (entry.method == ZipEntry::stored) return std::make_shared<StoredEntry>(entry);
-  return std::make_shared<DeflatedEntry>(entry);
+  return std::make_shared<CompressedEntry>(entry);
 }
 
 }  // namespace omnizarr

@@ -29,6 +29,9 @@ struct ZipEntry {
   std::uint32_t attributes = 0100644U << 16;
   /// 0 gives the earliest time that a zip file can hold, so that its bytes are reproducible.
   std::time_t modified = 0;
+
+  /// Whether these members are all that its headers need to say.
+  bool is_plain() const { return !encrypted && (method == stored || method == deflated); }
 };
 
 std::uint32_t zip_crc(std::uint32_t so_far, std::span<const std::byte> bytes);
@@ -37,10 +40,7 @@ std::uint32_t zip_crc(std::uint32_t so_far, std::span<const std::byte> bytes);
 std::shared_ptr<const Blob> stored_bytes_of(const ZipEntry& entry);
 
 /// The entry's value. A stored one is read in place, and its CRC is checked by the read that
-/// completes it. A deflated one is inflated, and checked, by the first read.
+/// completes it. A compressed one is decoded, and checked, by the first read.
 std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry);
-
-/// Throws Errc::unsupported if the entry is encrypted, or neither stored nor deflated.
-void require_known_method(const ZipEntry& entry);
 
 }  // namespace omnizarr

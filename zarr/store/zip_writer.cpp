@@ -98,7 +98,11 @@ void ZipWriter::begin_change() {
   writing([&] {
     reload_if_changed();
     for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
-      with_key(describe(name), [&entry = entry] { require_known_method(entry); });
+      if (entry.is_plain()) return;
+      throw Error(
+          Errc::unsupported,
+          "a zip file is changed only if each entry is stored or deflated, and not encrypted",
+          describe(name));
     });
     make_folders(draft_->content_path());
     open_output();
