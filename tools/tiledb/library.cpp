@@ -85,6 +85,7 @@ DenseArray::DenseArray(const tiledb::Context& context, const std::string& path,
 
 std::optional<std::string> DenseArray::origin_text() const {
   std::vector<std::string> origin;
+  origin.reserve(axes_.size());
   for (const Axis& axis : axes_) {
     origin.push_back(axis.type == TILEDB_UINT64
                          ? std::to_string(axis.first)

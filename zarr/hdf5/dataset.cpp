@@ -172,6 +172,7 @@ std::shared_ptr<const CodecChain> Dataset::codecs(const CodecEnvironment& enviro
 
 std::string Dataset::description() const {
   std::vector<std::string> pipeline;
+  pipeline.reserve(filters.size());
   for (const Filter& filter : filters) {
     pipeline.push_back(
         ObjectText()

@@ -63,7 +63,7 @@ hid_t register_driver() {
 
 }  // namespace
 
-Handle open_file(std::shared_ptr<const Blob> content) {
+Handle open_file(const std::shared_ptr<const Blob>& content) {
   static const hid_t driver = register_driver();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), "make a property list");
   check(H5Pset_driver(access, driver, nullptr), "choose the file driver");

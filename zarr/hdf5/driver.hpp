@@ -9,7 +9,7 @@
 
 namespace omnizarr::hdf5 {
 
-Handle open_file(std::shared_ptr<const Blob> content);
+Handle open_file(const std::shared_ptr<const Blob>& content);
 
 /// While it lives, a read that is to fill exactly `bait` is noted instead of done. That tells where
 /// a chunk lies at the cost of one lookup; H5Dget_chunk_info_by_coord walks the whole index.
