@@ -5,6 +5,7 @@
 #include "zarr/array/handles.hpp"
 #include "zarr/array/selection.hpp"
 #include "zarr/array/writer.hpp"
+#include "zarr/cache/read_tracker.hpp"
 
 namespace omnizarr {
 namespace {
@@ -28,15 +29,19 @@ Shape Array::shape_of(const Selection& selection) const {
                   [&] { return ResolvedSelection(selection, state->metadata.shape).shape(); });
 }
 
-Shape Array::shape_for(const Selection& selection, std::size_t count) const {
-  Shape selected = shape_of(selection);
+Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t count) {
+  Shape selected = ResolvedSelection(selection, shape).shape();
   if (checked_product(to_dims(selected)) != static_cast<std::int64_t>(count)) {
-    throw Error(
-        Errc::invalid_argument,
-        fmt::format("found {} elements for a selection of shape {}", count, to_string(selected)),
-        path());
+    fail(Errc::invalid_argument, "found {} elements for a selection of shape {}", count,
+         to_string(selected));
   }
   return selected;
+}
+
+Shape Array::shape_for(const Selection& selection, std::size_t count) const {
+  const auto state = impl_->state();
+  return with_key(state->node->location().shown,
+                  [&] { return shape_holding(selection, state->metadata.shape, count); });
 }
 
 void Array::read_into(const Selection& selection, const ArrayView& out,
@@ -47,9 +52,21 @@ void Array::read_into(const Selection& selection, const ArrayView& out,
     require_convertible(array.type(), out.data_type, options.cast);
     const ResolvedSelection resolved(selection, array.shape);
     const View view = resolved.align(out.data, out.shape, out.byte_strides, out.data_type.size());
+    const Output output{view, out.data_type, options.cast};
+    const Job job = impl_->job(*state, options.stop);
+    job.counters->reads.add();
+    impl_->tracker->before_read(state->cached, resolved.region());
     const BufferReuse reuse;
-    read_region(array, *state->chunks, resolved.region(), {view, out.data_type, options.cast},
-                impl_->job(*state, options.stop));
+    if (state->cached) return state->cached->read(resolved.region(), output, job);
+    read_region(array, *state->chunks, resolved.region(), output, job);
+  });
+}
+
+void Array::prefetch(const Selection& selection) const {
+  const auto state = impl_->state();
+  with_key(state->node->location().shown, [&] {
+    impl_->tracker->prefetch(state->cached,
+                             ResolvedSelection(selection, state->metadata.shape).region());
   });
 }
 

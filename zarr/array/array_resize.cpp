@@ -9,16 +9,6 @@
 namespace omnizarr {
 namespace {
 
-/// The state of the array as the store has it now.
-std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle) {
-  const NodePtr old = handle.writable_state()->node;
-  const NodePtr node = find_zarr_node(old->location(), old->format(), false);
-  if (!node || !node->is_array())
-    throw Error(Errc::not_found, "it has been erased", old->location().shown);
-  handle.set_node(node);
-  return handle.state();
-}
-
 /// A rectilinear grid that ends too soon goes on with its last length.
 void set_shape(ObjectText& document, const ArrayMetadata& array, const Dims& shape) {
   document.set("shape", to_string(shape));
@@ -26,12 +16,6 @@ void set_shape(ObjectText& document, const ArrayMetadata& array, const Dims& sha
     if (shape[axis] > array.grid.axes[axis].extent())
       document.set("chunk_grid", v3_grid_text(array.grid, shape, true));
   }
-}
-
-void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& shape) {
-  handle.set_node(edit_metadata(*state.node, handle.options.durable, [&](ObjectText& document) {
-    set_shape(document, state.metadata, shape);
-  }));
 }
 
 /// Erases the chunks beyond `kept`, and resets what lies beyond it in those on its edge, along the
@@ -74,6 +58,41 @@ void clear_beyond(Access::ArrayImpl& handle, const ArrayState& state, const Dims
 
 }  // namespace
 
+std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle) {
+  const NodePtr old = handle.writable_state()->node;
+  const NodePtr node = find_zarr_node(old->location(), old->format(), false);
+  if (!node || !node->is_array())
+    throw Error(Errc::not_found, "it has been erased", old->location().shown);
+  handle.set_node(node);
+  return handle.state();
+}
+
+std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const ArrayState& state,
+                                           const Dims& shape) {
+  ObjectText document(state.node->document());
+  set_shape(document, state.metadata, shape);
+  return handle.state_of(
+      make_zarr_node(state.node->location(), state.node->format(), true, document.text()));
+}
+
+void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& shape) {
+  handle.set_node(edit_metadata(*state.node, handle.options.durable, [&](ObjectText& document) {
+    set_shape(document, state.metadata, shape);
+  }));
+}
+
+Dims appended_shape(const Dims& shape, const Shape& added, std::size_t axis) {
+  Shape expected = to_shape(shape);
+  if (axis < expected.size() && axis < added.size()) expected[axis] = added[axis];
+  Dims after = shape;
+  if (axis >= shape.size() || added != expected ||
+      __builtin_add_overflow(shape[axis], added[axis], &after[axis])) {
+    fail(Errc::invalid_argument, "values of shape {} cannot be appended to {} along axis {}",
+         to_string(added), to_string(shape), axis);
+  }
+  return after;
+}
+
 void Array::resize(const Shape& shape) const {
   const std::lock_guard lock(impl_->editing);
   const auto state = reloaded(*impl_);
@@ -99,20 +118,8 @@ void Array::append(const ConstArrayView& values, std::size_t axis,
   const std::lock_guard lock(impl_->editing);
   const auto state = reloaded(*impl_);
   const Dims& before = state->metadata.shape;
-  Shape expected = to_shape(before);
-  if (axis < expected.size() && axis < values.shape.size()) expected[axis] = values.shape[axis];
-  Dims after = before;
-  if (axis >= before.size() || values.shape != expected ||
-      __builtin_add_overflow(before[axis], values.shape[axis], &after[axis])) {
-    throw Error(Errc::invalid_argument,
-                fmt::format("values of shape {} cannot be appended to {} along axis {}",
-                            to_string(values.shape), to_string(before), axis),
-                path());
-  }
-  ObjectText document(state->node->document());
-  set_shape(document, state->metadata, after);
-  const auto grown =
-      impl_->state_of(make_zarr_node(state->node->location(), format(), true, document.text()));
+  const Dims after = with_key(path(), [&] { return appended_shape(before, values.shape, axis); });
+  const auto grown = reshaped(*impl_, *state, after);
   Selection added(axis + 1);
   added[axis] = range(before[axis], {});
   write_selection(*impl_, *grown, before, added, values, options);

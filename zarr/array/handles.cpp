@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/text.hpp"
+#include "zarr/cache/read_tracker.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 
@@ -25,7 +26,31 @@ Context::Context() {
 
 Context::Context(ContextOptions options) {
   Scheduler scheduler(options.threads != 0 ? options.threads : default_threads(), options.executor);
-  impl_ = std::make_shared<Impl>(Impl{std::move(options), std::move(scheduler)});
+  auto counters = std::make_shared<Counters>();
+  auto cache = options.cache_bytes != 0
+                   ? std::make_shared<const ContextCache>(options, scheduler.threads(), counters)
+                   : nullptr;
+  impl_ = std::make_shared<Impl>(
+      Impl{std::move(options), std::move(scheduler), std::move(counters), std::move(cache)});
+}
+
+Statistics Context::statistics() const {
+  const Counters& counters = *impl_->counters;
+  const ChunkCache* const cache = impl_->cache ? &impl_->cache->chunks() : nullptr;
+  return {.reads = counters.reads.value(),
+          .hits = counters.hits.value(),
+          .misses = counters.misses.value(),
+          .bytes_fetched = counters.bytes_fetched.value(),
+          .bytes_decoded = counters.bytes_decoded.value(),
+          .read_aheads = counters.read_aheads.value(),
+          .read_aheads_used = counters.read_aheads_used.value(),
+          .read_aheads_wasted = counters.read_aheads_wasted.value(),
+          .cached_bytes = cache != nullptr ? cache->bytes() : 0,
+          .open_files = cache != nullptr ? cache->open_files() : 0};
+}
+
+void Context::clear_cache() const {
+  if (impl_->cache) impl_->cache->chunks().drop_all("");
 }
 
 HandleBase::HandleBase(const Node& node, OpenOptions open_options)
@@ -47,7 +72,10 @@ void HandleBase::require_writable(const Node& node) const {
 }
 
 Array::Impl::Impl(const NodePtr& node, OpenOptions open_options, bool is_new)
-    : HandleBase(*node, std::move(open_options)), is_new_(is_new), state_(state_of(node)) {}
+    : HandleBase(*node, std::move(open_options)),
+      tracker(std::make_shared<ReadTracker>(Access::of(options.context).cache)),
+      is_new_(is_new),
+      state_(state_of(node)) {}
 
 std::shared_ptr<const ArrayState> Array::Impl::state() const {
   const std::lock_guard lock(mutex_);
@@ -69,8 +97,13 @@ std::shared_ptr<const ArrayState> Array::Impl::state_of(const NodePtr& node) {
     chunks = keyed = std::make_shared<KeyedChunks>(node->chunk_location(), metadata.keys,
                                                    metadata.shape.size(), options.durable);
   }
+  std::shared_ptr<const CachedArray> cached;
+  if (const auto& cache = Access::of(options.context).cache) {
+    cached = std::make_shared<const CachedArray>(cache, *node, metadata, chunks, keyed != nullptr,
+                                                 options.strict);
+  }
   return std::make_shared<const ArrayState>(
-      ArrayState{node, std::move(metadata), std::move(chunks), keyed.get()});
+      ArrayState{node, std::move(metadata), std::move(chunks), keyed.get(), std::move(cached)});
 }
 
 void Array::Impl::set_node(const NodePtr& node) {
@@ -83,11 +116,12 @@ Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
   constexpr std::int64_t most_bytes_in_flight = std::int64_t{256} << 20;
   const Scheduler& scheduler = Access::of(options.context).scheduler;
   const unsigned requests = state.chunks->concurrent_requests();
-  if (requests == 0) return {scheduler, quirks, std::move(stop)};
+  Counters* const counters = Access::of(options.context).counters.get();
+  if (requests == 0) return {scheduler, quirks, std::move(stop), false, counters};
   const std::int64_t affordable = most_bytes_in_flight / product(state.metadata.read_chunk_shape(),
                                                                  state.metadata.type().size());
   return {scheduler.widened(static_cast<unsigned>(std::min<std::int64_t>(requests, affordable))),
-          quirks, std::move(stop), true};
+          quirks, std::move(stop), true, counters};
 }
 
 Group::Impl::Impl(NodePtr node, OpenOptions open_options)

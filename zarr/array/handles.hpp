@@ -12,9 +12,15 @@
 
 namespace omnizarr {
 
+class CachedArray;
+class ContextCache;
+class ReadTracker;
+
 struct Context::Impl {
   ContextOptions options;
   Scheduler scheduler;
+  std::shared_ptr<Counters> counters;
+  std::shared_ptr<const ContextCache> cache;  ///< Null if it is off.
 };
 
 /// An array as of one version of its metadata. Immutable.
@@ -24,6 +30,7 @@ struct ArrayState {
   std::shared_ptr<const ChunkSource> chunks;
   /// The same object, if the chunks are keys of a store; otherwise null.
   const KeyedChunks* keyed;
+  std::shared_ptr<const CachedArray> cached{};  ///< Null if the cache is off.
 };
 
 /// What a handle was opened with.
@@ -49,6 +56,8 @@ struct Array::Impl : HandleBase {
   std::shared_ptr<const ArrayState> state_of(const NodePtr& node);
   void set_node(const NodePtr& node);
   Job job(const ArrayState& state, std::stop_token stop = {});
+
+  const std::shared_ptr<ReadTracker> tracker;
 
  private:
   const bool is_new_;
@@ -79,10 +88,23 @@ struct Access {
   static Group group(const NodePtr& node, const OpenOptions& options);
 };
 
+/// The shape of what `selection` selects of `shape`, checked to hold `count` elements.
+Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t count);
+
 /// Array::write to an array in `state`, whose chunks were written when it had `stored_shape`.
 void write_selection(Access::ArrayImpl& handle, const ArrayState& state, const Dims& stored_shape,
                      const Selection& selection, const ConstArrayView& values,
                      const WriteOptions& options);
+
+/// The state of a writable array as the store has it now, which the handle takes too. This and the
+/// next two need the handle's `editing`.
+std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle);
+/// What `state` would be with another shape.
+std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const ArrayState& state,
+                                           const Dims& shape);
+void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& shape);
+/// `shape` with values of `added` appended. Throws Errc::invalid_argument if they do not match it.
+Dims appended_shape(const Dims& shape, const Shape& added, std::size_t axis);
 
 /// Creates an array, lets `populate` write to it, and only then makes it appear; see NewNode.
 Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,

@@ -6,6 +6,7 @@
 #include "codecs/chain.hpp"
 #include "core/error.hpp"
 #include "core/scheduler.hpp"
+#include "zarr/cache/counters.hpp"
 
 namespace omnizarr {
 
@@ -15,7 +16,12 @@ struct Job {
   std::stop_token stop{};
   /// Whether requests to the store are slow, so that fewer and larger ones are better.
   bool has_latency = false;
+  Counters* counters = nullptr;
 
+  void count_decoded(const Dims& shape, const DataType& type) const {
+    if (counters != nullptr)
+      counters->bytes_decoded.add(static_cast<std::uint64_t>(product(shape, element_size(type))));
+  }
   void check_stop() const {
     if (stop.stop_requested()) fail(Errc::cancelled, "a stop was requested");
   }

@@ -78,6 +78,7 @@ const KeyEncoding& KeyedChunks::keys_for_writing() const {
 }
 
 bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk* expected) const {
+  const Change change(folder_, &index);
   Store& store = *location_.store;
   const std::string key = keys_for_writing().key(index);
   const auto condition_for = [&](const std::string& candidate) {

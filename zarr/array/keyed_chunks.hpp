@@ -6,6 +6,7 @@
 
 #include "core/bytes.hpp"
 #include "zarr/array/chunk_source.hpp"
+#include "zarr/cache/invalidation.hpp"
 #include "zarr/metadata/array_metadata.hpp"
 #include "zarr/store/location.hpp"
 
@@ -32,6 +33,7 @@ class KeyedChunks final : public ChunkSource {
   const KeyEncoding& keys_for_writing() const;
 
   Location location_;
+  ChangingFolder folder_{location_};
   KeyEncoding keys_;
   KeyEncoding other_keys_;
   std::size_t rank_;

@@ -138,6 +138,7 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
       scatter(slab, reader->read(layout.offset_of(slab), layout.span_of(slab.count)).data());
     }
     reader->finish();
+    job.count_decoded(piece.shape, type);
     return true;
   } catch (const Error& error) {
     // Decoding it whole then names the fault, or finds the quirk that explains it.

@@ -10,6 +10,34 @@
 namespace omnizarr {
 namespace {
 
+/// Adds up what is read of a blob, to be counted at once.
+class CountingBlob final : public Blob {
+ public:
+  CountingBlob(const Blob* blob, Counters* counters) : blob_(blob), counters_(counters) {}
+  CountingBlob(const CountingBlob&) = delete;
+  CountingBlob& operator=(const CountingBlob&) = delete;
+  ~CountingBlob() override {
+    if (counters_ != nullptr && blob_ != nullptr) counters_->bytes_fetched.add(fetched_.value());
+  }
+
+  std::uint64_t size() const override { return blob_->size(); }
+  std::string version() const override { return blob_->version(); }
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    blob_->read_into(offset, out);
+    fetched_.add(out.size());
+  }
+  Bytes read(std::uint64_t offset, std::uint64_t length) const override {
+    Bytes bytes = blob_->read(offset, length);
+    fetched_.add(length);
+    return bytes;
+  }
+
+ private:
+  const Blob* blob_;
+  Counters* counters_;
+  mutable Counter fetched_;
+};
+
 Bytes read_whole(const Blob& blob, const CodecChain& codecs, const Dims& shape) {
   // Padding and long headers are allowed for; a file of any size is not.
   if (const SizeBound bound = codecs.encoded_size(shape); blob.size() > bound.compressed().max) {
@@ -56,41 +84,12 @@ Block decode_unsharded(const CodecChain& codecs, const Blob& blob, const Dims& s
 void read_shard(const Sharding& sharding, const std::shared_ptr<const Blob>& shard,
                 const ChunkPiece& piece, const Output& out, const ChunkContext& chunk,
                 const Job& job) {
-  const ShardIndex index = sharding.read_index(*shard, piece.shape, chunk);
-  const Dims counts = sharding.inner_counts(piece.shape);
-  const ChunkWalk walk(sharding.inner_grid(), piece.cut, piece.region);
-  const auto range_of = [&](const ChunkPiece& inner) {
-    return in_inner_chunk(inner.index,
-                          [&] { return index.find(ravel(inner.index, counts), chunk); });
-  };
-  const auto read_inner = [&](const ChunkPiece& inner, const std::shared_ptr<const Blob>& blob) {
-    job.check_stop();
-    in_inner_chunk(inner.index, [&] {
-      read_chunk(sharding.inner_codecs(), blob, inner, out.part_for(inner), chunk, job);
-    });
-  };
-
-  if (!job.has_latency || walk.size() == 1) {
-    job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
-      const ChunkPiece inner = walk[position];
-      const std::optional<ByteRange> range = range_of(inner);
-      read_inner(inner, range ? slice_of(shard, range->offset, range->length) : nullptr);
-    });
-    return;
-  }
-  std::vector<WantedRange> wanted;
-  for (std::uint64_t position = 0; position < walk.size(); ++position) {
-    const ChunkPiece inner = walk[position];
-    if (const std::optional<ByteRange> range = range_of(inner)) {
-      wanted.push_back({*range, position});
-    } else {
-      read_inner(inner, nullptr);
-    }
-  }
-  read_merged(shard, std::move(wanted), job.scheduler,
-              [&](std::uint64_t position, const std::shared_ptr<const Blob>& blob) {
-                read_inner(walk[position], blob);
-              });
+  for_each_inner_chunk(
+      sharding, sharding.read_index(*shard, piece.shape, chunk), shard, piece, chunk, job,
+      [](const ChunkPiece&) { return true; },
+      [&](const ChunkPiece& inner, const std::shared_ptr<const Blob>& blob) {
+        read_chunk(sharding.inner_codecs(), blob, inner, out.part_for(inner), chunk, job);
+      });
 }
 
 /// For a shard behind an array codec that needs all of it at once.
@@ -129,7 +128,56 @@ Block decode_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& 
                    const Dims& shape, const Dims& cut, const ChunkContext& chunk, const Job& job,
                    std::span<std::byte> target) {
   if (codecs.sharding() != nullptr) return decode_sharded(codecs, blob, shape, chunk, job);
+  job.count_decoded(shape, codecs.elements().type);
   return decode_unsharded(codecs, *blob, shape, cut, chunk, target);
+}
+
+void for_each_inner_chunk(
+    const Sharding& sharding, const ShardIndex& index, const std::shared_ptr<const Blob>& shard,
+    const ChunkPiece& piece, const ChunkContext& chunk, const Job& job,
+    FunctionRef<bool(const ChunkPiece&)> will_read,
+    FunctionRef<void(const ChunkPiece&, const std::shared_ptr<const Blob>&)> visit) {
+  const Dims counts = sharding.inner_counts(piece.shape);
+  const ChunkWalk walk(sharding.inner_grid(), piece.cut, piece.region);
+  const auto range_of = [&](const ChunkPiece& inner) {
+    return in_inner_chunk(inner.index,
+                          [&] { return index.find(ravel(inner.index, counts), chunk); });
+  };
+  const auto visit_with = [&](const ChunkPiece& inner, const std::shared_ptr<const Blob>& blob) {
+    job.check_stop();
+    in_inner_chunk(inner.index, [&] { visit(inner, blob); });
+  };
+  const auto visit_unfetched = [&](std::uint64_t position) {
+    const ChunkPiece inner = walk[position];
+    const std::optional<ByteRange> range = range_of(inner);
+    visit_with(inner, range ? slice_of(shard, range->offset, range->length) : nullptr);
+  };
+  if (!job.has_latency || walk.size() == 1)
+    return job.scheduler.parallel_for(walk.size(), visit_unfetched);
+
+  std::vector<WantedRange> wanted;
+  std::vector<std::uint64_t> others;
+  for (std::uint64_t position = 0; position < walk.size(); ++position) {
+    const ChunkPiece inner = walk[position];
+    const std::optional<ByteRange> range = range_of(inner);
+    if (!range) {
+      visit_with(inner, nullptr);
+    } else if (will_read(inner)) {
+      wanted.push_back({*range, position});
+    } else {
+      others.push_back(position);
+    }
+  }
+  read_merged(shard, std::move(wanted), job.scheduler,
+              [&](std::uint64_t position, const std::shared_ptr<const Blob>& blob) {
+                visit_with(walk[position], blob);
+              });
+  job.scheduler.parallel_for(others.size(), [&](std::uint64_t i) { visit_unfetched(others[i]); });
+}
+
+ChunkGrid read_chunk_grid(const ArrayMetadata& array) {
+  const bool has_inner_chunks = array.codecs->sharding() != nullptr && array.codecs->permutation();
+  return has_inner_chunks ? ChunkGrid::regular(array.read_chunk_shape()) : array.grid;
 }
 
 FirstRead first_read(const CodecChain& codecs, const ChunkPiece& piece) {
@@ -162,25 +210,32 @@ void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blo
   deliver(block, elements.type, out);
 }
 
+bool read_stored_chunk(const ArrayMetadata& array, const ChunkSource& chunks,
+                       const ChunkPiece& piece, const Output& out, const Job& job) {
+  constexpr int most_attempts = 8;
+  for (int attempt = 1;; ++attempt) {
+    job.check_stop();
+    const StoredChunk stored = chunks.open(
+        piece.index, job.has_latency ? first_read(*array.codecs, piece) : FirstRead(), job.quirks);
+    const CountingBlob counting(stored.blob.get(), job.counters);
+    try {
+      read_chunk(stored.codecs != nullptr ? *stored.codecs : *array.codecs,
+                 stored.blob ? borrowed(counting) : nullptr, piece, out,
+                 {&job.quirks, stored.place}, job);
+      return stored.blob != nullptr;
+    } catch (const Error& error) {
+      if (error.code() != Errc::conflict || attempt == most_attempts)
+        throw at_key(error, stored.place);
+    }
+  }
+}
+
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
                  const Output& out, const Job& job) {
-  constexpr int most_attempts = 8;
   const ChunkWalk walk(array.grid, array.shape, region);
   job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
     const ChunkPiece piece = walk[position];
-    for (int attempt = 1;; ++attempt) {
-      job.check_stop();
-      const StoredChunk stored =
-          chunks.open(piece.index, job.has_latency ? first_read(*array.codecs, piece) : FirstRead(),
-                      job.quirks);
-      try {
-        return read_chunk(stored.codecs != nullptr ? *stored.codecs : *array.codecs, stored.blob,
-                          piece, out.part_for(piece), {&job.quirks, stored.place}, job);
-      } catch (const Error& error) {
-        if (error.code() != Errc::conflict || attempt == most_attempts)
-          throw at_key(error, stored.place);
-      }
-    }
+    read_stored_chunk(array, chunks, piece, out.part_for(piece), job);
   });
 }
 

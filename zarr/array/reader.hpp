@@ -9,6 +9,8 @@
 
 namespace omnizarr {
 
+class ShardIndex;
+
 /// The caller's memory, in which a variable-length element is a std::string.
 struct Output {
   View view;
@@ -25,6 +27,10 @@ struct Output {
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
                  const Output& out, const Job& job);
 
+/// The same for one of those chunks, which it opens. Returns whether the chunk is present.
+bool read_stored_chunk(const ArrayMetadata& array, const ChunkSource& chunks,
+                       const ChunkPiece& piece, const Output& out, const Job& job);
+
 /// Reads `piece` of one chunk or shard; a null `blob` is an absent one. `out` has the piece's
 /// shape.
 void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
@@ -40,6 +46,23 @@ Block decode_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& 
 /// The shard that `blob` holds once the bytes codecs after the sharding, if any, are undone.
 std::shared_ptr<const Blob> unwrap_shard(const CodecChain& codecs, std::shared_ptr<const Blob> blob,
                                          const Dims& shape, const ChunkContext& chunk);
+
+/// Visits, in parallel, each inner chunk that `piece` of a shard touches, with its bytes or null.
+/// From a slow store, those for which `will_read` holds are fetched together.
+void for_each_inner_chunk(
+    const Sharding& sharding, const ShardIndex& index, const std::shared_ptr<const Blob>& shard,
+    const ChunkPiece& piece, const ChunkContext& chunk, const Job& job,
+    FunctionRef<bool(const ChunkPiece&)> will_read,
+    FunctionRef<void(const ChunkPiece&, const std::shared_ptr<const Blob>&)> visit);
+
+/// The grid of the chunks that are decoded one by one: of the innermost ones, where there are
+/// shards.
+ChunkGrid read_chunk_grid(const ArrayMetadata& array);
+
+/// A pointer that does not own `blob`.
+inline std::shared_ptr<const Blob> borrowed(const Blob& blob) {
+  return {std::shared_ptr<const Blob>(), &blob};
+}
 
 /// What to read first of a chunk, for `piece` of it.
 FirstRead first_read(const CodecChain& codecs, const ChunkPiece& piece);

@@ -167,20 +167,35 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
   return {codecs.encode_bytes(join(shard), chunk)};
 }
 
+/// Unless it `needs_old`, `values_for` is given an absent chunk, and the put has no condition.
+void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+               const Dims& stored_cut, bool needs_old,
+               FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
+  const std::string place = chunks.place_of(piece.index);
+  const auto attempt = [&] {
+    job.check_stop();
+    const StoredChunk old = needs_old ? chunks.open(piece.index, {}, job.quirks) : StoredChunk();
+    const Parts parts = encode_update(
+        codecs, {piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob, stored_cut},
+        {&job.quirks, place}, job);
+    return chunks.store(piece.index, parts, needs_old ? &old : nullptr);
+  };
+  with_key(place, [&] { retry_until_won(place, attempt); });
+}
+
 }  // namespace
 
 void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                  const Dims& stored_cut, const ConstView& values, const WriteJob& job) {
-  const std::string place = chunks.place_of(piece.index);
-  const auto attempt = [&] {
-    job.check_stop();
-    std::optional<StoredChunk> old;
-    if (!piece.covers_chunk()) old = chunks.open(piece.index, {}, job.quirks);
-    const Parts parts = encode_update(
-        codecs, {piece, values, old ? old->blob : nullptr, stored_cut}, {&job.quirks, place}, job);
-    return chunks.store(piece.index, parts, old ? &*old : nullptr);
-  };
-  with_key(place, [&] { retry_until_won(place, attempt); });
+  put_chunk(
+      codecs, chunks, piece, stored_cut, !piece.covers_chunk(),
+      [&](const StoredChunk&) { return values; }, job);
+}
+
+void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                  const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
+                  const WriteJob& job) {
+  put_chunk(codecs, chunks, piece, stored_cut, true, values_for, job);
 }
 
 void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,

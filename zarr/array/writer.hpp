@@ -22,4 +22,10 @@ void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const D
 void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                  const Dims& stored_cut, const ConstView& values, const WriteJob& job);
 
+/// The same with values that depend on the chunk as it is stored. `values_for` is called again if
+/// another writer gets in between.
+void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                  const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
+                  const WriteJob& job);
+
 }  // namespace omnizarr

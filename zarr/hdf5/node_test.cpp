@@ -66,6 +66,16 @@ struct OneFileStore final : Store {
   std::shared_ptr<WatchedBlob> file;
 };
 
+TEST_CASE("HDF5 chunks are cached, also those with filters of their own") {
+  const auto store = std::make_shared<OneFileStore>(counting_file(10, 4, false));
+  const Context context({.cache_bytes = 1 << 20});
+  const Array array = open_array(store, "a.h5/a", {.context = context});
+  CHECK(counts_up(array));
+  store->file->broken = true;
+  CHECK(counts_up(array));
+  CHECK(context.statistics().hits == 3);
+}
+
 TEST_CASE("finding an HDF5 chunk reads a path through the index, not all of it") {
   const auto store = std::make_shared<OneFileStore>(counting_file(10000, 2));
   const Array array = open_array(store, "a.h5/a");

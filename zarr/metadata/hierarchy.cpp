@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
+#include "zarr/cache/invalidation.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
@@ -90,6 +91,8 @@ bool put_document(const Location& location, std::string_view name, const std::st
 
 /// The metadata goes first, so that a node that is half erased cannot be opened.
 void erase_keys(const Location& location, bool durable) {
+  const ChangingFolder changing(location);
+  const Change change(changing);
   for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
     location.store->erase(location.key(name), {.durable = durable});
   }
@@ -160,6 +163,8 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
 }
 
 void NewNode::publish(bool is_array, const std::string& document, const std::string& attributes) {
+  const ChangingFolder changing(destination_);
+  const Change change(changing);
   ensure_ancestors(destination_, format_, durable_);
   if (!attributes.empty())
     put_document(workplace_, v2_attributes_name, attributes, {.durable = durable_});
@@ -183,6 +188,8 @@ void create_group_node(const Location& location, Format format, bool overwrite, 
 
 void erase_node(const Location& location, Format format, bool durable) {
   if (const auto folder = folder_of(location, false)) {
+    const ChangingFolder changing(location);
+    const Change change(changing);
     DraftFolder(*folder).withdraw();
     if (durable) sync_folder(parent_path(*folder));
   } else {

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/type_spelling.hpp"
 #include "zarr/metadata/authoring.hpp"
+#include "zarr/metadata/chunk_choice.hpp"
 #include "zarr/metadata/v3.hpp"
 
 namespace omnizarr {
@@ -78,24 +79,10 @@ std::vector<CodecRequest> codec_requests(const ArrayOptions& options, Format for
   return codecs;
 }
 
-/// Halves the longest axis until a chunk has about a mebibyte. Within shards, lengths stay
-/// divisors.
 Dims choose_chunks(const ArrayOptions& options) {
-  constexpr std::int64_t target_bytes = std::int64_t{1} << 20;
-  const bool must_divide = !options.shards.empty();
-  Dims chunks = to_dims(must_divide ? options.shards : options.shape);
-  for (std::int64_t& length : chunks) length = std::max<std::int64_t>(length, 1);
-  while (checked_product(chunks, options.data_type.size()).value_or(2 * target_bytes) >
-         target_bytes) {
-    std::int64_t* longest = nullptr;
-    for (std::int64_t& length : chunks) {
-      const bool can_halve = length > 1 && (!must_divide || length % 2 == 0);
-      if (can_halve && (longest == nullptr || length > *longest)) longest = &length;
-    }
-    if (longest == nullptr) break;
-    *longest = divide_up(*longest, 2);
-  }
-  return chunks;
+  const std::size_t size = options.data_type.size();
+  return options.shards.empty() ? balanced_chunks(to_dims(options.shape), size)
+                                : chunks_within(to_dims(options.shards), size);
 }
 
 std::string fill_value_text(const ArrayOptions& options, Format format) {

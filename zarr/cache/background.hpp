@@ -1,0 +1,102 @@
+// Optional work that runs beside the reads of a Context, with what they leave of its threads.
+//
+// It has threads of its own, unless the host supplies an Executor, so that it never occupies those
+// that help a read. A fork, and the end of the process, wait for the steps that have started.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "omnizarr/context.hpp"
+
+namespace omnizarr {
+
+struct BackgroundTask {
+  const void* owner = nullptr;
+  std::uint64_t steps = 0;
+  /// What it throws is ignored.
+  std::function<void(std::uint64_t)> run{};
+  /// A step starts only while fewer loads than this are running, those of reads included. One is
+  /// left to reads, unless one of them is waiting.
+  unsigned width = 2;
+  /// The memory that a step takes.
+  std::uint64_t step_bytes = 0;
+  /// Set it to give up the steps that have not started.
+  std::atomic<bool> cancelled = false;
+  std::uint64_t started = 0;
+};
+
+/// Any thread may call any member.
+class Background : public std::enable_shared_from_this<Background> {
+ public:
+  /// Lives while a read loads a chunk.
+  class ForegroundLoad {
+   public:
+    explicit ForegroundLoad(Background& background) : loads_(background.foreground_loads_) {
+      ++loads_;
+    }
+    ForegroundLoad(const ForegroundLoad&) = delete;
+    ForegroundLoad& operator=(const ForegroundLoad&) = delete;
+    ~ForegroundLoad() { --loads_; }
+
+   private:
+    std::atomic<unsigned>& loads_;
+  };
+
+  /// Lives while a read waits for another thread's load, and so has no use for its own core.
+  class ForegroundWait {
+   public:
+    explicit ForegroundWait(Background& background) : waits_(background.foreground_waits_) {
+      ++waits_;
+      Lock lock(background.mutex_);
+      background.recruit(lock);
+    }
+    ForegroundWait(const ForegroundWait&) = delete;
+    ForegroundWait& operator=(const ForegroundWait&) = delete;
+    ~ForegroundWait() { --waits_; }
+
+   private:
+    std::atomic<unsigned>& waits_;
+  };
+
+  /// `executor` may be null, and must outlive every owner. A task is given up when `is_tight` holds
+  /// for the bytes of its next step.
+  Background(Executor* executor, bool (*is_tight)(std::uint64_t))
+      : executor_(executor), is_tight_(is_tight) {}
+
+  void submit(std::shared_ptr<BackgroundTask> task);
+  /// Gives up the owner's tasks, and waits for their steps that have started.
+  void withdraw(const void* owner);
+  /// Runs one step on the calling thread, unless the task must be given up.
+  void run_step(BackgroundTask& task, std::uint64_t step) const noexcept;
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  unsigned left_to_reads() const { return foreground_waits_ == 0 ? 1 : 0; }
+  void work();
+  /// The task whose step is to run now, or null if the worker is to end.
+  std::shared_ptr<BackgroundTask> await_task(Lock& lock);
+  /// Releases the lock, and gets one more worker if there is work for it.
+  void recruit(Lock& lock) noexcept;
+
+  Executor* const executor_;
+  bool (*const is_tight_)(std::uint64_t);
+  std::atomic<unsigned> foreground_loads_ = 0;
+  std::atomic<unsigned> foreground_waits_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable submitted_;
+  std::condition_variable step_ended_;
+  std::deque<std::shared_ptr<BackgroundTask>> tasks_;
+  std::vector<const void*> running_owners_;
+  unsigned workers_ = 0;
+  unsigned idle_workers_ = 0;
+};
+
+}  // namespace omnizarr

@@ -1,0 +1,53 @@
+// Reading one version of an array through its Context's cache.
+#pragma once
+
+#include "zarr/array/reader.hpp"
+#include "zarr/cache/context_cache.hpp"
+#include "zarr/metadata/node.hpp"
+
+namespace omnizarr {
+
+/// Any thread may call any member.
+class CachedArray {
+ public:
+  /// Unless the chunks `are_keys` of a store, no other handle shares what this one caches.
+  CachedArray(std::shared_ptr<const ContextCache> cache, const Node& node, ArrayMetadata metadata,
+              std::shared_ptr<const ChunkSource> chunks, bool are_keys, bool strict);
+  CachedArray(const CachedArray&) = delete;
+  CachedArray& operator=(const CachedArray&) = delete;
+  ~CachedArray();
+
+  /// As read_region.
+  void read(const Region& region, const Output& out, const Job& job) const;
+  /// Brings the chunks of `region` into the cache, on the calling thread.
+  void load_ahead(const Region& region) const;
+
+  const Dims& shape() const { return metadata_.shape; }
+  /// The grid of the chunks that are decoded, and cached, one by one.
+  const ChunkGrid& unit_grid() const { return unit_grid_; }
+  /// What one of them takes in the cache, at most, unless its elements are strings.
+  std::uint64_t unit_bytes() const { return unit_bytes_; }
+  /// How many loads are worth running at once.
+  unsigned load_width() const;
+
+ private:
+  class Pass;
+  class Visit;
+
+  /// ChunkSource::open, which also learns whether the source is slow.
+  StoredChunk open(const ChunkPiece& piece, const FirstRead& first, QuirkLog& quirks) const;
+  bool is_huge(const Region& region) const;
+
+  const std::shared_ptr<const ContextCache> cache_;
+  const ArrayMetadata metadata_;
+  const std::shared_ptr<const ChunkSource> chunks_;
+  const bool is_v3_;
+  const std::shared_ptr<const Decoding> decoding_;
+  /// What was cached before is checked against the store when it is first used.
+  const std::uint64_t opened_at_ = ChunkCache::tick();
+  const ChunkGrid unit_grid_;
+  const std::uint64_t unit_bytes_;
+  mutable std::atomic<unsigned> slow_opens_in_a_row_ = 0;
+};
+
+}  // namespace omnizarr

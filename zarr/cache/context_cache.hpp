@@ -1,0 +1,30 @@
+// What a Context has when its cache is on.
+#pragma once
+
+#include "zarr/cache/background.hpp"
+#include "zarr/cache/chunk_cache.hpp"
+#include "zarr/cache/per_process.hpp"
+
+namespace omnizarr {
+
+class ContextCache {
+ public:
+  ContextCache(const ContextOptions& options, unsigned thread_count,
+               const std::shared_ptr<Counters>& totals);
+
+  /// A forked child has its own, which start empty.
+  ChunkCache& chunks() const { return chunks_.get(); }
+  Background& background() const { return background_.get(); }
+
+  const std::uint64_t capacity;
+  const bool revalidates;
+  const bool reads_ahead;
+  const unsigned threads;
+  const std::shared_ptr<Counters> counters;
+
+ private:
+  PerProcess<ChunkCache> chunks_;
+  PerProcess<Background> background_;
+};
+
+}  // namespace omnizarr

@@ -1,0 +1,62 @@
+// Loading the chunks that a handle's next reads will want.
+#pragma once
+
+#include "zarr/cache/access_history.hpp"
+#include "zarr/cache/cached_array.hpp"
+
+namespace omnizarr {
+
+/// It keeps a plan: the boxes of chunks that the next selections will touch, in order. A read that
+/// enters the first box widens the window of chunks to keep planned. One that goes elsewhere
+/// cancels the plan, and the pattern must then hold for longer before there is another.
+class ReadAhead {
+ public:
+  using ArrayPtr = std::shared_ptr<const CachedArray>;
+
+  explicit ReadAhead(std::shared_ptr<const ContextCache> cache) : cache_(std::move(cache)) {}
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  /// Waits for the loads that have started, so that the store is not used afterwards.
+  ~ReadAhead();
+
+  /// Call it, from one thread at a time, before each read of a `region` that is in the history.
+  void follow(const ArrayPtr& array, const Region& region, const AccessHistory& history);
+  /// Any thread may call it.
+  void prefetch(const ArrayPtr& array, const Region& region) const;
+
+ private:
+  /// The first and the last chunk along each axis.
+  struct Box {
+    Dims first;
+    Dims last;
+    bool operator==(const Box&) const = default;
+  };
+  struct Guess {
+    Box box;
+    std::uint64_t new_chunks;
+    std::shared_ptr<BackgroundTask> task;
+  };
+
+  static Box box_of(const CachedArray& array, const Region& region);
+  void judge_plan(const CachedArray& array, const Box& entered);
+  void cancel_plan();
+  void extend_plan(const ArrayPtr& array, const Region& being_read);
+  /// A task with a step for each chunk of `region`. A guess leaves out those in the box `before`
+  /// it.
+  std::shared_ptr<BackgroundTask> task_for(const ArrayPtr& array, const Region& region,
+                                           const std::optional<Box>& before) const;
+
+  const std::shared_ptr<const ContextCache> cache_;
+  std::weak_ptr<const CachedArray> array_;
+  Box current_;
+  /// Its `latest` is the last selection that the plan covers.
+  Motion motion_;
+  std::deque<Guess> plan_;
+  std::uint64_t planned_chunks_ = 0;
+  std::uint64_t window_ = 0;
+  /// How many boxes in a row the pattern has held for, and must hold for.
+  unsigned streak_ = 0;
+  unsigned streak_needed_ = 0;
+};
+
+}  // namespace omnizarr
