@@ -7,12 +7,14 @@ namespace omnizarr::cli {
 
 void add_conform(CommandLine& line);
 void add_driver(CommandLine& line);
+void add_advise(CommandLine& line);
 void add_generate(CommandLine& line);
 void add_attrs(CommandLine& line);
 void add_consolidate(CommandLine& line);
 void add_info(CommandLine& line);
 void add_read(CommandLine& line);
 void add_validate(CommandLine& line);
+void add_stack(CommandLine& line);
 void add_write(CommandLine& line);
 
 }  // namespace omnizarr::cli

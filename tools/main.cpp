@@ -47,6 +47,8 @@ int main(int argc, char** argv) {
   add_info(line);
   add_read(line);
   add_write(line);
+  add_stack(line);
+  add_advise(line);
   add_generate(line);
   add_validate(line);
   add_attrs(line);
