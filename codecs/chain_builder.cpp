@@ -71,7 +71,7 @@ ChainBuilder::ChainBuilder(const ArraySpec& elements, const Dims& shape,
       chain_(new CodecChain(elements)),
       chunk_shape_(shape),
       shape_(shape),
-      item_size_(1) {
+      items_{{elements.type, {}}} {
   chain_->permutation_ = identity_permutation(shape.size());
   chain_->max_chunk_bytes_ = environment.options.max_chunk_bytes;
 }
@@ -86,22 +86,27 @@ void ChainBuilder::add(const JsonCursor& entry, const std::string& name,
   entry.placing_errors([&] {
     Settings settings(settings_object, dialect == Dialect::v3 && !environment_.completing);
     if (dialect != Dialect::v3) settings.take("id");
-    if (!has_serializer()) {
-      const DataType& type = chain_->serialized_elements_.type;
-      item_size_ = type.is_variable_length() ? 1 : type.size();
-    }
-    CodecSetup setup{settings,  environment_, dialect, shape_, chain_->serialized_elements_,
-                     item_size_};
+    Items items = items_;
+    const DataType& type = items_.stored.type;
+    CodecSetup setup{settings,
+                     environment_,
+                     dialect,
+                     shape_,
+                     chain_->serialized_elements_,
+                     items,
+                     type.is_variable_length() ? 1 : type.size()};
     const AnyCodec codec =
         builtin != nullptr ? builtin->make(setup)
                            : make_registered(factory->second, settings_object, dialect, settings);
     for (const JsonCursor& extra : settings.unknown()) {
       extra.tolerate(QuirkId::codec_extra_member, name + " has no such setting");
     }
-    const std::size_t item_size = builtin != nullptr && builtin->is_compressor ? 1 : item_size_;
     if (as<BytesCodec>(codec) != nullptr && !has_serializer()) supply_serializer(entry);
     add({name, settings.recorded()}, codec);
-    if (as<BytesCodec>(codec) != nullptr) item_size_ = item_size;
+    if (as<ArrayCodec>(codec) != nullptr) return;
+    const bool is_opaque =
+        (builtin != nullptr && builtin->is_compressor) || items.stored.type.is_variable_length();
+    items_ = is_opaque ? Items::plain_bytes() : items;
   });
 }
 
@@ -115,14 +120,14 @@ void ChainBuilder::add(CodecDescription description, const AnyCodec& codec) {
   } else if (const auto* array = as<ArrayCodec>(codec)) {
     chain_->array_codecs_.push_back({name, *array});
     shape_ = (*array)->encoded_shape(shape_);
+    items_ = {{chain_->serialized_elements_.type, {}}};
+    if ((*array)->permutation() == nullptr) require_fits(shape_, items_.stored.type);
     std::optional<Dims>& combined = chain_->permutation_;
     const Dims* order = (*array)->permutation();
     combined =
         combined && order != nullptr ? std::optional(permuted(*combined, *order)) : std::nullopt;
   } else if (const auto* serializer = as<Serializer>(codec)) {
     chain_->serializer_ = {name, *serializer};
-    const DataType& type = chain_->serialized_elements_.type;
-    item_size_ = type.is_variable_length() ? 1 : type.size();
   } else {
     chain_->sharding_ = *as<Sharding>(codec);
   }
@@ -136,6 +141,7 @@ void ChainBuilder::add_implied_transpose(const Dims& order) {
 void ChainBuilder::add_implied_bytes(const ByteOrder& order) {
   add({"bytes", ObjectText().add("endian", order.is_native() ? R"("little")" : R"("big")"), true},
       bytes_codec(chain_->serialized_elements_.type, order));
+  items_.stored.order = order;
 }
 
 void ChainBuilder::supply_serializer(const JsonCursor& place) {
@@ -157,6 +163,17 @@ void ChainBuilder::require_fits(const Dims& shape, const DataType& type) const {
   }
 }
 
+void ChainBuilder::require_filtered_fits() const {
+  SizeBound size = chain_->serialized_size(chunk_shape_);
+  for (const auto& stage : chain_->bytes_codecs_) {
+    size = stage.codec->encoded_size(size);
+    if (size.exact && size.max > SizeBound{chain_->max_chunk_bytes_}.compressed().max) {
+      fail(Errc::limit_exceeded, "{} makes a chunk of {} bytes; the limit is {}", stage.name,
+           size.max, chain_->max_chunk_bytes_);
+    }
+  }
+}
+
 std::shared_ptr<const CodecChain> ChainBuilder::finish() {
   // Only a shard that is read in parts may be larger than memory.
   if (!chain_->sharding_ || !chain_->permutation_ || chain_->has_bytes_codecs()) {
@@ -164,6 +181,7 @@ std::shared_ptr<const CodecChain> ChainBuilder::finish() {
     require_fits(shape_, chain_->serialized_elements_.type);
   }
   chain_->encoded_size(chunk_shape_);
+  require_filtered_fits();
   return chain_;
 }
 

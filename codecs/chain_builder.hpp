@@ -40,12 +40,14 @@ class ChainBuilder {
   bool has_serializer() const { return chain_->serializer_.codec || chain_->sharding_; }
   void supply_serializer(const JsonCursor& place);
   void require_fits(const Dims& shape, const DataType& type) const;
+  /// A v2 filter may widen the elements.
+  void require_filtered_fits() const;
 
   const CodecEnvironment& environment_;
   std::shared_ptr<CodecChain> chain_;
   Dims chunk_shape_;
   Dims shape_;  ///< After the array codecs so far.
-  std::size_t item_size_;
+  Items items_;
 };
 
 }  // namespace omnizarr

@@ -96,7 +96,7 @@ bool is_at_start(CodecSetup& setup, bool by_default) {
 }
 
 AnyCodec make_checksum(CodecSetup& setup, ChecksumFunction compute, bool at_start) {
-  if (setup.dialect == Dialect::v2) setup.item_size = 1;
+  if (setup.dialect == Dialect::v2) setup.items = Items::plain_bytes();
   return std::make_shared<const Checksum>(compute, at_start);
 }
 

@@ -28,7 +28,7 @@ TEST_CASE("fletcher32: big-endian words, an odd byte, and sums that reach 65535"
 
 TEST_CASE("checksums: damage is found") {
   for (const char* id : {"crc32c", "crc32", "adler32", "fletcher32"}) {
-    CAPTURE(id);
+    CAPTURE(std::string(id));
     const Chain chain = checksum(id, 11);
     const std::string stored = chain.encode("hello world");
     chain.check_refuses_other_lengths(stored);

@@ -67,7 +67,7 @@ TEST_CASE("compressors: cut, extended and damaged streams are refused") {
 TEST_CASE("compressors: streams in a row are one chunk") {
   for (const char* settings : {R"({"id": "gzip"})", R"({"id": "zstd"})", R"({"id": "bz2"})",
                                R"({"id": "lzma", "preset": 0})"}) {
-    CAPTURE(settings);
+    CAPTURE(std::string(settings));
     const std::string stored =
         v2_bytes(settings, 3).encode("abc") + v2_bytes(settings, 2).encode("de");
     CHECK(v2_bytes(settings, 5).decode(stored) == "abcde");
@@ -106,6 +106,9 @@ TEST_CASE("blosc: the header's type size is that of the last filter") {
   CHECK(type_size("") == 8);
   CHECK(type_size(R"({"id": "shuffle", "elementsize": 8},)") == 1);
   CHECK(type_size(R"({"id": "crc32"},)") == 1);
+  CHECK(type_size(R"({"id": "delta", "astype": "<i2"},)") == 2);
+  CHECK(type_size(
+            R"({"id": "astype", "encode_dtype": "<f4"}, {"id": "bitround", "keepbits": 1},)") == 4);
   CHECK(type_size(R"({"id": "zlib"},)") == 1);
 }
 

@@ -9,6 +9,17 @@ constexpr bool compressor = true;
 
 constexpr auto codecs = std::to_array<BuiltinCodec>({
     {"transpose", "", make_transpose},
+    {"reshape", "", make_reshape},
+    {"scale_offset", "", make_scale_offset},
+    {"cast_value", "", make_cast_value},
+    {"bitround", "bitround", make_bitround},
+    {"", "astype", make_astype},
+    {"", "categorize", make_categorize},
+    {"", "delta", make_delta},
+    {"", "fixedscaleoffset", make_fixedscaleoffset},
+    {"", "quantize", make_quantize},
+    {"", "packbits", make_numcodecs_packbits},
+    {"packbits", "", make_packbits},
     {"bytes", "", make_bytes},
     {"sharding_indexed", "", make_sharding},
     {"vlen-utf8", "vlen-utf8", make_vlen_utf8},
@@ -25,6 +36,8 @@ constexpr auto codecs = std::to_array<BuiltinCodec>({
     {"gzip", "gzip", make_gzip, compressor},
     {"", "zlib", make_zlib, compressor},
     {"zstd", "zstd", make_zstd, compressor},
+    {"zfp", "", make_zfp, compressor},
+    {"", "zfpy", make_zfpy, compressor},
 });
 
 }  // namespace

@@ -29,6 +29,14 @@ struct CodecEnvironment {
   bool array_is_empty = false;
 };
 
+/// What the array or the bytes so far consist of, as a filter of numcodecs would be handed them.
+struct Items {
+  StoredType stored;
+  bool is_flat = false;  ///< Whether they have lost the chunk's shape.
+
+  static Items plain_bytes() { return {{DataType::of<std::uint8_t>(), {}}, true}; }
+};
+
 /// What a factory is told, and what it changes for the codecs after it.
 struct CodecSetup {
   Settings& settings;
@@ -38,9 +46,10 @@ struct CodecSetup {
   const Dims& shape;
   /// An array codec that changes the type or the fill value assigns them here.
   ArraySpec& elements;
-  /// The size of the items in the bytes so far, which Blosc shuffles by. It becomes 1 after a
-  /// compressor; a filter with a type of its own assigns it.
-  std::size_t& item_size;
+  /// They become plain bytes after a compressor; a filter with a type of its own assigns them.
+  Items& items;
+  /// The size of one as they arrive, which Blosc shuffles by.
+  const std::size_t item_size;
 };
 
 using AnyCodec = std::variant<std::shared_ptr<const ArrayCodec>, std::shared_ptr<const Serializer>,

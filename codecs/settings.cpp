@@ -29,6 +29,11 @@ JsonCursor Settings::take(std::string_view name) {
   return object_[name];
 }
 
+JsonCursor Settings::optional(std::string_view name) {
+  known_.emplace(name);
+  return object_.optional(name);
+}
+
 JsonCursor Settings::unquoted(const JsonCursor& setting) {
   if (!setting.is_string()) return setting;
   std::optional<JsonCursor> number;
@@ -104,6 +109,10 @@ std::vector<JsonCursor> Settings::unknown() const {
     if (!known_.contains(name)) unknown.push_back(object_[name]);
   }
   return unknown;
+}
+
+void Settings::refuse_unknown() const {
+  for (const JsonCursor& setting : unknown()) setting.refuse("unknown setting", Errc::unsupported);
 }
 
 }  // namespace omnizarr

@@ -40,6 +40,8 @@ class Settings {
 
   /// A setting, marked as known but not recorded. A number in quotes stays a string.
   JsonCursor take(std::string_view name);
+  /// The same, but a `null` is a quirk and is taken as absent.
+  JsonCursor optional(std::string_view name);
   /// A setting, neither marked nor recorded.
   JsonCursor peek(std::string_view name) const { return object_[name]; }
   /// `setting`, or the number that it holds in quotes.
@@ -49,6 +51,8 @@ class Settings {
 
   /// The settings that were not asked for.
   std::vector<JsonCursor> unknown() const;
+  /// Refuses them, for a codec whose spec reserves them.
+  void refuse_unknown() const;
   const ObjectText& recorded() const { return recorded_; }
 
  private:

@@ -51,7 +51,7 @@ AnyCodec make_shuffle(CodecSetup& setup) {
   const std::size_t fallback = is_stored_v2 ? 4 : setup.item_size;
   const std::int64_t width = setup.settings.integer(
       "elementsize", 0, std::numeric_limits<int>::max(), static_cast<std::int64_t>(fallback));
-  setup.item_size = 1;
+  setup.items = Items::plain_bytes();
   return std::make_shared<const Shuffle>(static_cast<std::size_t>(width));
 }
 

@@ -102,11 +102,15 @@ std::string v2_request(const ArrayOptions& options, const Dims& chunks) {
   bool big_endian = false;
   bool ends_in_compressor = false;
   std::vector<std::string> filters;
-  if (type.is_variable_length()) {
+  std::vector<CodecRequest> codecs = codec_requests(options, Format::v2);
+  const bool has_categories = std::any_of(codecs.begin(), codecs.end(), [](const auto& codec) {
+    return codec.name == "categorize" || codec.name == "numcodecs.categorize";
+  });
+  if (type.is_variable_length() && !has_categories) {
     filters.emplace_back(type.kind() == Kind::string ? R"({"id": "vlen-utf8"})"
                                                      : R"({"id": "vlen-bytes"})");
   }
-  for (CodecRequest& codec : codec_requests(options, Format::v2)) {
+  for (CodecRequest& codec : codecs) {
     if (codec.name == "transpose") {
       const Dims reversal = reversed(identity_permutation(chunks.size()));
       const auto order = codec.settings.get("order");

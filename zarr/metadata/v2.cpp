@@ -81,10 +81,11 @@ StoredType parse_v2_element_type(const JsonCursor& document) {
     return {DataType::parse(id.is("vlen-utf8") ? "string" : "bytes"), {}};
   }
   if (!dtype.is("|O")) return parse_v2_type(dtype);
+  if (id.is("categorize")) return {DataType::parse("string"), {}};
   if (filters_of(document).empty() && !id.is("pickle"))
     dtype.refuse("\"|O\" needs a filter that encodes the objects, and has none");
   id.refuse("the object codec " + id.shown() +
-                R"( is refused; only "vlen-utf8" and "vlen-bytes" are read)",
+                R"( is refused; only "vlen-utf8", "vlen-bytes" and "categorize" are read)",
             Errc::unsupported);
 }
 
