@@ -48,4 +48,10 @@ if(OMNIZARR_BUILD_TOOLS)
 endif()
 if(OMNIZARR_BUILD_TESTS)
   add_subdirectory(bench)
+  add_subdirectory(examples)
+  add_test(NAME install
+           COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCONFIG=$<CONFIG>
+                   -DEXAMPLES=${PROJECT_SOURCE_DIR}/examples "-DGENERATOR=${CMAKE_GENERATOR}"
+                   -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}"
+                   -P ${PROJECT_SOURCE_DIR}/cmake/install_test.cmake)
 endif()
