@@ -35,7 +35,7 @@ std::string stem_of(const std::string& path) {
 /// The file is opened for each read, since there may be more rows than a process can have open.
 StackRow row_in(const std::string& path) {
   const NpyReader file(path);
-  const Dims shape = file.shape();
+  const Dims& shape = file.shape();
   const std::int64_t length = product(shape);
   const auto axis =
       static_cast<std::size_t>(std::find(shape.begin(), shape.end(), length) - shape.begin());

@@ -129,6 +129,7 @@ TEST_CASE("cache: concurrent misses decode once") {
   const Array array = counted(create_array(store, "", ints({1000}, {1000}, context)));
   store->after_open = [](auto) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); };
   std::vector<std::jthread> readers;
+  readers.reserve(6);
   for (int i = 0; i < 6; ++i)
     readers.emplace_back([&, i] { CHECK(values_of(array, {i})[0] == i + 1); });
   readers.clear();

@@ -14,12 +14,11 @@ using testing::WatchedStore;
 using Ints = std::vector<int>;
 
 template <class T = int>
-Array make(const std::shared_ptr<Store>& store, Shape shape, Shape chunks, Shape shards = {}) {
-  return create_array(store, "",
-                      {.shape = std::move(shape),
-                       .data_type = DataType::of<T>(),
-                       .chunks = std::move(chunks),
-                       .shards = std::move(shards)});
+Array make(const std::shared_ptr<Store>& store, const Shape& shape, const Shape& chunks,
+           const Shape& shards = {}) {
+  return create_array(
+      store, "",
+      {.shape = shape, .data_type = DataType::of<T>(), .chunks = chunks, .shards = shards});
 }
 
 template <class T = int>

@@ -48,8 +48,8 @@ Bytes encode_piece(const Region& region, const ConstView& values, const DataType
   std::vector<std::string_view> texts(static_cast<std::size_t>(product(region.count)));
   copy_elements(
       values,
-      View::packed(reinterpret_cast<std::byte*>(texts.data()), region.count, sizeof texts[0]),
-      sizeof texts[0]);
+      View::packed(reinterpret_cast<std::byte*>(texts.data()), region.count, element_size(type)),
+      element_size(type));
   std::size_t size = 0;
   for (const std::string_view text : texts) size += number_size + text.size();
   Buffer piece = start_piece(region, size, next);
