@@ -3,6 +3,7 @@
 #include "conformance/metadata_match.hpp"
 #include "core/error.hpp"
 #include "omnizarr/group.hpp"
+#include "zarr/ops/validate.hpp"
 
 namespace omnizarr::conformance {
 namespace {
@@ -76,7 +77,12 @@ void check_chunk_headers(const JsonCursor& document, const Files& files) {
 
 /// Throws the first thing about the stored array that the spec forbids.
 void require_strictly_valid(const std::string& path, const std::string& document) {
-  read_values(open_array(path, open_options(true)));
+  for (const Finding& finding : validate(path, {.context = open_options(true).context}).findings) {
+    if (finding.severity != Severity::error) continue;
+    const Occurrence& place = finding.places.at(0);
+    throw Error(Errc::corrupt_data, fmt::format("{} [{}]", place.message, finding.id), place.key,
+                place.pointer);
+  }
   check_chunk_headers(JsonCursor::parse(document), load_files(path));
 }
 

@@ -6,7 +6,11 @@ namespace omnizarr::conformance {
 
 std::vector<Case> catalogue() {
   CaseList list;
-  for (const auto add : {add_type_cases, add_fill_cases, add_grid_cases, add_pairwise_cases}) {
+  for (const auto add :
+       {add_type_cases, add_fill_cases, add_grid_cases, add_metadata_cases, add_codec_cases,
+        add_filter_cases, add_sharding_cases, add_pairwise_cases, add_write_cases, add_node_cases,
+        add_quirk_cases, add_invalid_metadata_cases, add_invalid_codec_cases,
+        add_damaged_chunk_cases}) {
     add(list);
   }
   return std::move(list.cases);
