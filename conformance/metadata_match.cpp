@@ -1,6 +1,7 @@
 #include "conformance/metadata_match.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/fill.hpp"
 #include "core/json_text.hpp"
@@ -58,12 +59,16 @@ Found compare_v3_codecs(const JsonCursor& requested, const JsonCursor& written,
 
 Found compare_settings(const JsonCursor& requested, const JsonCursor& written,
                        const DataType& type) {
-  if (Found found = compare_or(requested["checksum"], written["checksum"], "false")) return found;
-  if (Found found = compare_or(requested["index_location"], written["index_location"], "\"end\"")) {
-    return found;
+  // What these mean when they are left out. The last three are lzma's.
+  static const std::map<std::string, std::string_view> defaults = {
+      {"checksum", "false"}, {"index_location", "\"end\""},
+      {"acceleration", "1"}, {"format", "1"},
+      {"check", "-1"},       {"filters", "null"}};
+  for (const auto& [name, text] : defaults) {
+    if (Found found = compare_or(requested[name], written[name], text)) return found;
   }
   for (const std::string& name : requested.names()) {
-    if (name == "checksum" || name == "index_location" || !matters(name, requested, type)) continue;
+    if (defaults.contains(name) || !matters(name, requested, type)) continue;
     Found found = name == "codecs" ? compare_v3_codecs(requested[name], written[name], type)
                   : name == "index_codecs"
                       ? compare_v3_codecs(requested[name], written[name], DataType::parse("uint64"))

@@ -124,13 +124,14 @@ class Explorer {
       if (again && again->verdict == outcome->verdict) outcome = again;
     }
     const std::string format = array.recipe.v2 ? "v2" : "v3";
-    const std::size_t index = runner_.add_case({.id = id,
-                                                .suite = Suite::random,
-                                                .level = smallest.recipe.level(),
-                                                .feature = "random",
-                                                .format = format,
-                                                .summary = smallest.description(),
-                                                .spec = format_url(format)});
+    const std::size_t index =
+        runner_.add_case({.id = id,
+                          .suite = Suite::random,
+                          .level = find_clause(smallest.recipe.clause()).level,
+                          .feature = "random",
+                          .format = format,
+                          .summary = smallest.description(),
+                          .spec = format_url(format)});
     const std::size_t judged = route.judged();
     runner_.record(judged, index, *outcome, runner_.session(judged).store(),
                    runner_.writer_argument(route.writer.value_or(judged), judged) + arguments_);

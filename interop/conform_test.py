@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zarr
-
 from planted_driver import BUGS
 
 PLANTED = Path(__file__).with_name("planted_driver.py")
@@ -96,15 +95,17 @@ def test_a_failure_can_be_reproduced(omnizarr, tmp_path):
 
 
 def test_a_random_disagreement_is_shrunk(omnizarr, tmp_path):
-    driver = planted(omnizarr, "ignores-f-order")
-    arguments = ["--random", 30, "--seed", 1, "--run", "*/reads"]
+    driver = planted(omnizarr, "ignores-v3-byte-order")
+    arguments = ["--random", 10, "--seed", 1, "--run", "*/reads"]
     run = conform(omnizarr, tmp_path, *driver, *arguments, expect=1)
     failures = [result for result in run["results"] if result["verdict"] != "pass"]
     assert failures
     for result in failures:
         array = zarr.open_array(result["store"], mode="r")
-        assert (array.metadata.order, array.ndim, array.compressors) == ("F", 2, ())
-        assert array.size <= 6
+        assert array.shape == ()
+        assert [codec.to_dict() for codec in array.metadata.codecs] == [
+            {"name": "bytes", "configuration": {"endian": "big"}}
+        ]
 
 
 def test_the_matrix_blames_the_reader_and_not_for_a_bad_writer(omnizarr, tmp_path):

@@ -155,6 +155,9 @@ std::vector<Clause> v3_clauses() {
 
 std::vector<Clause> other_clauses() {
   return {
+      {"v2.fill.complex", extension, v2("fill-value-encoding"),
+       "The v2 spec gives no spelling for a complex fill value; zarr-python and tensorstore use a "
+       "pair."},
       {"zstd", extension, registry("codecs/zstd"),
        "`zstd` data is as in RFC 8878, with a checksum if the metadata asks for one."},
       {"vlen", extension, registry("codecs/vlen-utf8"),

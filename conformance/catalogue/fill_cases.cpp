@@ -259,7 +259,7 @@ void add_fill_cases(CaseList& list) {
   add_spellings(of_v3.under("v3.fill.bool"), of_v2, booleans);
   add_spellings(of_v3.under("v3.fill.integer"), of_v2, integers);
   add_spellings(of_v3.under("v3.fill.float"), of_v2.under("v2.fill.float"), floats);
-  add_spellings(of_v3.under("v3.fill.complex"), of_v2, complexes);
+  add_spellings(of_v3.under("v3.fill.complex"), of_v2.under("v2.fill.complex"), complexes);
   add_spellings(of_v3.under("small-types"), of_v2, narrow);
   add_absence(of_v2, Sample::v2());
   add_absence(of_v3, Sample::v3());

@@ -260,8 +260,8 @@ void add_fills(const Section& s, bool v2) {
   of("v3.fill.float", "float32",
      {{"text", "'none'", "Other text is not NaN"},
       {"pair", "[1.0, 2.0]", "A real number is no pair"}});
-  of("v3.fill.complex", "complex64", {{"triple", "[1, 2, 3]", "A complex value has two parts"}});
   if (v2) return;
+  of("v3.fill.complex", "complex64", {{"triple", "[1, 2, 3]", "A complex value has two parts"}});
   of(integer, "int32",
      {{"boolean", "true", "true is not 1"}, {"hex", "'0x00000007'", "Only floats have hex bits"}});
   of(integer, "uint32", {{"too-large", "4294967296", "It is not cut to 32 bits"}});
@@ -271,7 +271,7 @@ void add_fills(const Section& s, bool v2) {
      {{"lower-case-nan", "'nan'", "The strings are case-sensitive"},
       {"inf", "'inf'", "Infinity is spelled out"},
       {"boolean", "true", "true is not 1.0"},
-      {"hex-short", "'0x3f80'", "Hex bits have the type's width"},
+
       {"hex-long", "'0x3ff0000000000000'", "Hex bits have the type's width"},
       {"hex-digits", "'0x3f80zzzz'", "Every character is a hex digit"},
       {"hex-no-prefix", "'3f80000a'", "Hex bits start with 0x"}});

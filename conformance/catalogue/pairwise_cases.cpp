@@ -69,7 +69,7 @@ void add_recipe(const Section& section, const Recipe& recipe, const Geometry& ge
                 bool is_sparse) {
   const Sample sample = recipe.sample(geometry.shape, geometry.chunks, geometry.shards);
   const std::string name = recipe.name() + "." + geometry.name + (is_sparse ? ".sparse" : ".full");
-  const Section s = recipe.level() == Level::core ? section : section.under("zstd");
+  const Section s = section.under(recipe.clause());
   const std::string summary = "Options that work apart also work together";
   s.reads(name, summary, is_sparse ? sample.hole(whole(geometry.chunks)) : sample);
   const Dims& shape = geometry.shape;
@@ -101,8 +101,8 @@ void add_format(const Section& section, bool v2) {
 }  // namespace
 
 void add_pairwise_cases(CaseList& list) {
-  add_format(Section(list, "pairwise", "v2.chunks"), true);
-  add_format(Section(list, "pairwise", "v3.codecs"), false);
+  const Section section(list, "pairwise", "v3.codecs");
+  for (const bool v2 : {true, false}) add_format(section, v2);
 }
 
 }  // namespace omnizarr::conformance

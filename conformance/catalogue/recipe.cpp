@@ -119,8 +119,10 @@ std::string Recipe::name() const {
   return text;
 }
 
-Level Recipe::level() const {
-  return option(*this, compressor) == "zstd" ? Level::extension : Level::core;
+std::string_view Recipe::clause() const {
+  if (option(*this, compressor) == "zstd") return "zstd";
+  if (!v2) return "v3.codecs";
+  return option(*this, type).starts_with("complex") ? "v2.fill.complex" : "v2.chunks";
 }
 
 }  // namespace omnizarr::conformance

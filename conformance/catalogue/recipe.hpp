@@ -20,7 +20,8 @@ struct Recipe {
   Sample sample(const Dims& shape, const Dims& chunks, const Dims& shards) const;
   /// The chosen options, joined by ".".
   std::string name() const;
-  Level level() const;
+  /// The key of the clause that the array's least standard option rests on.
+  std::string_view clause() const;
 };
 
 }  // namespace omnizarr::conformance

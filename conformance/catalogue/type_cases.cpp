@@ -34,6 +34,13 @@ constexpr auto core_types = std::to_array<CoreType>({
     {"complex128", float64_extremes},
 });
 
+/// With a null fill value where the v2 spec has no spelling for one.
+Sample v2_array(const std::string& type) {
+  const Sample sample = Sample::v2(type);
+  const Kind kind = sample.type().kind();
+  return kind == Kind::complex || kind == Kind::bytes ? sample.set("fill_value", "null") : sample;
+}
+
 std::vector<Element> extremes_of(const CoreType& type) {
   const std::vector<Element> words = each_of(type.extremes);
   if (!std::string_view(type.name).starts_with("complex")) return words;
@@ -47,13 +54,13 @@ void add_core_types(const Section& v2, const Section& v3) {
     const std::string name = type.name;
     const std::string dtype = numpy_type_string(DataType::parse(name));
     const std::string summary = "Every bit of " + name + " survives";
-    v2.reads(name, summary, Sample::v2(dtype));
+    v2.reads(name, summary, v2_array(dtype));
     v3.reads(name, summary, Sample::v3(name));
-    v2.creates(name, summary, Sample::v2(dtype));
+    v2.creates(name, summary, v2_array(dtype));
     v3.creates(name, summary, Sample::v3(name));
     if (dtype[0] == '<') {
       const std::string swapped = "Big-endian " + name + " is swapped, word by word";
-      v2.reads(name + "-big", swapped, Sample::v2(">" + dtype.substr(1)));
+      v2.reads(name + "-big", swapped, v2_array(">" + dtype.substr(1)));
       v3.under("v3.bytes").reads(name + "-big", swapped, Sample::v3(name).codecs({big()}));
     }
     if (name == "bool") continue;
@@ -101,7 +108,7 @@ void add_v2_types(const Section& s) {
   s.reads("void-8", "Opaque bytes the size of a number", Sample::v2("|V8"));
   s.creates("bytes-5", "Fixed bytes are padded with zeros", Sample::v2("|S5"));
   s.creates("unicode-big", "Each character is swapped by itself", Sample::v2(">U3"));
-  s.creates("complex64-big", "Each part is swapped by itself", Sample::v2(">c8"));
+  s.creates("complex64-big", "Each part is swapped by itself", v2_array(">c8"));
   s.creates("int16-big", "The requested byte order is stored", Sample::v2(">i2"));
   s.creates("float64-big", "Floats are swapped as integers are", Sample::v2(">f8"));
 
@@ -133,7 +140,7 @@ void add_v2_types(const Section& s) {
 
 void add_strings(const Section& s) {
   const Element zero(1, '\0');
-  for (const auto make : {&Sample::v2, &Sample::v3}) {
+  for (const auto make : {&v2_array, &Sample::v3}) {
     const Sample text = make("string");
     s.reads("string", "Lengths count bytes of UTF-8, not characters", text);
     s.reads("bytes", "Bytes of any length are not text", make("bytes"));

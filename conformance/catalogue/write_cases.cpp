@@ -46,7 +46,9 @@ void add_near_fill(const Section& s, const Sample& floats, const Sample& integer
            floats.fill("0.0", bits("00000000")), "80000000");
   constant("nan-over-number", "A chunk of NaN is stored if the fill value is a number", floats,
            "7fc00000");
-  constant("other-nan", "A chunk of another NaN than the fill value is stored", nan, "7fc12345");
+  if (!nan.is_v2()) {  // v2 does not say which NaN "NaN" is.
+    constant("other-nan", "A chunk of another NaN than the fill value is stored", nan, "7fc12345");
+  }
   constant("near-wide-fill", "Values are not compared with the fill value as doubles",
            integers.fill("9007199254740992", bits("0020000000000000")), "0020000000000001");
 }

@@ -18,7 +18,10 @@ from node_folder import NODE_NAME, detect_format, move_node, peek_metadata, scra
 from plain_array import PlainArray, parse_plain_array
 from protocol import Json, Request, require, serve
 
-LACKS = r"[Uu]nsupported|not supported|not handled|not implemented|[Oo]nly .* supported"
+LACKS = (
+    r"[Uu]nsupported|not? supported|not handled|not implemented|[Oo]nly .* supported"
+    r"|does not support|only supports"
+)
 BLOSC_SHUFFLES = {0: "NONE", 1: "BYTE", 2: "BIT"}
 BLOSC_SHUFFLES_V3 = {"noshuffle": "NONE", "shuffle": "BYTE", "bitshuffle": "BIT"}
 CODEC_SETTINGS = {

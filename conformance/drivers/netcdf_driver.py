@@ -19,7 +19,7 @@ from protocol import Json, Request, require, serve
 
 LACKS = (
     r"undefined filter|not turned on|Not a valid data type|[Ii]llegal primitive data type"
-    r"|not supported|chunksize cannot exceed"
+    r"|not supported|chunksize cannot exceed|are only supported with"
 )
 
 
@@ -150,4 +150,4 @@ def get_attributes(request: Request) -> Json:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     operations = [read, create, write, create_group, list_children, get_attributes]
-    serve("netCDF-C", netCDF4.__netcdf4libversion__, operations, LACKS)
+    serve("netCDF-C", netCDF4.__netcdf4libversion__, operations, LACKS, isolate=True)

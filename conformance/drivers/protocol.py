@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +57,16 @@ class Request:
 Operation = Callable[[Request], "Json | None"]
 
 
-def serve(name: str, version: str, operations: Iterable[Operation], lacks: str) -> None:
+def serve(
+    name: str, version: str, operations: Iterable[Operation], lacks: str, isolate: bool = False
+) -> None:
     """Answers requests until standard input ends.
 
     An exception whose "Type: message" matches the pattern `lacks` is the library saying that it
     lacks a feature, and is answered `unsupported`. Any other is answered `error`.
+
+    With `isolate`, a child process answers each request, so that a library that corrupts its memory
+    in one case cannot crash in a later one.
     """
     by_name = {operation.__name__: operation for operation in operations}
     hello = {"protocol": PROTOCOL_VERSION, "name": name, "version": version, "ops": list(by_name)}
@@ -70,9 +76,7 @@ def serve(name: str, version: str, operations: Iterable[Operation], lacks: str) 
     replies = os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(2, 1)
 
-    for line in sys.stdin.buffer:
-        if not line.strip():
-            continue
+    def answer(line: bytes) -> None:
         reply: Json = {"id": None}
         try:
             request = Request(json.loads(line))
@@ -84,6 +88,24 @@ def serve(name: str, version: str, operations: Iterable[Operation], lacks: str) 
         except Exception as error:
             text = json.dumps({**reply, **_refusal(error, lacks)})
         print(text, file=replies, flush=True)
+
+    for line in sys.stdin.buffer:
+        if line.strip() and isolate:
+            _in_child(partial(answer, line))
+        elif line.strip():
+            answer(line)
+
+
+def _in_child(action: Callable[[], None]) -> None:
+    """Runs `action` in a child process, and dies if the child does."""
+    child = os.fork()
+    if child == 0:
+        action()
+        os._exit(0)
+    if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+        sys.exit(
+            f"the library ended its process with {'signal' if code < 0 else 'status'} {abs(code)}"
+        )
 
 
 def _refusal(error: Exception, lacks: str) -> Json:

@@ -15,6 +15,7 @@ from protocol import Json, Request, require, serve
 LACKS = (
     r"is not registered|[Uu]nsupported|not supported|not one of the supported|UNIMPLEMENTED"
     r'|Expected "regular"|member "data_type": Expected string|member "filters": Expected null'
+    r"|is not compatible with subsequent"
 )
 DRIVERS = {"v3": "zarr3", "v2": "zarr", "n5": "n5"}
 
