@@ -202,6 +202,16 @@ def _write_attributes(node: Any, attributes: Json) -> None:
     for name, value in attributes.items():
         if name in existing:
             node.DeleteAttribute(name)
+        _write_attribute(node, name, value)
+
+
+def _write_attribute(node: Any, name: str, value: Any) -> None:
+    require(value is not None and not isinstance(value, bool), "a null or boolean attribute")
+    if isinstance(value, int):
+        node.CreateAttribute(name, [], gdal.ExtendedDataType.Create(gdal.GDT_Int64)).Write(value)
+    elif isinstance(value, float):
+        node.CreateAttribute(name, [], gdal.ExtendedDataType.Create(gdal.GDT_Float64)).Write(value)
+    else:
         is_text = isinstance(value, str)
         subtype = gdal.GEDTST_NONE if is_text else gdal.GEDTST_JSON
         attribute = node.CreateAttribute(name, [], gdal.ExtendedDataType.CreateString(0, subtype))

@@ -132,7 +132,7 @@ const operations = {
   },
 
   async get_attributes(request) {
-    return { attributes: (await open(request)).attrs };
+    return { attributes: (await open(request)).attrs ?? {} };
   },
 };
 
