@@ -75,8 +75,10 @@ void add_chains(const Section& s) {
                plain.restate("codecs", list_text({little(), "null"})));
 
   const Section types = s.under("v3.codecs.types");
-  types.refuses("vlen-for-numbers", "vlen-utf8 takes only strings",
-                plain.restate("codecs", list_text({codec("vlen-utf8")})));
+  // Small values, since a reader that is fooled takes the first for a count, and allocates by it.
+  types.refuses(
+      "vlen-for-numbers", "vlen-utf8 takes only strings",
+      plain.holding({bits("00000001")}).restate("codecs", list_text({codec("vlen-utf8")})));
   types.refuses("bytes-for-strings", "bytes takes only fixed sizes",
                 Sample::v3("string").restate("codecs", list_text({little()})));
 }
