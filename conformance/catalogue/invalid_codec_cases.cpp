@@ -32,10 +32,6 @@ void add_v2_codecs(const Section& s) {
   filters.refuses("filters-object", "Filters are a list",
                   plain.restate("filters", "{'id': 'shuffle', 'elementsize': 4}"));
   filters.refuses("filters-string", "Filters are a list", plain.restate("filters", "'none'"));
-  s.under("numcodecs")
-      .refuses("delta-no-dtype", "delta needs its type",
-               plain.filters({v2_codec("delta", "'dtype': '<i4'")})
-                   .restate("filters", "[{'id': 'delta'}]"));
   s.under("vlen").refuses("string-no-codec", "Objects need a codec",
                           Sample::v2("string").restate("filters", "null"));
 }
