@@ -185,6 +185,11 @@ void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkP
 
 }  // namespace
 
+Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
+                   const ChunkContext& chunk, const WriteJob& job) {
+  return encode_update(codecs, {piece, values, nullptr, piece.cut}, chunk, job);
+}
+
 void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                  const Dims& stored_cut, const ConstView& values, const WriteJob& job) {
   put_chunk(

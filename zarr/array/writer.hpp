@@ -28,4 +28,9 @@ void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const Chu
                   const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
                   const WriteJob& job);
 
+/// A new chunk or shard that holds `values` in `piece` and the fill value elsewhere, encoded; no
+/// parts if it is to be absent. The parts may borrow from `values`.
+Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
+                   const ChunkContext& chunk, const WriteJob& job);
+
 }  // namespace omnizarr

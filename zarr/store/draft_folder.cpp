@@ -12,10 +12,23 @@
 namespace omnizarr {
 namespace {
 
-std::string draft_path(const std::string& final_path) {
+std::string hidden_path(const std::string& final_path, const std::string& kind) {
   constexpr std::size_t longest_name = 200;
-  return parent_path(final_path) + "/.omnizarr-draft-" +
+  return parent_path(final_path) + "/.omnizarr-" + kind + "-" +
          final_path.substr(final_path.rfind('/') + 1, longest_name);
+}
+
+File lock_folder(const std::string& path, const std::string& final_path) {
+  File lock;
+  do {
+    make_folders(path);
+    lock = File(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (!lock.is_open() && errno != ENOENT) fail_errno("open", path);
+    if (lock.is_open() && !lock.lock(false) && errno == EWOULDBLOCK) {
+      throw Error(Errc::conflict, "another process is writing it", final_path);
+    }
+  } while (!lock.is_open() || !lock.is_at_its_path());
+  return lock;
 }
 
 void move(const std::string& from, const std::string& to) {
@@ -25,15 +38,9 @@ void move(const std::string& from, const std::string& to) {
 }  // namespace
 
 DraftFolder::DraftFolder(const std::string& final_path)
-    : final_path_(final_path), path_(draft_path(final_path)) {
-  do {
-    make_folders(path_);
-    lock_ = File(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (!lock_.is_open() && errno != ENOENT) fail_errno("open", path_);
-    if (lock_.is_open() && !lock_.lock(false) && errno == EWOULDBLOCK) {
-      throw Error(Errc::conflict, "another process is writing it", final_path);
-    }
-  } while (!lock_.is_open() || !lock_.is_at_its_path());
+    : final_path_(final_path),
+      path_(hidden_path(final_path, "draft")),
+      lock_(lock_folder(path_, final_path)) {
   // A process that was killed between the two renames of publish() left the only copy here.
   boost::system::error_code ignored;
   if (!boost::filesystem::exists(final_path_, ignored)) {
@@ -72,6 +79,18 @@ void DraftFolder::publish(bool replace, bool durable) {
 void DraftFolder::withdraw() {
   move(final_path_, content_path());
   remove_tree(content_path());
+}
+
+WorkFolder::WorkFolder(const std::string& final_path)
+    : path_(path_for(final_path)), lock_(lock_folder(path_, final_path)) {}
+
+WorkFolder::~WorkFolder() {
+  boost::system::error_code ignored;
+  if (!keep_) boost::filesystem::remove_all(path_, ignored);
+}
+
+std::string WorkFolder::path_for(const std::string& final_path) {
+  return hidden_path(final_path, "work");
 }
 
 }  // namespace omnizarr

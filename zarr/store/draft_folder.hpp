@@ -30,4 +30,25 @@ class DraftFolder {
   File lock_;
 };
 
+/// A hidden folder beside `final_path` for work that takes long. It is locked as a draft is, but
+/// outlives a process that is killed, so that another can go on with what is in it.
+class WorkFolder {
+ public:
+  /// Takes the folder as it was left, or makes it. Throws Errc::conflict if a live process has it.
+  explicit WorkFolder(const std::string& final_path);
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+  /// Removes the folder, unless it is to be kept.
+  ~WorkFolder();
+
+  static std::string path_for(const std::string& final_path);
+  const std::string& path() const { return path_; }
+  void keep() { keep_ = true; }
+
+ private:
+  std::string path_;
+  File lock_;
+  bool keep_ = false;
+};
+
 }  // namespace omnizarr

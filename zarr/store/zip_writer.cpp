@@ -148,6 +148,27 @@ bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const Pu
   return true;
 }
 
+void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>& value,
+                         bool durable) {
+  constexpr std::uint64_t piece_bytes = 1 << 20;
+  const std::uint64_t size = value->size();
+  if (size <= piece_bytes) {
+    const Bytes whole = value->read(0, size);
+    put(key, {&whole, 1}, {.durable = durable});
+    return;
+  }
+  require_key(key);
+  ZipEntry entry{.source = value, .size = size, .stored_size = size};
+  for (std::uint64_t done = 0; done < size; done += piece_bytes)
+    entry.crc = zip_crc(entry.crc, value->read(done, std::min(piece_bytes, size - done)).span());
+
+  const std::lock_guard lock(mutex_);
+  begin_change();
+  writing([&] { content_.keys.insert_or_assign(std::string(key), output_->copy(key, entry)); });
+  changed_ = true;
+  durable_ |= durable;
+}
+
 bool ZipWriter::erase(std::string_view key, const PutOptions& options) {
   require_key(key);
   const std::lock_guard lock(mutex_);

@@ -29,6 +29,9 @@ class ZipWriter final : public ZipStore {
   StoreTraits traits() const override { return {.writable = true, .listable = true}; }
   std::vector<Location::StoreQuirk> quirks() const override;
 
+  /// As put() with no condition, but a piece at a time, so that the value need not fit in memory.
+  void put_from(std::string_view key, const std::shared_ptr<const Blob>& value, bool durable);
+
   /// Takes in what other processes have done to the file, unless changes are being held back.
   void refresh();
   /// Drops what is held back, and makes every later change and flush fail.
