@@ -11,6 +11,8 @@ void add_advise(CommandLine& line);
 void add_generate(CommandLine& line);
 void add_attrs(CommandLine& line);
 void add_consolidate(CommandLine& line);
+void add_convert(CommandLine& line);
+void add_diff(CommandLine& line);
 void add_info(CommandLine& line);
 void add_read(CommandLine& line);
 void add_validate(CommandLine& line);

@@ -55,6 +55,8 @@ int main(int argc, char** argv) {
   add_consolidate(line);
   add_conform(line);
   add_driver(line);
+  add_convert(line);
+  add_diff(line);
 
   return line.run(as_command({argv + 1, argv + argc}, line));
 }

@@ -1,4 +1,4 @@
-omnizarr_layer(zarr store metadata array cache ops)
+omnizarr_layer(zarr store metadata array cache ops ops/convert ops/diff)
 omnizarr_use_package(omnizarr_zarr Boost::filesystem Boost COMPONENTS filesystem)
 omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib)
 include(${PROJECT_SOURCE_DIR}/cmake/hdf5.cmake)

@@ -1,0 +1,286 @@
+#include "zarr/ops/convert/design.hpp"
+
+#include <algorithm>
+
+#include "core/cast.hpp"
+#include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/v3.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+#include "zarr/ops/convert/fill_design.hpp"
+
+namespace omnizarr {
+namespace {
+
+bool is_plain_number(const DataType& type) {
+  return type.kind() == Kind::signed_integer || type.kind() == Kind::unsigned_integer ||
+         type.kind() == Kind::floating || type.kind() == Kind::complex;
+}
+
+void check_name(const TreeNode& node, const DesignRules& rules, const Warn& warn) {
+  const std::string name = node.path.substr(node.path.rfind('/') + 1);
+  if (is_document_name(name) || name.starts_with(".omnizarr-")) {
+    throw Error(Errc::unsupported, "the name " + quote_json(name) + " is reserved in Zarr",
+                node.node->location().shown);
+  }
+  if (rules.format == Format::v3 && name.starts_with("__"))
+    warn("v3 reserves names that start with __, so some implementations may refuse this one");
+}
+
+/// Extensions that a reader may ignore stay within v3. No other format has a place for them.
+void carry_other_members(const Node& node, Format format, ObjectText& document, const Warn& warn) {
+  if (node.format() != Format::v2 && node.format() != Format::v3) return;
+  static const ObjectText known(R"({"zarr_format": 0, "node_type": 0, "shape": 0, "chunks": 0,
+    "dtype": 0, "data_type": 0, "chunk_grid": 0, "chunk_key_encoding": 0, "fill_value": 0,
+    "codecs": 0, "compressor": 0, "filters": 0, "order": 0, "dimension_separator": 0,
+    "consolidated_metadata": 0})");
+  const bool is_v3 = node.format() == Format::v3;
+  const ObjectText source(node.document());
+  for (const auto& [name, value] : source.members()) {
+    if (known.get(name) || value == "null" || value == "[]" ||
+        (is_v3 && (name == "attributes" || name == "dimension_names"))) {
+      continue;
+    }
+    if (is_v3 && format == Format::v3 && name != "storage_transformers") {
+      document.set(name, escape_non_ascii(quote_non_finite(value)));
+    } else {
+      warn("dropped the metadata member " + quote_json(name));
+    }
+  }
+}
+
+NodeDesign assemble(const TreeNode& node, ObjectText document, const ObjectText& attributes,
+                    const DesignRules& rules, const Warn& warn) {
+  check_name(node, rules, warn);
+  ObjectText portable;
+  for (const auto& [name, value] : attributes.members()) {
+    const std::string quoted = quote_non_finite(value);
+    if (quoted != value)
+      warn("put NaN or Infinity in quotes in the attribute " + quote_json(name) +
+           ", as JSON needs");
+    portable.add(name, escape_non_ascii(quoted));
+  }
+  NodeDesign design;
+  if (rules.format == Format::v3) {
+    document.set("attributes", portable.text(1));
+  } else if (!portable.members().empty()) {
+    design.attributes = portable.text() + "\n";
+  }
+  carry_other_members(*node.node, rules.format, document, warn);
+  design.document = document.text() + "\n";
+  return design;
+}
+
+class ArrayDesigner {
+ public:
+  ArrayDesigner(const TreeNode& node, const DesignRules& rules, const Warn& warn)
+      : node_(node),
+        state_(Access::of(*node.array).state()),
+        source_(state_->metadata),
+        rules_(rules),
+        asked_(rules.options),
+        warn_(warn),
+        labels_(read_labels(node)) {
+    // A scalar has no names to give, but in v2 xarray insists on the empty list.
+    if (rules.is_dataset && source_.shape.empty()) labels_.names.emplace();
+  }
+
+  NodeDesign design(const Survey& survey) {
+    ArrayOptions options{.shape = to_shape(source_.shape),
+                         .data_type = choose_type(),
+                         .format = rules_.format,
+                         .separator = choose_separator()};
+    choose_chunks(options);
+    options.codecs = choose_codecs(options.data_type);
+    const FillDesign fill = design_fill(*state_, survey, options.data_type, rules_, labels_, warn_);
+    options.fill_value = fill.text == "null" ? "" : fill.text;
+    ObjectText document(author(options).document);
+    if (fill.text == "null") document.set("fill_value", fill.text);
+    keep_key_encoding(document, options);
+    place_names(document);
+    warn_if_not_portable(document);
+    NodeDesign result = assemble(node_, document, labels_.attributes, rules_, warn_);
+    result.stores_absent_chunks = fill.stores_absent_chunks;
+    return result;
+  }
+
+ private:
+  Format source_format() const { return node_.node->format(); }
+  const ContextOptions& context() const { return Access::of(asked_.context).options; }
+
+  bool applies(const Shape& shape) const {
+    return !shape.empty() && (!rules_.is_hierarchy || shape.size() == source_.shape.size());
+  }
+
+  DataType choose_type() const {
+    const DataType& type = source_.type();
+    if (!asked_.data_type) return type;
+    const std::string name = node_.path.substr(node_.path.rfind('/') + 1);
+    if (rules_.is_hierarchy && *asked_.data_type != type &&
+        (!is_plain_number(type) || labels_.names == DimensionNames{name})) {
+      warn_("kept the data type, as for all coordinates and all that is not numbers");
+      return type;
+    }
+    require_convertible(type, *asked_.data_type, asked_.cast);
+    return *asked_.data_type;
+  }
+
+  std::optional<char> choose_separator() const {
+    if (asked_.separator || source_format() != rules_.format) return asked_.separator;
+    return source_.keys.separator;
+  }
+
+  void choose_chunks(ArrayOptions& options) const {
+    const bool new_chunks = applies(asked_.chunks);
+    options.chunks = new_chunks ? asked_.chunks : to_shape(source_.read_chunk_shape());
+    if (!source_.grid.is_regular() && !new_chunks)
+      warn_("made the rectilinear chunk grid regular, since few implementations read it");
+    if (asked_.shards && (asked_.shards->empty() || applies(*asked_.shards))) {
+      options.shards = *asked_.shards;
+      return;
+    }
+    const Sharding* sharding = source_.codecs->sharding();
+    if (sharding == nullptr || options.chunks.size() != source_.shape.size()) return;
+    if (rules_.format == Format::v2) return warn_("dropped the shards, which v2 does not have");
+    if (sharding->inner_codecs().sharding() != nullptr) warn_("flattened the shards within shards");
+    const Shape old_shards = to_shape(source_.grid.largest_chunk());
+    for (std::size_t axis = 0; axis < old_shards.size(); ++axis) {
+      const std::uint64_t chunk = std::max<std::uint64_t>(options.chunks[axis], 1);
+      options.shards.push_back((old_shards[axis] + chunk - 1) / chunk * chunk);
+    }
+    if (options.shards != old_shards)
+      warn_("enlarged the shards to " + to_string(options.shards) + ", a multiple of the chunks");
+  }
+
+  std::vector<std::string> choose_codecs(const DataType& type) const {
+    if (!asked_.codecs.empty()) return asked_.codecs;
+    Encoding encoding = Encoding::of(*source_.codecs, source_format(), source_.shape.size());
+    if (type != source_.type()) {
+      for (CodecDescription& step : encoding.steps) step.settings.remove("typesize");
+    }
+    return carry_over(encoding, type, rules_.format, asked_.keep_codecs, warn_).requests();
+  }
+
+  ArrayMetadata parse(const std::string& document) const {
+    QuirkLog ignored(false, false);
+    return make_zarr_node(node_.node->location(), rules_.format, true, document)
+        ->array_metadata({context()}, ignored);
+  }
+
+  AuthoredArray author(ArrayOptions options) const {
+    AuthoredArray array = author_array(options, rules_.format, context());
+    const Sharding* sharding = source_.codecs->sharding();
+    if (options.shards.empty() || sharding == nullptr || !sharding->index_at_start()) return array;
+    ObjectText settings = parse(array.document).codecs->descriptions().front().settings;
+    options.codecs = {
+        extension_text("sharding_indexed", settings.set("index_location", R"("start")"))};
+    options.chunks = std::exchange(options.shards, {});
+    return author_array(options, rules_.format, context());
+  }
+
+  void keep_key_encoding(ObjectText& document, const ArrayOptions& options) const {
+    if (source_format() != Format::v3 || rules_.format != Format::v3) return;
+    KeyEncoding keys = source_.keys;
+    keys.separator = options.separator.value_or(keys.separator);
+    document.set("chunk_key_encoding", v3_key_encoding_text(keys));
+  }
+
+  void place_names(ObjectText& document) {
+    if (!labels_.names) return;
+    const std::string text = dimension_names_text(*labels_.names);
+    if (rules_.format == Format::v3) {
+      document.set("dimension_names", text);
+    } else if (labels_.names_every_axis()) {
+      if (labels_.attributes.get(names_attribute))
+        warn_("dropped an attribute _ARRAY_DIMENSIONS that contradicts dimension_names");
+      labels_.attributes.set(names_attribute, text);
+    } else if (*labels_.names != DimensionNames(source_.shape.size())) {
+      warn_("dropped the dimension names " + text + ", since in v2 all axes are named or none");
+    }
+  }
+
+  void warn_if_not_portable(const ObjectText& document) const {
+    const ArrayMetadata output = parse(document.text());
+    if (!is_core_number(output.type()))
+      warn_("not every implementation reads the data type " + output.type().name());
+    const Encoding encoding = Encoding::of(*output.codecs, rules_.format, output.shape.size());
+    for (const CodecDescription& step : encoding.steps) {
+      if (!is_portable(step, rules_.format))
+        warn_("not every implementation reads the codec " + step.name);
+    }
+  }
+
+  const TreeNode& node_;
+  const std::shared_ptr<const ArrayState> state_;
+  const ArrayMetadata& source_;
+  const DesignRules& rules_;
+  const ConvertOptions& asked_;
+  const Warn& warn_;
+  Labels labels_;
+};
+
+void require_some_array(const std::vector<TreeNode>& tree, const Shape& shape,
+                        std::string_view what) {
+  if (shape.empty() || std::any_of(tree.begin(), tree.end(), [&](const TreeNode& node) {
+        return node.array && node.array->rank() == shape.size();
+      })) {
+    return;
+  }
+  throw Error(Errc::invalid_argument,
+              fmt::format("the {} {} have rank {}, but no array here has", what, to_string(shape),
+                          shape.size()),
+              tree.front().node->location().shown);
+}
+
+}  // namespace
+
+DesignRules DesignRules::of(const std::vector<TreeNode>& tree, const ConvertOptions& options) {
+  const Shape shards = options.shards.value_or(Shape());
+  require_some_array(tree, options.chunks, "chunks");
+  require_some_array(tree, shards, "shards");
+  const Node& root = *tree.front().node;
+  const bool stays_v2 = root.format() == Format::v2 && shards.empty();
+  DesignRules rules{options, options.format.value_or(stays_v2 ? Format::v2 : Format::v3),
+                    !root.is_array()};
+  require_writable_format(rules.format);
+  rules.is_dataset =
+      rules.is_hierarchy && std::any_of(tree.begin(), tree.end(), [](const TreeNode& node) {
+        return node.array && read_labels(node).names_every_axis();
+      });
+  return rules;
+}
+
+NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const Warn& warn) {
+  NodeDesign design = assemble(group, ObjectText(author_group(rules.format)),
+                               ObjectText(group.attributes_text()), rules, warn);
+  const Node& node = *group.node;
+  if (node.format() == Format::v2) {
+    design.consolidated = has_document(node.location(), v2_consolidated_name);
+  } else if (node.format() == Format::v3) {
+    design.consolidated =
+        ObjectText(node.document()).get("consolidated_metadata").value_or("null") != "null";
+  }
+  return design;
+}
+
+NodeDesign design_array(const TreeNode& array, const Survey& survey, const DesignRules& rules,
+                        const Warn& warn) {
+  return with_key(array.node->location().shown,
+                  [&] { return ArrayDesigner(array, rules, warn).design(survey); });
+}
+
+void report_quirks(const std::vector<TreeNode>& tree, bool strays_are_dropped,
+                   ConvertReport& report) {
+  collect_quirks(tree, report.quirks);
+  if (!strays_are_dropped) return;
+  for (const TreeNode& node : tree) {
+    for (const Quirk& quirk : node.handle().quirks.entries()) {
+      if (quirk.id != quirk_kind(QuirkId::stray_file).name) continue;
+      report.warnings.push_back(
+          {node.path, fmt::format("dropped {}{}, which is not part of the array or group",
+                                  quirk.key, quirk.count > 1 ? " and any more of its kind" : "")});
+    }
+  }
+}
+
+}  // namespace omnizarr

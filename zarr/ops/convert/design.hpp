@@ -1,0 +1,42 @@
+// The metadata of a conversion's output, from that of its source.
+#pragma once
+
+#include "omnizarr/convert.hpp"
+#include "zarr/ops/convert/encoding.hpp"
+#include "zarr/ops/convert/survey.hpp"
+#include "zarr/ops/convert/tree.hpp"
+
+namespace omnizarr {
+
+struct NodeDesign {
+  std::string document;
+  /// v2 only: the text of `.zattrs`, or "" for none.
+  std::string attributes{};
+  /// An array's fill value is not the source's, so what is absent there must be stored.
+  bool stores_absent_chunks = false;
+  /// A group has consolidated metadata.
+  bool consolidated = false;
+};
+
+/// What holds for every node of one conversion.
+struct DesignRules {
+  const ConvertOptions& options;
+  Format format;
+  /// The source is a group, so each option applies to the arrays that it suits.
+  bool is_hierarchy = false;
+  /// The source is a group with named axes in it, as xarray opens.
+  bool is_dataset = false;
+
+  /// Throws Errc::invalid_argument for an option that suits no array.
+  static DesignRules of(const std::vector<TreeNode>& tree, const ConvertOptions& options);
+};
+
+NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const Warn& warn);
+NodeDesign design_array(const TreeNode& array, const Survey& survey, const DesignRules& rules,
+                        const Warn& warn);
+
+/// Adds the source's quirks to the report, and a warning for the files that are not part of it.
+void report_quirks(const std::vector<TreeNode>& tree, bool strays_are_dropped,
+                   ConvertReport& report);
+
+}  // namespace omnizarr

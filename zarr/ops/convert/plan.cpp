@@ -1,0 +1,254 @@
+#include "zarr/ops/convert/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codecs/chain_builder.hpp"
+#include "zarr/ops/convert/tiling.hpp"
+
+namespace omnizarr {
+namespace {
+
+constexpr double mebibyte = 1 << 20;
+/// The rest is left for the allocator's slack and the codecs' own state.
+constexpr double usable_share = 0.875;
+/// Each is an open file.
+constexpr double most_open_shards = 256;
+
+struct Limits {
+  double bytes;
+  unsigned threads;
+  bool sparse;
+};
+
+class PassPlanner {
+ public:
+  /// `tile_element_bytes` is 0 for a pass that holds no tile.
+  PassPlanner(const ReadCost& read, const ArrayMetadata& output, double element_bytes,
+              double tile_element_bytes, const Limits& limits)
+      : read_(read),
+        shape_(output.shape),
+        grid_(OutputGrid::of(output)),
+        limits_(limits),
+        element_bytes_(element_bytes),
+        tile_element_bytes_(tile_element_bytes),
+        piece_bytes_(volume(grid_.piece) * element_bytes),
+        batch_bytes_(std::min(mebibyte, limits.bytes / 64)) {
+    thread_bytes_ =
+        std::max(read.scratch_bytes, coding_bytes(*grid_.piece_codecs, grid_.piece, element_bytes));
+    if (tile_element_bytes == 0) thread_bytes_ += piece_bytes_;
+    if (grid_.sharding != nullptr) {
+      index_bytes_ = 2 * static_cast<double>(grid_.sharding->index_read(grid_.stored).length);
+      thread_bytes_ += std::max(batch_bytes_, 2 * piece_bytes_) + index_bytes_;
+    }
+  }
+
+  double least_bytes() const { return thread_bytes_ + worker_bytes(grid_.piece); }
+
+  /// Fewer threads leave more memory for the tile, which may save more than they would.
+  std::optional<Pass> best() const {
+    std::optional<Pass> best;
+    const auto time_of = [](const Pass& pass) { return (pass.reads_per_chunk + 2) / pass.threads; };
+    const double affordable = (limits_.bytes - worker_bytes(grid_.piece)) / thread_bytes_;
+    for (auto threads = static_cast<unsigned>(std::clamp<double>(affordable, 0, limits_.threads));
+         threads != 0 && (!best || best->reads_per_chunk > 1); threads /= 2) {
+      const Pass pass = with_threads(threads);
+      if (!best || time_of(pass) < time_of(*best)) best = pass;
+    }
+    return best;
+  }
+
+ private:
+  double shards_touched(const Dims& tile) const {
+    double count = 1;
+    for (std::size_t axis = 0; axis < tile.size(); ++axis)
+      count *=
+          static_cast<double>(divide_up(std::min(tile[axis], shape_[axis]), grid_.stored[axis]));
+    return std::max(count, 1.0);
+  }
+
+  /// How many shards stay open from one tile to the next.
+  double open_shards(const Dims& tile) const {
+    for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+      if (tile[axis] < std::min(grid_.stored[axis], shape_[axis])) return shards_touched(tile);
+    }
+    return 0;
+  }
+
+  double worker_bytes(const Dims& tile) const {
+    return volume(tile, shape_) * tile_element_bytes_ + open_shards(tile) * index_bytes_;
+  }
+
+  Pass with_threads(unsigned threads) const {
+    const double room = limits_.bytes - threads * thread_bytes_;
+    const double shared_bytes = grid_.sharding != nullptr ? 4 * threads * piece_bytes_ : 0;
+    const double ample_bytes = std::max(std::min(4 * mebibyte, room / threads), shared_bytes);
+    Pass pass{.tile = choose_tile({shape_,
+                                   grid_.piece,
+                                   grid_.stored,
+                                   {read_.unit},
+                                   limits_.sparse,
+                                   ample_bytes / element_bytes_},
+                                  [&](const Dims& tile) {
+                                    return worker_bytes(tile) <= room &&
+                                           open_shards(tile) <= most_open_shards;
+                                  }),
+              .threads = threads};
+    pass.workers = static_cast<unsigned>(
+        std::clamp<double>(std::min(room / std::max(worker_bytes(pass.tile), 1.0),
+                                    most_open_shards / std::max(open_shards(pass.tile), 1.0)),
+                           1, threads));
+    // The shards of a tile are written side by side; with few of them, each must feed more threads.
+    // Workers share the threads only while there are units for all, so each counts on its own.
+    const double units = std::ceil(
+        volume(shape_) / std::max({volume(pass.tile, shape_), volume(grid_.stored, shape_), 1.0}));
+    const double side_by_side =
+        std::clamp<double>(units, 1, pass.workers) * shards_touched(pass.tile);
+    pass.batch = static_cast<std::uint64_t>(
+        std::max({1.0, batch_bytes_ / piece_bytes_, 2 * threads / side_by_side}));
+    pass.reads_per_chunk = reads_per_chunk(shape_, pass.tile, read_.unit);
+    return pass;
+  }
+
+  const ReadCost& read_;
+  Dims shape_;
+  OutputGrid grid_;
+  Limits limits_;
+  double element_bytes_;
+  double tile_element_bytes_;
+  double piece_bytes_;
+  double batch_bytes_;
+  double thread_bytes_ = 0;
+  double index_bytes_ = 0;
+};
+
+Transplant possible_transplant(const ArrayState& source, const ArrayState& output) {
+  const ArrayMetadata& from = source.metadata;
+  const ArrayMetadata& to = output.metadata;
+  const Sharding* sharding = plain_sharding(*from.codecs);
+  const CodecChain& codecs = sharding != nullptr ? sharding->inner_codecs() : *from.codecs;
+  const OutputGrid grid = OutputGrid::of(to);
+  if (from.type() != to.type() || !from.grid.is_regular() || codecs.sharding() != nullptr ||
+      grid.piece_codecs->sharding() != nullptr || from.read_chunk_shape() != grid.piece) {
+    return Transplant::none;
+  }
+  const Encoding had = Encoding::of(codecs, source.node->format(), from.shape.size());
+  const Encoding wanted = Encoding::of(*grid.piece_codecs, output.node->format(), to.shape.size());
+  if (is_same_encoding(had, wanted, to.type())) return Transplant::same_bytes;
+  return is_zlib_to_gzip(had, wanted, to.type()) ? Transplant::zlib_to_gzip : Transplant::none;
+}
+
+/// The chunks of a spill lie within the tiles of both passes: as long as the source's where those
+/// are the shorter, and otherwise as long as the second pass's `tile`.
+Dims spill_chunks(const Dims& shape, const Dims& read_unit, const Dims& tile,
+                  double most_elements) {
+  const auto first_pass_fits = [&](const Dims& box) { return volume(box, shape) <= most_elements; };
+  Dims first = read_unit;
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (std::size_t axis = first.size(); axis-- > 0;) {
+      if (first[axis] > std::min(tile[axis], shape[axis]) / 2) continue;
+      first[axis] *= 2;
+      grew |= first_pass_fits(first);
+      if (!first_pass_fits(first)) first[axis] /= 2;
+    }
+  }
+  for (std::size_t axis = 0; axis < first.size(); ++axis)
+    first[axis] = std::min({first[axis], tile[axis], shape[axis]});
+  return first;
+}
+
+ArrayMetadata spill_array(const ArrayMetadata& source, Dims chunks, double most_elements,
+                          const Context& context) {
+  while (volume(chunks) > std::max(most_elements, 1.0)) {
+    std::int64_t& longest = *std::max_element(chunks.begin(), chunks.end());
+    longest = divide_up(longest, 2);
+  }
+  const JsonCursor fastest =
+      JsonCursor::parse(R"([{"name": "blosc", "configuration": {"cname": "lz4", "clevel": 1}}])");
+  return {.shape = source.shape,
+          .grid = ChunkGrid::regular(chunks),
+          .keys = {.prefix = "", .separator = '/'},
+          .codecs = ChainBuilder::parse_v3(fastest, source.codecs->elements(), chunks,
+                                           {Access::of(context).options, true})};
+}
+
+/// Costs are in reads of the whole source.
+void spill_if_cheaper(const ArrayMetadata& source, const ReadCost& read, const Survey& survey,
+                      const ArrayMetadata& output, double output_element_bytes,
+                      const Limits& limits, const Context& context, TransferPlan& plan) {
+  constexpr double cost_of_writing = 1;
+  constexpr double cost_of_reading_back = 0.5;
+  constexpr double bytes_per_file_overhead = 64 << 10;
+  if (plan.pass.reads_per_chunk <= 1 + cost_of_writing + cost_of_reading_back) return;
+  const double element_bytes = survey.element_bytes;
+  const Dims chunks =
+      spill_chunks(source.shape, read.unit, plan.pass.tile, limits.bytes / 2 / element_bytes);
+  ArrayMetadata spill = spill_array(
+      source, chunks, std::min(4 * mebibyte, limits.bytes / 32) / element_bytes, context);
+  const ReadCost read_back = read_cost(spill, element_bytes);
+  const auto first = PassPlanner(read, spill, element_bytes, element_bytes, limits).best();
+  const auto second =
+      PassPlanner(read_back, output, output_element_bytes, output_element_bytes, limits).best();
+  if (!first || !second) return;
+  const double overhead = 1 + bytes_per_file_overhead / (volume(read_back.unit) * element_bytes);
+  const double source_overhead =
+      1 + bytes_per_file_overhead / 8 / (volume(read.unit) * element_bytes);
+  const double cost =
+      first->reads_per_chunk + (cost_of_writing + cost_of_reading_back * second->reads_per_chunk) *
+                                   overhead / source_overhead;
+  if (cost >= plan.pass.reads_per_chunk) return;
+  plan.spill = std::move(spill);
+  plan.spill_pass = *first;
+  plan.pass = *second;
+}
+
+}  // namespace
+
+OutputGrid OutputGrid::of(const ArrayMetadata& array) {
+  const Dims stored = array.grid.largest_chunk();
+  const Sharding* sharding = plain_sharding(*array.codecs);
+  if (sharding == nullptr) return {stored, stored, array.codecs.get(), nullptr};
+  return {sharding->inner_shape(), stored, &sharding->inner_codecs(), sharding};
+}
+
+TransferPlan plan_transfer(const ArrayState& source, const Survey& survey, const ArrayState& output,
+                           bool stores_absent_chunks, const ConvertOptions& options) {
+  const DataType& type = output.metadata.type();
+  const double element_bytes =
+      type.is_variable_length() ? survey.element_bytes : static_cast<double>(type.size());
+  TransferPlan plan{.transplant = possible_transplant(source, output),
+                    .sparse = survey.is_sparse() && !stores_absent_chunks};
+  plan.bytes = (plan.sparse ? survey.stored_elements : survey.elements) * element_bytes;
+  plan.pass.tile = OutputGrid::of(output.metadata).stored;
+  if (plan.bytes == 0) return plan;
+
+  const Limits limits{usable_share * static_cast<double>(options.memory),
+                      Access::of(options.context).scheduler.threads(), plan.sparse};
+  const ReadCost read = read_cost(source.metadata, survey.element_bytes);
+  const bool copies = plan.transplant != Transplant::none;
+  const PassPlanner planner(read, output.metadata, element_bytes, copies ? 0 : element_bytes,
+                            limits);
+  const std::optional<Pass> pass = planner.best();
+  if (!pass) {
+    throw Error(
+        Errc::limit_exceeded,
+        fmt::format("going from chunks of {} to chunks of {} takes at least {:.0f} MiB of memory, "
+                    "but the cap is {:.4g} MiB; raise it, or ask for smaller chunks",
+                    to_string(source.metadata.read_chunk_shape()),
+                    to_string(OutputGrid::of(output.metadata).piece),
+                    std::ceil(planner.least_bytes() / usable_share / mebibyte),
+                    static_cast<double>(options.memory) / mebibyte),
+        source.node->location().shown);
+  }
+  plan.pass = *pass;
+  if (copies) {
+    plan.pass.reads_per_chunk = 1;
+  } else {
+    spill_if_cheaper(source.metadata, read, survey, output.metadata, element_bytes, limits,
+                     options.context, plan);
+  }
+  return plan;
+}
+
+}  // namespace omnizarr

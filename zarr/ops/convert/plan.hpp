@@ -1,0 +1,50 @@
+// How the elements of one array get to the output, within the memory allowed.
+#pragma once
+
+#include "omnizarr/convert.hpp"
+#include "zarr/ops/convert/design.hpp"
+
+namespace omnizarr {
+
+/// An output's chunks: those that are encoded one at a time, and those that are stored.
+struct OutputGrid {
+  Dims piece;
+  Dims stored;
+  const CodecChain* piece_codecs;
+  /// Null if a piece is a stored chunk.
+  const Sharding* sharding;
+
+  /// `array` has a regular grid, and outlives the result.
+  static OutputGrid of(const ArrayMetadata& array);
+};
+
+/// One sweep from an array to another.
+struct Pass {
+  Dims tile;
+  unsigned threads = 1;
+  /// How many tiles are in memory at once.
+  unsigned workers = 1;
+  /// How many inner chunks of one shard are encoded before they are written out.
+  std::uint64_t batch = 1;
+  double reads_per_chunk = 1;
+};
+
+enum class Transplant { none, same_bytes, zlib_to_gzip };
+
+struct TransferPlan {
+  Transplant transplant = Transplant::none;
+  /// Only the tiles that the source has chunks in are visited.
+  bool sparse = false;
+  /// A temporary array, which `spill_pass` writes and `pass` then reads in place of the source.
+  std::optional<ArrayMetadata> spill{};
+  Pass spill_pass{};
+  Pass pass{};
+  /// The bytes of elements that each pass moves.
+  double bytes = 0;
+};
+
+/// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory`.
+TransferPlan plan_transfer(const ArrayState& source, const Survey& survey, const ArrayState& output,
+                           bool stores_absent_chunks, const ConvertOptions& options);
+
+}  // namespace omnizarr

@@ -1,0 +1,148 @@
+#include "zarr/ops/convert/survey.hpp"
+
+#include <algorithm>
+
+#include "zarr/array/delivery.hpp"
+
+namespace omnizarr {
+namespace {
+
+using SizedVisitor = FunctionRef<void(const Region&, std::uint64_t stored_size)>;
+
+void visit_inner_chunks(const ArrayState& array, const Sharding& sharding, const Dims& index,
+                        const Job& job, SizedVisitor visit) {
+  const ChunkGrid& grid = array.metadata.grid;
+  const Dims shape = grid.shape_of(index);
+  const StoredChunk shard = array.chunks->open(index, sharding.index_read(shape), job.quirks);
+  if (!shard.blob) return;
+  with_key(shard.place, [&] {
+    const ChunkContext context{&job.quirks, shard.place};
+    const ShardIndex entries = sharding.read_index(*shard.blob, shape, context);
+    const Dims counts = sharding.inner_counts(shape);
+    const Dims cut = grid.cut_of(index, array.metadata.shape);
+    const Dims origin = grid.origin_of(index);
+    for (std::int64_t position = 0, end = product(counts); position < end; ++position) {
+      const auto range = entries.find(position, context);
+      if (!range) continue;
+      const Dims inner = unravel(position, counts);
+      Region box = Region::box(sharding.inner_grid().origin_of(inner),
+                               sharding.inner_grid().cut_of(inner, cut));
+      if (volume(box.count) == 0) continue;
+      for (std::size_t axis = 0; axis < origin.size(); ++axis) box.start[axis] += origin[axis];
+      visit(box, range->length);
+    }
+  });
+}
+
+void visit_stored(const ArrayState& array, const Job& job, SizedVisitor visit) {
+  const ArrayMetadata& metadata = array.metadata;
+  const Dims counts = metadata.grid.chunk_counts(metadata.shape);
+  const Sharding* sharding = plain_sharding(*metadata.codecs);
+  const auto visit_chunk = [&](const Dims& index, std::uint64_t size) {
+    job.check_stop();
+    if (!std::equal(index.begin(), index.end(), counts.begin(), std::less<>())) return;
+    if (sharding != nullptr) return visit_inner_chunks(array, *sharding, index, job, visit);
+    visit(Region::box(metadata.grid.origin_of(index), metadata.grid.cut_of(index, metadata.shape)),
+          size);
+  };
+  array.chunks->list(visit_chunk, job.quirks);
+}
+
+double mean_string_bytes(const ArrayState& array, const Region& box, const Job& job) {
+  const DataType& type = array.metadata.type();
+  const Elements sample(type, box.count);
+  read_region(array.metadata, *array.chunks, box, {sample.view(), type}, job);
+  const auto* strings = reinterpret_cast<const std::string*>(sample.view().data);
+  double bytes = 0;
+  for (std::int64_t i = 0, end = product(box.count); i < end; ++i)
+    bytes += static_cast<double>(strings[i].size());
+  return bytes / volume(box.count);
+}
+
+/// As ArrayMetadata::read_chunk_shape, but a shard that is compressed as a whole is read as a
+/// whole.
+Dims decoded_unit(const ArrayMetadata& array) {
+  return array.codecs->has_bytes_codecs() ? array.grid.largest_chunk() : array.read_chunk_shape();
+}
+
+}  // namespace
+
+const Sharding* plain_sharding(const CodecChain& codecs) {
+  return codecs.descriptions().size() == 1 ? codecs.sharding() : nullptr;
+}
+
+double volume(const Dims& shape) { return volume(shape, shape); }
+
+double volume(const Dims& shape, const Dims& bounds) {
+  constexpr double huge = 1e200;
+  double result = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    result = std::min(huge, result * static_cast<double>(std::min(shape[axis], bounds[axis])));
+  return result;
+}
+
+void for_each_stored_box(const ArrayState& array, const Job& job,
+                         FunctionRef<void(const Region&)> visit) {
+  visit_stored(array, job, [&](const Region& box, std::uint64_t /*size*/) { visit(box); });
+}
+
+Survey survey_array(const ArrayState& array, const Job& job) {
+  const ArrayMetadata& metadata = array.metadata;
+  Survey survey{.elements = volume(metadata.shape),
+                .element_bytes = static_cast<double>(metadata.type().size())};
+  if (survey.elements == 0) return survey;
+  std::optional<Region> largest;
+  if (array.keyed != nullptr && !array.node->chunk_location().store->traits().listable) {
+    survey.stored_elements = survey.elements;
+    largest = Region::whole(metadata.grid.cut_of(Dims(metadata.shape.size(), 0), metadata.shape));
+  } else {
+    std::uint64_t largest_size = 0;
+    visit_stored(array, job, [&](const Region& box, std::uint64_t size) {
+      survey.stored_elements += volume(box.count);
+      if (largest && size <= largest_size) return;
+      largest = box;
+      largest_size = size;
+    });
+  }
+  if (largest && metadata.type().is_variable_length())
+    survey.element_bytes += sizeof(std::string_view) + mean_string_bytes(array, *largest, job);
+  return survey;
+}
+
+double coding_bytes(const CodecChain& codecs, const Dims& shape, double element_bytes) {
+  if (const Sharding* sharding = codecs.sharding()) {
+    return 2 * volume(shape) * element_bytes +
+           coding_bytes(sharding->inner_codecs(), sharding->inner_shape(), element_bytes);
+  }
+  // A codec's input and output, and in a longer chain what the first one was given.
+  return (codecs.descriptions().size() > 2 ? 3 : 2) * volume(shape) * element_bytes;
+}
+
+ReadCost read_cost(const ArrayMetadata& array, double element_bytes) {
+  const CodecChain* leaf = array.codecs.get();
+  ReadCost cost{decoded_unit(array)};
+  if (const Sharding* sharding = leaf->sharding()) {
+    const Dims shard = leaf->serialized_shape(array.grid.largest_chunk());
+    cost.scratch_bytes = static_cast<double>(sharding->index_read(shard).length);
+  }
+  while (leaf->sharding() != nullptr && leaf->permutation() && !leaf->has_bytes_codecs())
+    leaf = &leaf->sharding()->inner_codecs();
+  double coding = coding_bytes(*leaf, cost.unit, element_bytes);
+  const std::size_t rank = array.shape.size();
+  if (leaf == array.codecs.get() && leaf->plain_swap_width() && !leaf->has_bytes_codecs() &&
+      leaf->permutation() == identity_permutation(rank) && rank != 0) {
+    // Of an uncompressed chunk only the rows that are wanted are read, a few at a time.
+    constexpr double slab_bytes = 256 << 10;
+    double room = slab_bytes / element_bytes;
+    for (std::size_t axis = rank; axis-- > 0;) {
+      const double length = std::clamp(room, 1.0, static_cast<double>(cost.unit[axis]));
+      cost.unit[axis] = static_cast<std::int64_t>(length);
+      room /= length;
+    }
+    coding = std::min(coding, 2 * slab_bytes);
+  }
+  cost.scratch_bytes += coding;
+  return cost;
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,143 @@
+#include "zarr/ops/diff/elements.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/fill.hpp"
+
+namespace omnizarr {
+namespace {
+
+enum class Family { number, text, bytes, other };
+
+Family family_of(const DataType& type) {
+  switch (type.kind()) {
+    case Kind::string:
+    case Kind::fixed_string: return Family::text;
+    case Kind::bytes:
+    case Kind::fixed_bytes: return Family::bytes;
+    case Kind::datetime:
+    case Kind::timedelta: return Family::other;
+    default: return number_format(type) != nullptr ? Family::number : Family::other;
+  }
+}
+
+const NumberFormat* format_if_number(const DataType& type) {
+  return family_of(type) == Family::number ? number_format(type) : nullptr;
+}
+
+std::string_view bytes_of(const std::byte* element, const DataType& type) {
+  if (type.is_variable_length()) return *reinterpret_cast<const std::string*>(element);
+  return {reinterpret_cast<const char*>(element), type.size()};
+}
+
+std::string text_of(const std::byte* element, const DataType& type) {
+  // v2 spells every record, even one with subarrays.
+  const bool has_subarray = std::any_of(type.fields().begin(), type.fields().end(),
+                                        [](const auto& field) { return !field.shape.empty(); });
+  return fill_text(bytes_of(element, type), type, {.v2 = has_subarray});
+}
+
+/// Field by field, so that NaN equals NaN there too.
+bool are_equal_records(const std::byte* a, const std::byte* b, const DataType& type,
+                       const DiffOptions& options, double& largest_error) {
+  bool equal = true;
+  std::size_t at = 0;
+  for (const DataType::Field& field : type.fields()) {
+    const ElementComparer comparer(field.type, field.type, options);
+    for (const std::size_t end = at + field_size(field); at < end; at += field.type.size())
+      equal &= comparer.are_equal(a + at, b + at, largest_error);
+  }
+  return equal;
+}
+
+/// 0 for two NaNs, or for two like infinities.
+long double distance(long double a, long double b) {
+  return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::abs(a - b);
+}
+
+}  // namespace
+
+bool are_comparable(const DataType& a, const DataType& b) {
+  return a == b || (family_of(a) == family_of(b) && family_of(a) != Family::other);
+}
+
+ElementComparer::ElementComparer(DataType a, DataType b, const DiffOptions& options)
+    : a_(std::move(a)),
+      b_(std::move(b)),
+      options_(options),
+      a_format_(format_if_number(a_)),
+      b_format_(format_if_number(b_)),
+      has_complex_(a_.kind() == Kind::complex || b_.kind() == Kind::complex),
+      same_layout_(a_ == b_ && !a_.is_variable_length()) {}
+
+bool ElementComparer::are_equal_numbers(const std::byte* a, const std::byte* b,
+                                        double& largest_error) const {
+  const long double real = b_format_->load(b);
+  long double error = distance(a_format_->load(a), real);
+  long double magnitude = std::abs(real);
+  if (has_complex_) {
+    const long double a_imaginary =
+        a_.kind() == Kind::complex ? a_format_->load(a + a_format_->size()) : 0;
+    const long double imaginary =
+        b_.kind() == Kind::complex ? b_format_->load(b + b_format_->size()) : 0;
+    error = std::hypot(error, distance(a_imaginary, imaginary));
+    magnitude = std::hypot(real, imaginary);
+  }
+  if (error == 0) return true;
+  if (!std::isfinite(error)) return false;
+  constexpr long double highest = std::numeric_limits<double>::max();
+  largest_error = std::max(largest_error, static_cast<double>(std::min(error, highest)));
+  return error <= options_.atol + (std::isfinite(magnitude) ? options_.rtol * magnitude : 0);
+}
+
+bool ElementComparer::are_equal(const std::byte* a, const std::byte* b,
+                                double& largest_error) const {
+  if (a_format_ != nullptr) return are_equal_numbers(a, b, largest_error);
+  if (a_ != b_) return text_of(a, a_) == text_of(b, b_);
+  if (bytes_of(a, a_) == bytes_of(b, b_)) return true;
+  return a_.kind() == Kind::structured && are_equal_records(a, b, a_, options_, largest_error);
+}
+
+ElementDifference ElementComparer::describe(const Region& box, std::int64_t position,
+                                            const std::byte* a, const std::byte* b) const {
+  Dims index = unravel(position, box.count);
+  for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += box.start[axis];
+  return {to_shape(index), text_of(a, a_), text_of(b, b_)};
+}
+
+ValueComparison ElementComparer::compare(const Region& box, const std::byte* a, const std::byte* b,
+                                         std::int64_t first, std::int64_t count) const {
+  constexpr std::int64_t stretch = 256;
+  const auto a_size = static_cast<std::int64_t>(a_.size());
+  const auto b_size = static_cast<std::int64_t>(b_.size());
+  ValueComparison result;
+  for (std::int64_t start = first; start < first + count; start += stretch) {
+    const std::int64_t end = std::min(start + stretch, first + count);
+    if (same_layout_ && std::memcmp(a + start * a_size, b + start * b_size,
+                                    static_cast<std::size_t>((end - start) * a_size)) == 0) {
+      continue;
+    }
+    for (std::int64_t at = start; at < end; ++at) {
+      if (are_equal(a + at * a_size, b + at * b_size, result.largest_error)) continue;
+      if (++result.differing <= options_.max_listed)
+        result.first.push_back(describe(box, at, a + at * a_size, b + at * b_size));
+    }
+  }
+  return result;
+}
+
+void ElementComparer::merge(ValueComparison part, ValueComparison& total) const {
+  if (__builtin_add_overflow(total.differing, part.differing, &total.differing))
+    total.differing = std::numeric_limits<std::uint64_t>::max();
+  total.largest_error = std::max(total.largest_error, part.largest_error);
+  if (part.first.empty()) return;
+  std::move(part.first.begin(), part.first.end(), std::back_inserter(total.first));
+  std::sort(
+      total.first.begin(), total.first.end(),
+      [](const ElementDifference& a, const ElementDifference& b) { return a.index < b.index; });
+  if (total.first.size() > options_.max_listed) total.first.resize(options_.max_listed);
+}
+
+}  // namespace omnizarr
