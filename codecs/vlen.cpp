@@ -64,7 +64,7 @@ class Vlen final : public Serializer {
       }
       const std::string_view element = rest.substr(number_size, length);
       require_text(element, i, Errc::corrupt_data);
-      store_le(views.data() + i * sizeof element, element);
+      store_le(views.data() + i * sizeof(std::string_view), element);
       rest.remove_prefix(number_size + length);
     }
     if (!rest.empty()) fail(Errc::corrupt_data, "{} bytes follow the last element", rest.size());

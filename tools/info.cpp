@@ -78,6 +78,7 @@ std::string node_json(const Summary& node, int depth) {
   }
   add("attributes", escape_non_ascii(quote_bare_floats(trim(node.attributes_json))));
   std::vector<std::string> items;
+  items.reserve(node.quirks.size());
   for (const Quirk& quirk : node.quirks) {
     items.push_back(ObjectText()
                         .add("id", quote_json(quirk.id))

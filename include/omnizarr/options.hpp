@@ -39,7 +39,7 @@ struct OpenOptions {
 struct ArrayOptions {
   Shape shape{};
   DataType data_type{};
-  /// The unit of reading. Chosen if empty.
+  /// The unit of reading. Advised if empty.
   Shape chunks{};
   /// The unit of storage, a multiple of `chunks` (v3 only). Empty for no sharding.
   Shape shards{};
@@ -51,7 +51,7 @@ struct ArrayOptions {
   /// false or the empty string.
   std::string fill_value{};
   DimensionNames dimension_names{};
-  /// By default that of the parent Group, or else v3.
+  /// By default that of the group above, or else v3.
   std::optional<Format> format{};
   /// '/' or '.' between the numbers of a chunk's key. By default '/' in v3 and '.' in v2.
   std::optional<char> separator{};
@@ -65,7 +65,7 @@ struct ArrayOptions {
 };
 
 struct GroupOptions {
-  /// By default that of the parent Group, or else v3.
+  /// By default that of the group above, or else v3.
   std::optional<Format> format{};
   /// Replace an array or group that is there. Anything else is never replaced.
   bool overwrite = false;

@@ -13,21 +13,24 @@
 
 namespace omnizarr {
 
-/// Elements in the caller's memory, to be written to. `data` points at the first element.
-struct ArrayView {
-  void* data = nullptr;
-  DataType data_type{};
-  Shape shape{};
-  /// Bytes from an element to the next, per axis, of either sign. Empty means packed in C order.
-  std::vector<std::int64_t> byte_strides{};
-};
-
-/// Elements in the caller's memory, to be read. A stride of 0 repeats a value along its axis.
+/// Elements in the caller's memory, to be read. `data` points at the first element.
 struct ConstArrayView {
   const void* data = nullptr;
   DataType data_type{};
   Shape shape{};
+  /// Bytes from an element to the next, per axis, of either sign. Empty means packed in C order.
+  /// A stride of 0 repeats a value along its axis.
   std::vector<std::int64_t> byte_strides{};
+};
+
+/// Elements in the caller's memory, to be written to. The members are as in ConstArrayView.
+struct ArrayView {
+  void* data = nullptr;
+  DataType data_type{};
+  Shape shape{};
+  std::vector<std::int64_t> byte_strides{};
+
+  operator ConstArrayView() const { return {data, data_type, shape, byte_strides}; }
 };
 
 /// The product of the lengths. Throws Errc::limit_exceeded if that many elements of

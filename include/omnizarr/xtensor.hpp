@@ -17,7 +17,8 @@ namespace omnizarr {
 namespace detail {
 
 template <class E>
-constexpr bool is_strided_memory = xt::has_data_interface<E>::value && xt::has_strides<E>::value;
+constexpr bool is_strided_memory =
+    std::conjunction_v<xt::has_data_interface<E>, xt::has_strides<E>>;
 
 template <class View, class E>
 View view_of_xtensor(E& values) {

@@ -223,6 +223,14 @@ TEST_CASE("groups are made on the way to a node, listed and erased") {
   }
 }
 
+TEST_CASE("a view that was read into can be appended") {
+  const TempDir folder;
+  const Array array = small_array(folder / "a");
+  NdArray<std::int16_t> row = array.read<std::int16_t>({range(0, 1)});
+  array.append(row.view());
+  CHECK(values_of<std::int16_t>(array, {2}) == Shorts{1, 2, 3});
+}
+
 TEST_CASE("a stop request ends a read") {
   const TempDir folder;
   const std::stop_source source;
