@@ -16,7 +16,9 @@ void add_regions(const Section& s, const Sample& plain) {
   region("edge-chunk", "An edge chunk is stored at full size", {{4, 5}, {6, 7}});
   region("column", "A column has strides of its own", {{0, 5}, {4, 5}});
   region("stepped", "The elements between the steps stay", {{0, 5, 2}, {0, 7, 2}});
-  region("empty", "An empty range changes nothing", {{2, 2}, {0, 7}});
+  // With a second write, so that doing nothing does not pass.
+  s.updates("empty", "An empty range changes nothing", plain,
+            {{Ranges{{2, 2}, {0, 7}}}, {Ranges{{0, 1}, {0, 1}}}});
 
   const Ranges one = {{1, 2}, {1, 2}};
   const Ranges first = {{0, 2}, {0, 3}};

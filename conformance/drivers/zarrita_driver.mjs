@@ -8,6 +8,10 @@ import { pathToFileURL } from "node:url";
 const writeReply = process.stdout.write.bind(process.stdout);
 process.stdout.write = (text) => writeSync(2, text) > 0;
 
+// When one chunk of a request fails, zarrita can leave the rejections of others unhandled. Node would
+// then exit during a later request, which is not to blame.
+process.on("unhandledRejection", (error) => console.error(error));
+
 const modules = join(process.argv[2], "node_modules");
 const load = (file) => import(pathToFileURL(join(modules, file)));
 const zarr = await load("zarrita/dist/src/index.js");
