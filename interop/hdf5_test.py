@@ -2,6 +2,7 @@
 
 import base64
 import json
+import pickle
 import random
 import zlib
 
@@ -9,6 +10,8 @@ import h5py
 import numcodecs
 import numpy as np
 import pytest
+import xarray
+import zarr
 from h5py import h5d, h5p, h5s, h5t, h5z
 
 VALUES = (np.arange(21 * 17).reshape(21, 17) * 37) % 101
@@ -344,6 +347,26 @@ def test_changed_bytes_never_give_other_values(path, tmp_path, omnizarr):
             assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
 
 
+def test_convert_transplants_chunks(path, tmp_path, omnizarr):
+    values = np.tile(VALUES, (8, 8)).astype("f4")
+    with h5py.File(path, "w") as file:
+        layout = {"data": values, "chunks": (84, 68), "shuffle": True}
+        dataset = file.create_dataset("a", compression="gzip", **layout)
+        dataset.id.write_direct_chunk((0, 68), values[:84, 68:].tobytes(), filter_mask=3)
+        stored = dataset.id.read_direct_chunk((0, 0))[1]
+        file.create_dataset("lzf", compression="lzf", **layout)
+        plain = file.create_dataset("plain", data=values, chunks=(84, 68), compression="gzip")
+        plain_stored = plain.id.read_direct_chunk((0, 0))[1]
+    same_codecs = ("--codec", "shuffle:elementsize=4", "--codec", "zlib:4")
+    omnizarr("convert", path / "a", tmp_path / "same", "--format", "2", *same_codecs)
+    assert (tmp_path / "same/0.0").read_bytes() == stored
+    assert_same(zarr.open_array(tmp_path / "same")[...], values)
+    omnizarr("convert", path, tmp_path / "out.zarr", "--format", "2")
+    assert (tmp_path / "out.zarr/plain/0.0").read_bytes() == plain_stored
+    for name in ("a", "lzf", "plain"):
+        assert_same(zarr.open_array(tmp_path / "out.zarr" / name)[...], values)
+
+
 WRITE_NETCDF = """
 import sys, netCDF4, numpy as np
 with netCDF4.Dataset(sys.argv[1], "w") as file:
@@ -369,6 +392,14 @@ with netCDF4.Dataset(sys.argv[1], "w") as file:
     other.createVariable("w", "i4", ("y",))[:] = [1, 2, 3]
 """
 
+OPEN_NETCDF = """
+import pickle, sys, netCDF4
+with netCDF4.Dataset(sys.argv[1]) as file:
+    file.set_auto_maskandscale(False)
+    variables = {name: (v.dimensions, v[...], v.__dict__) for name, v in file.variables.items()}
+    print(pickle.dumps({"data_vars": variables, "attrs": file.__dict__}).hex())
+"""
+
 
 @pytest.fixture(scope="module")
 def netcdf(peer_python, tmp_path_factory):
@@ -390,6 +421,14 @@ def test_netcdf_dimensions(netcdf, info, read):
     other = {child["name"]: child["dimension_names"] for child in root["other"]["children"]}
     assert other == {"z": ["z", "x"], "w": ["y"]}
     assert read(netcdf / "other/w").tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_xarray_finds_converted_netcdf_identical(netcdf, tmp_path, omnizarr, peer_python, version):
+    omnizarr("convert", netcdf, tmp_path / "out.zarr", "--format", version)
+    expected = pickle.loads(bytes.fromhex(peer_python("geo", OPEN_NETCDF, netcdf)))
+    found = xarray.load_dataset(tmp_path / "out.zarr", engine="zarr", consolidated=False)
+    xarray.testing.assert_identical(found, xarray.decode_cf(xarray.Dataset(**expected)))
 
 
 def test_scales_and_labels_name_axes(path, info):
