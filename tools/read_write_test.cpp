@@ -1,4 +1,6 @@
 // The commands info, read and write, as a user runs them.
+#include <sys/stat.h>
+
 #include "core/json_cursor.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "tools/cli_testing.hpp"
@@ -96,6 +98,30 @@ TEST_CASE_FIXTURE(Workspace, "metadata from a file is written in the form that e
   CHECK(written["fill_value"].text() + written["filters"].text() == "7null");
   CHECK(written["compressor"].text() ==
         R"({"blocksize":0,"clevel":5,"cname":"lz4","id":"blosc","shuffle":1})");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a metadata file in the working folder does not make that an array") {
+  output({"write", "in.npy", "a.zarr", "--format", "2"});
+  output({"write", "in.npy", "b.zarr"});
+  write_file(folder / "zarr.json", read_file(folder / "b.zarr/zarr.json"));
+  output({"write", "in.npy", "sub/out", "--metadata", "zarr.json"});
+  CHECK(!file_exists(folder / "sub/zarr.json"));
+  check_fails({"write", "in.npy", "zarr.json", "--overwrite"}, 2, "names a metadata document");
+  check_fails({"write", "in.npy", ".", "--overwrite"}, 2, "working folder");
+  check_fails({"write", "in.npy", "a.zarr/1/1"}, 2, "is an array");
+  CHECK(file_exists(folder / "in.npy"));
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "overwriting keeps a folder private, and spares one that is not Zarr") {
+  output({"write", "in.npy", "a.zarr"});
+  REQUIRE(chmod((folder / "a.zarr").c_str(), 0700) == 0);
+  output({"write", "in.npy", "a.zarr", "--overwrite"});
+  struct stat status {};
+  REQUIRE(stat((folder / "a.zarr").c_str(), &status) == 0);
+  CHECK((status.st_mode & 0777) == 0700);
+  write_file(folder / "notes/zarr.json", R"({"todo": "try Zarr"})");
+  check_fails({"write", "in.npy", "notes", "--overwrite"}, 2, "not a Zarr");
 }
 
 TEST_CASE_FIXTURE(Workspace, "usage errors exit with 2, and missing paths with 3") {

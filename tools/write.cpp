@@ -10,6 +10,7 @@
 #include "tools/npy.hpp"
 #include "tools/tiles.hpp"
 #include "zarr/array/handles.hpp"
+#include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/store/file.hpp"
 
@@ -132,6 +133,10 @@ AuthoredArray describe_array(const WriteArguments& arguments, const NpyReader& i
 
 void write_new(const WriteArguments& arguments, const NpyReader& input,
                const OpenOptions& options) {
+  if (is_document_name(split(arguments.path, '/').back())) {
+    fail(Errc::invalid_argument, "{} names a metadata document; give the folder of the new array",
+         arguments.path);
+  }
   const Location location = locate(arguments.path, Mode::read_write);
   const AuthoredArray authored =
       describe_array(arguments, input, location, Access::of(options.context).options);

@@ -19,11 +19,35 @@ bool is_node(const Location& location) {
          has_document(location, ".zgroup");
 }
 
+/// A document that is damaged counts as that of a group, so that changes below it go on.
 bool is_array(const Location& location) {
-  if (const auto text = read_document(location, "zarr.json")) {
-    return is_v3_array(JsonCursor::parse(*text, location.show("zarr.json")));
+  const auto text = read_document(location, "zarr.json");
+  if (!text) return has_document(location, ".zarray");
+  try {
+    return is_v3_array(JsonCursor::parse(*text));
+  } catch (const Error&) {
+    return false;
   }
-  return has_document(location, ".zarray");
+}
+
+bool is_group(const Location& location, Format format) {
+  return has_document(location, document_name(format, false)) && !is_array(location);
+}
+
+/// Whether a document there is Zarr's, even if damaged, and not some other file of that name.
+bool has_zarr_metadata(const Location& location) {
+  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
+    const auto text = read_document(location, name);
+    if (text && (text->empty() || name != "zarr.json" ||
+                 text->find("\"zarr_format\"") != std::string::npos))
+      return true;
+  }
+  return false;
+}
+
+bool is_chunk_name(std::string_view name) {
+  return name == "c" || name.starts_with("c.") ||
+         name.find_first_not_of("0123456789.") == std::string_view::npos;
 }
 
 bool is_named_as_root(const Location& location) {
@@ -54,20 +78,48 @@ void require_valid_name(const Location& location, Format format) {
   }
 }
 
+/// A working folder may hold the document of an array as a mere file, such as a template for
+/// `write --metadata`. It is taken for an array only if something else says that it is one.
+bool is_array_in_use(const Location& folder, const Location& below) {
+  if (!is_array(folder)) return false;
+  const std::size_t start = folder.prefix.size();
+  bool in_use =
+      folder.root_length || is_named_as_root(folder) ||
+      is_chunk_name(below.prefix.substr(start, below.prefix.find('/', start) - start)) ||
+      !ancestors_in_hierarchy(folder, has_document(folder, "zarr.json") ? Format::v3 : Format::v2)
+           .empty();
+  if (in_use || !folder.store->traits().listable) return true;
+  folder.store->list(folder.prefix, [&](const StoreEntry& entry) {
+    return !(in_use = is_chunk_name(entry.name));
+  });
+  return in_use;
+}
+
+void require_outside_arrays(const Location& location) {
+  std::optional<Location> above = location.parent();
+  while (above && !is_node(*above)) above = above->parent();
+  if (above && is_array_in_use(*above, location)) {
+    throw Error(Errc::invalid_argument,
+                above->shown + " is an array, and so can hold no other node", location.shown);
+  }
+}
+
+bool holds_working_folder(const std::string& folder) {
+  boost::system::error_code ignored;
+  return (boost::filesystem::current_path(ignored).string() + "/").starts_with(folder + "/");
+}
+
 /// Checks that a node of `format` can be made at `location`, whatever is there now.
 void require_room(const Location& location, Format format) {
   require_writable_format(format);
   if (!location.store->traits().writable) {
     throw Error(Errc::read_only, "the store cannot be written", location.shown);
   }
+  require_outside_arrays(location);
   const std::vector<Location> ancestors = ancestors_in_hierarchy(location, format);
   if (!ancestors.empty()) require_valid_name(location, format);
   for (const Location& ancestor : ancestors) {
     if (&ancestor != &ancestors.back()) require_valid_name(ancestor, format);
-    if (is_array(ancestor)) {
-      throw Error(Errc::invalid_argument,
-                  ancestor.shown + " is an array, and so can hold no other node", location.shown);
-    }
     if (ancestor.root_length && is_node(ancestor) &&
         !has_document(ancestor, document_name(format, false))) {
       throw Error(Errc::invalid_argument, "its parent group is of the other Zarr format",
@@ -105,7 +157,7 @@ std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format
   std::vector<Location> ancestors;
   std::size_t within = 0;  // How many of them are known to be in the hierarchy.
   for (std::optional<Location> next = node.parent(); next; next = next->parent()) {
-    if (!next->root_length && !has_document(*next, document_name(format, false)) &&
+    if (!next->root_length && !is_group(*next, format) &&
         (within != 0 || is_named_as_root(node) || !is_named_as_root(*next))) {
       // Only a plain name can be that of a member of a group that is further up.
       if (within != 0 || node.root_length || is_named_as_root(node) || is_node(*next)) break;
@@ -148,11 +200,16 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
         exists(status) && !is_directory(status)) {
       refuse_taken(destination_, "a file is there");
     }
+    if (holds_working_folder(*folder)) {
+      refuse_taken(
+          destination_,
+          "it holds the working folder, which would be replaced; run this from outside it");
+    }
     draft_.emplace(*folder);
     workplace_ = {directory_store(draft_->content_path()), "", destination_.shown, 0};
   }
   const Store& store = *destination_.store;
-  replaces_ = is_node(destination_);
+  replaces_ = has_zarr_metadata(destination_);
   if (replaces_ && !overwrite)
     refuse_taken(destination_, "an array or group is there; ask to overwrite it");
   if (!replaces_ && store.traits().listable && has_entries(store, destination_.prefix)) {

@@ -32,6 +32,19 @@ File lock_current(const std::string& path, bool lock_required) {
   }
 }
 
+/// A key is absent only if what exists of the way to it is folders: not a file, and not a link to a
+/// disk that is no longer mounted.
+void require_sound_folders(std::string path) {
+  struct stat status {};
+  do {
+    path = parent_path(path);
+  } while (lstat(path.c_str(), &status) != 0 && path != "/");
+  if (S_ISLNK(status.st_mode) && stat(path.c_str(), &status) != 0)
+    fail_errno("follow the link", path);
+  if (!S_ISDIR(status.st_mode))
+    throw Error(Errc::corrupt_data, "found a file, expected a folder of chunks", path);
+}
+
 bool holds(const File& current, const PutOptions& options) {
   if (!current.is_open()) return !options.if_version;
   return !options.if_absent &&
@@ -98,7 +111,11 @@ std::string DirectoryStore::folder_of(std::string_view prefix) const {
 }
 
 std::shared_ptr<Blob> DirectoryStore::open(std::string_view key, const FirstRead& /*first*/) const {
-  return open_file_blob(path_of(key));
+  std::shared_ptr<Blob> blob = open_file_blob(path_of(key));
+  // The key of a chunk ends in a digit. A document is also sought below files, to tell what they
+  // are.
+  if (!blob && key.back() >= '0' && key.back() <= '9') require_sound_folders(path_of(key));
+  return blob;
 }
 
 bool DirectoryStore::put(std::string_view key, std::span<const Bytes> parts,

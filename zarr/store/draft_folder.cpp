@@ -1,6 +1,7 @@
 #include "zarr/store/draft_folder.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <boost/filesystem/operations.hpp>
 #include <cerrno>
@@ -57,6 +58,11 @@ DraftFolder::~DraftFolder() {
 
 void DraftFolder::publish(bool replace, bool durable) {
   const std::string content = content_path();
+  // A private folder must stay private. Its group is kept where this process may set it.
+  if (struct stat old{}; stat(final_path_.c_str(), &old) == 0) {
+    const bool same_group = chown(content.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    chmod(content.c_str(), (old.st_mode & (same_group ? 07777 : 07707)) | S_IRWXU);
+  }
   if (!replace) {
     if (std::rename(content.c_str(), final_path_.c_str()) != 0) {
       if (errno != ENOTEMPTY && errno != EEXIST) fail_errno("create", final_path_);

@@ -86,6 +86,9 @@ TEST_CASE("a folder or a broken link in place of a file is not an absent key") {
   const auto store = directory_store(folder.path());
   CHECK_ERROR(store->get("folder"), Errc::corrupt_data, "folder");
   CHECK_ERROR(store->get("broken"), Errc::io, "link");
+  CHECK_ERROR(store->get("broken/0/1"), Errc::io, "link");
+  CHECK_ERROR(store->get("folder/file/1"), Errc::corrupt_data, "found a file");
+  CHECK(!store->get("folder/0/1"));
   CHECK(store->get("link")->text() == "x");
 }
 
