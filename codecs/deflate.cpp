@@ -1,5 +1,6 @@
 // https://zarr-specs.readthedocs.io/en/latest/v3/codecs/gzip/ and numcodecs' zlib: a deflate stream
-// in the wrapper of RFC 1952 or RFC 1950. ISA-L inflates; libdeflate deflates, or zlib on request.
+// in the wrapper of RFC 1952 or RFC 1950. ISA-L inflates; libdeflate deflates, or ISA-L where it is
+// as good, or zlib on request.
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #define ZLIB_CONST
@@ -97,6 +98,45 @@ libdeflate_compressor* compressor(int level) {
   return state.get();
 }
 
+/// Returns nothing if the stream does not fit `out`.
+std::optional<std::size_t> deflate_with_isal(const Bytes& in, Wrapper wrapper,
+                                             std::span<std::byte> out) {
+  if (in.size() > largest_step) return std::nullopt;
+  const Buffer tables(ISAL_DEF_LVL2_DEFAULT);
+  const Buffer state(sizeof(isal_zstream));
+  auto* stream = new (state.data()) isal_zstream;
+  isal_deflate_stateless_init(stream);
+  stream->level = 2;
+  stream->level_buf = reinterpret_cast<std::uint8_t*>(tables.data());
+  stream->level_buf_size = static_cast<std::uint32_t>(tables.size());
+  stream->gzip_flag = wrapper == Wrapper::gzip ? IGZIP_GZIP : IGZIP_ZLIB;
+  stream->end_of_stream = 1;
+  stream->next_in = const_cast<std::uint8_t*>(reinterpret_cast<const std::uint8_t*>(in.data()));
+  stream->avail_in = static_cast<std::uint32_t>(in.size());
+  stream->next_out = reinterpret_cast<std::uint8_t*>(out.data());
+  stream->avail_out = static_cast<std::uint32_t>(out.size());
+  if (isal_deflate_stateless(stream) != COMP_OK) return std::nullopt;
+  return stream->total_out;
+}
+
+/// At level 1 ISA-L is up to three times as fast as libdeflate, but on some data a quarter larger.
+/// So both try a sample from all over a large chunk, and ISA-L gets the chunk if it does about as
+/// well.
+bool suits_isal(const Bytes& in) {
+  constexpr std::size_t windows = 8;
+  constexpr std::size_t window = std::size_t{8} << 10;
+  if (in.size() < 16 * windows * window) return false;
+  Parts pieces;
+  for (std::size_t i = 0; i < windows; ++i)
+    pieces.push_back(in.slice(i * (in.size() / windows / 64 * 64), window));
+  const Bytes sample = join(pieces);
+  const Buffer out(2 * sample.size());
+  const std::size_t usual =
+      libdeflate_zlib_compress(compressor(1), sample.data(), sample.size(), out.data(), out.size());
+  return 100 * deflate_with_isal(sample, Wrapper::zlib, out.span()).value_or(out.size()) <=
+         103 * usual;
+}
+
 Bytes deflate_with_zlib(const Bytes& in, Wrapper wrapper, int level, CodecContext& context) {
   z_stream stream{};
   constexpr int default_memory_level = 8;
@@ -128,6 +168,12 @@ class Deflate final : public BytesCodec {
     if (use_zlib_) return deflate_with_zlib(in, wrapper_, level_, context);
     libdeflate_compressor* state = compressor(level_);
     Buffer out = context.allocate(libdeflate_gzip_compress_bound(state, in.size()));
+    const bool is_for_isal = level_ == 1 && suits_isal(in);
+    if (const auto size =
+            is_for_isal ? deflate_with_isal(in, wrapper_, out.span()) : std::nullopt) {
+      out.truncate(*size);
+      return out;
+    }
     const auto compress =
         wrapper_ == Wrapper::gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress;
     out.truncate(compress(state, in.data(), in.size(), out.data(), out.size()));

@@ -189,3 +189,22 @@ def test_zlib_encoder_gives_the_bytes_of_python(omnizarr, tmp_path):
     options = ["--format", "2", "--codec", "zlib:6", "--chunks", "5000", "--deflate-with-zlib"]
     omnizarr("write", tmp_path / "in.npy", tmp_path / "a", *options)
     assert (tmp_path / "a" / "0").read_bytes() == zlib.compress(values.tobytes(), 6)
+
+
+@pytest.mark.parametrize("codec", ["gzip", "zlib"])
+@pytest.mark.parametrize("kind", ["counts", "noise", "ramp", "walk", "zeros"])
+def test_large_level_1_streams_are_valid_and_as_small_as_zlibs(omnizarr, tmp_path, codec, kind):
+    numbers, count = np.random.default_rng(0), 1_200_000
+    values = {
+        "counts": numbers.poisson(20, count).astype("<f4"),
+        "noise": numbers.integers(256, size=count, dtype="u1"),
+        "ramp": (np.arange(count) % 1024 + np.arange(count) // 1024 * 7).astype("<u2"),
+        "walk": numbers.integers(-3, 4, count).cumsum().astype("<i4"),
+        "zeros": (numbers.random(count) < 0.01).astype("<u2"),
+    }[kind]
+    np.save(tmp_path / "in.npy", values)
+    options = ["--format", "2", "--codec", f"{codec}:1", "--chunks", count]
+    omnizarr("write", tmp_path / "in.npy", tmp_path / "a", *options)
+    stored = (tmp_path / "a" / "0").read_bytes()
+    assert zlib.decompress(stored, wbits=31 if codec == "gzip" else 15) == values.tobytes()
+    assert len(stored) <= 1.03 * len(zlib.compress(values.tobytes(), 1))
