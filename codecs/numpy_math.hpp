@@ -36,10 +36,12 @@ auto with_float_type(const NumberFormat& format, const Action& action) {
 template <class Action>
 auto with_integer_type(const NumberFormat& format, const Action& action) {
   const bool is_signed = format.family == NumberFormat::Family::signed_integer;
+  // NOLINTBEGIN(bugprone-branch-clone): the branches differ in type, which the check overlooks.
   if (format.bits <= 8) return is_signed ? action(std::int8_t()) : action(std::uint8_t());
   if (format.bits == 16) return is_signed ? action(std::int16_t()) : action(std::uint16_t());
   if (format.bits == 32) return is_signed ? action(std::int32_t()) : action(std::uint32_t());
   return is_signed ? action(std::int64_t()) : action(std::uint64_t());
+  // NOLINTEND(bugprone-branch-clone)
 }
 
 /// ndarray.astype. Integers wrap, and a float that does not fit gives what it does on x86-64.
