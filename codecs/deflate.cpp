@@ -123,9 +123,9 @@ std::optional<std::size_t> deflate_with_isal(const Bytes& in, Wrapper wrapper,
 /// So both try a sample from all over a large chunk, and ISA-L gets the chunk if it does about as
 /// well.
 bool suits_isal(const Bytes& in) {
-  constexpr std::size_t windows = 8;
-  constexpr std::size_t window = std::size_t{8} << 10;
-  if (in.size() < 16 * windows * window) return false;
+  constexpr std::size_t windows = 4;
+  constexpr std::size_t window = std::size_t{32} << 10;  // As far as deflate looks back.
+  if (in.size() < 8 * windows * window) return false;
   Parts pieces;
   for (std::size_t i = 0; i < windows; ++i)
     pieces.push_back(in.slice(i * (in.size() / windows / 64 * 64), window));
@@ -134,7 +134,7 @@ bool suits_isal(const Bytes& in) {
   const std::size_t usual =
       libdeflate_zlib_compress(compressor(1), sample.data(), sample.size(), out.data(), out.size());
   return 100 * deflate_with_isal(sample, Wrapper::zlib, out.span()).value_or(out.size()) <=
-         103 * usual;
+         104 * usual;
 }
 
 Bytes deflate_with_zlib(const Bytes& in, Wrapper wrapper, int level, CodecContext& context) {
