@@ -7,6 +7,7 @@
 #include <string>
 
 #include "omnizarr/codec.hpp"
+#include "omnizarr/remote.hpp"
 
 namespace omnizarr {
 
@@ -41,6 +42,8 @@ struct ContextOptions {
   bool read_ahead = true;
   /// The most files that the cache keeps open between reads.
   unsigned max_open_files = 64;
+
+  RemoteOptions remote{};
 };
 
 /// What the arrays of a Context have done since it was made. Later releases may add members.

@@ -18,6 +18,7 @@
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/read_many.hpp"
+#include "omnizarr/remote.hpp"
 #include "omnizarr/selection.hpp"
 #include "omnizarr/stack.hpp"
 #include "omnizarr/store.hpp"

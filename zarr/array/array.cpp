@@ -52,7 +52,7 @@ Array open_array(std::shared_ptr<Store> store, const std::string& path,
 }
 
 Array create_array(const std::string& path, const ArrayOptions& options) {
-  return create_at(locate(path, Mode::read_write), options);
+  return create_at(locate(path, Mode::read_write, options.context), options);
 }
 
 Array create_array(std::shared_ptr<Store> store, const std::string& path,

@@ -53,7 +53,7 @@ Group open_group(std::shared_ptr<Store> store, const std::string& path,
 }
 
 Group create_group(const std::string& path, const GroupOptions& options) {
-  return create_at(locate(path, Mode::read_write), options);
+  return create_at(locate(path, Mode::read_write, options.context), options);
 }
 
 Group create_group(std::shared_ptr<Store> store, const std::string& path,

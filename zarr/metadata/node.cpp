@@ -34,7 +34,7 @@ NodePtr find_node(const Location& location, const OpenOptions& options) {
 }  // namespace
 
 NodePtr open_node(const std::string& path, const OpenOptions& options) {
-  return open_node(locate(path, options.mode), options);
+  return open_node(locate(path, options.mode, options.context), options);
 }
 
 NodePtr open_node(const Location& location, const OpenOptions& options) {

@@ -122,7 +122,7 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
   const Shape shape{rows.size(), rows.front().length};
   const Widths widths = choose_widths(std::max<std::uint64_t>(shape[0] * type.size(), 1), shape[1],
                                       context.scheduler.threads(), options);
-  const Location location = locate(path, Mode::read_write);
+  const Location location = locate(path, Mode::read_write, options.context);
   const auto author = [&](const ArrayOptions& array) {
     return with_key(location.shown,
                     [&] { return author_array(array, options.format, context.options); });

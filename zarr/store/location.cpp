@@ -60,7 +60,21 @@ std::string normalized_path(std::string_view path) {
   return result;
 }
 
-Location locate(const std::string& path, Mode mode) {
+bool is_remote_url(std::string_view path) {
+  const std::size_t mark = path.find("://");
+  return mark != std::string_view::npos && mark < path.find('/') && !path.starts_with("file://");
+}
+
+std::string without_secrets(std::string_view path) {
+  if (!is_remote_url(path)) return std::string(path);
+  const std::size_t start = path.find("://") + 3;
+  std::string_view rest = path.substr(start);
+  if (!path.starts_with("s3://")) rest = rest.substr(0, rest.find_first_of("?#"));
+  rest.remove_prefix(rest.substr(0, rest.find('/')).rfind('@') + 1);
+  return std::string(path.substr(0, start)).append(rest);
+}
+
+Location locate(const std::string& path, Mode mode, const Context& /*context*/) {
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");
   const std::string shown = without_document(without_end_slashes(path));
   std::string local = shown;

@@ -40,9 +40,16 @@ struct Location {
 /// segment of "." or "..".
 std::string normalized_path(std::string_view path);
 
+/// Whether `path` is a URL other than a file:// one.
+bool is_remote_url(std::string_view path);
+
+/// A path or URL as messages may show it: without a URL's user, password and query.
+std::string without_secrets(std::string_view path);
+
 /// Resolves a path or URL. One that names a metadata document means its folder. A local path gets
-/// a store at the root of the file system, so that the groups above it can be reached.
-Location locate(const std::string& path, Mode mode);
+/// a store at the root of the file system, so that the groups above it can be reached; a URL gets
+/// one at the root of its server or bucket, with the RemoteOptions of `context`.
+Location locate(const std::string& path, Mode mode, const Context& context = {});
 Location locate(std::shared_ptr<Store> store, const std::string& path);
 
 }  // namespace omnizarr
