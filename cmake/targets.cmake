@@ -11,7 +11,9 @@ target_link_libraries(omnizarr_settings INTERFACE nlohmann_json::nlohmann_json)
 target_compile_options(omnizarr_settings INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off
                        $<$<BOOL:${OMNIZARR_WERROR}>:-Werror>
                        # GCC 12 warns wrongly about std::string concatenation (GCC bug 105329).
-                       $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                       # In a unity build it takes a source file for a header.
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 # omnizarr_glob(<sources> <tests> <folder>...) lists the C++ files of the folders.
 function(omnizarr_glob sources_name tests_name)
@@ -24,12 +26,26 @@ function(omnizarr_glob sources_name tests_name)
   set(${tests_name} ${tests} PARENT_SCOPE)
 endfunction()
 
+# omnizarr_unite_folders(<target>) makes -DCMAKE_UNITY_BUILD=ON compile each folder of the target as
+# one file, which parses the headers once. File-local names must therefore differ within a folder.
+function(omnizarr_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # omnizarr_tests(<name> <file>...) builds <name>_tests from doctest files, if tests are on.
 function(omnizarr_tests name)
   if(NOT OMNIZARR_BUILD_TESTS OR NOT ARGN)
     return()
   endif()
   add_executable(${name}_tests ${ARGN})
+  omnizarr_unite_folders(${name}_tests)
   target_link_libraries(${name}_tests PRIVATE omnizarr_testing)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
@@ -39,6 +55,7 @@ endfunction()
 function(omnizarr_layer name)
   omnizarr_glob(sources tests ${ARGN})
   add_library(omnizarr_${name} OBJECT ${sources})
+  omnizarr_unite_folders(omnizarr_${name})
   set_target_properties(omnizarr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(omnizarr_${name} PRIVATE -fno-semantic-interposition)
   target_link_libraries(omnizarr_${name} PUBLIC omnizarr_settings)

@@ -10,14 +10,14 @@ namespace omnizarr {
 namespace {
 
 /// libbz2 counts bytes in 32 bits.
-constexpr std::size_t largest_step = std::size_t{1} << 30;
+constexpr std::size_t largest_bz2_step = std::size_t{1} << 30;
 
 /// Runs `action` on as much of `in` and `out` as libbz2 takes, and drops what it used from both.
 template <class Action>
 int advance(bz_stream& stream, std::string_view& in, std::span<std::byte>& out,
             const Action& action) {
-  const auto offered = static_cast<unsigned>(std::min(in.size(), largest_step));
-  const auto room = static_cast<unsigned>(std::min(out.size(), largest_step));
+  const auto offered = static_cast<unsigned>(std::min(in.size(), largest_bz2_step));
+  const auto room = static_cast<unsigned>(std::min(out.size(), largest_bz2_step));
   stream.next_in = const_cast<char*>(in.data());
   stream.avail_in = offered;
   stream.next_out = reinterpret_cast<char*>(out.data());
@@ -78,7 +78,7 @@ class Bz2 final : public BytesCodec {
     std::string_view rest = in.text();
     std::span<std::byte> room = out.span();
     for (int result = BZ_OK; result != BZ_STREAM_END;) {
-      const int action = rest.size() <= largest_step ? BZ_FINISH : BZ_RUN;
+      const int action = rest.size() <= largest_bz2_step ? BZ_FINISH : BZ_RUN;
       result = advance(state, rest, room, [&] { return BZ2_bzCompress(&state, action); });
       if (result < 0) fail(Errc::invalid_argument, "libbz2 failed with error {}", result);
     }

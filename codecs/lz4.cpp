@@ -11,9 +11,9 @@
 namespace omnizarr {
 namespace {
 
-constexpr std::size_t header_size = 4;
+constexpr std::size_t lz4_header_size = 4;
 constexpr std::size_t largest_ratio = 255;
-constexpr int largest_int = std::numeric_limits<int>::max();
+constexpr int largest_lz4_size = std::numeric_limits<int>::max();
 
 class Lz4 final : public BytesCodec {
  public:
@@ -26,23 +26,23 @@ class Lz4 final : public BytesCodec {
     }
     const auto size = static_cast<int>(in.size());
     const int room = LZ4_compressBound(size);
-    Buffer out = context.allocate(header_size + static_cast<std::size_t>(room));
+    Buffer out = context.allocate(lz4_header_size + static_cast<std::size_t>(room));
     store_le(out.data(), static_cast<std::uint32_t>(size));
     const int written =
-        LZ4_compress_fast(in.text().data(), reinterpret_cast<char*>(out.data() + header_size), size,
-                          room, acceleration_);
-    out.truncate(header_size + static_cast<std::size_t>(written));
+        LZ4_compress_fast(in.text().data(), reinterpret_cast<char*>(out.data() + lz4_header_size),
+                          size, room, acceleration_);
+    out.truncate(lz4_header_size + static_cast<std::size_t>(written));
     return out;
   }
 
   Bytes decode(Bytes in, CodecContext& context) const override {
-    if (in.size() <= header_size) {
+    if (in.size() <= lz4_header_size) {
       fail(Errc::corrupt_data, "{} bytes cannot hold a 4-byte header and a block", in.size());
     }
     const auto size = load_le<std::uint32_t>(in.data());
-    const std::string_view block = in.text().substr(header_size);
+    const std::string_view block = in.text().substr(lz4_header_size);
     require_decoded_size(size, context.decoded_size());
-    if (size > LZ4_MAX_INPUT_SIZE || block.size() > largest_int ||
+    if (size > LZ4_MAX_INPUT_SIZE || block.size() > largest_lz4_size ||
         size / largest_ratio > block.size()) {
       fail(Errc::corrupt_data, "a block of {} bytes cannot decode to {}", block.size(), size);
     }
@@ -62,8 +62,8 @@ class Lz4 final : public BytesCodec {
 }  // namespace
 
 AnyCodec make_lz4(CodecSetup& setup) {
-  return std::make_shared<const Lz4>(
-      static_cast<int>(setup.settings.integer_hint("acceleration", -largest_int, largest_int, 1)));
+  return std::make_shared<const Lz4>(static_cast<int>(
+      setup.settings.integer_hint("acceleration", -largest_lz4_size, largest_lz4_size, 1)));
 }
 
 }  // namespace omnizarr

@@ -17,7 +17,7 @@ enum class Container { automatic, xz, alone, raw };
 constexpr std::int64_t largest_setting = 0xFFFFFFFF;
 constexpr std::uint64_t largest_preset_dictionary = std::uint64_t{64} << 20;
 
-struct Filter {
+struct LzmaFilter {
   lzma_vli id = LZMA_FILTER_LZMA2;
   union {
     lzma_options_lzma lzma;
@@ -31,10 +31,10 @@ struct Filter {
 using FilterList = std::array<lzma_filter, LZMA_FILTERS_MAX + 1>;
 
 /// The list refers to `filters`.
-FilterList list_of(const std::vector<Filter>& filters) {
+FilterList list_of(const std::vector<LzmaFilter>& filters) {
   FilterList list{};
   for (std::size_t i = 0; i < filters.size(); ++i) {
-    list.at(i) = {filters[i].id, const_cast<decltype(Filter::options)*>(&filters[i].options)};
+    list.at(i) = {filters[i].id, const_cast<decltype(LzmaFilter::options)*>(&filters[i].options)};
   }
   list.at(filters.size()).id = LZMA_VLI_UNKNOWN;
   return list;
@@ -97,7 +97,7 @@ class LzmaStream final : public DecodeStream {
 
 class Lzma final : public BytesCodec {
  public:
-  Lzma(Container container, lzma_check check, std::vector<Filter> filters)
+  Lzma(Container container, lzma_check check, std::vector<LzmaFilter> filters)
       : container_(container), check_(check), filters_(std::move(filters)) {}
 
   Bytes encode(Bytes in, CodecContext& context) const override {
@@ -144,7 +144,7 @@ class Lzma final : public BytesCodec {
 
   Container container_;
   lzma_check check_;
-  std::vector<Filter> filters_;  ///< The last one compresses.
+  std::vector<LzmaFilter> filters_;  ///< The last one compresses.
 };
 
 bool is_given(const JsonCursor& setting) { return setting.exists() && !setting.is_null(); }
@@ -156,15 +156,15 @@ void read_option(const JsonCursor& filter, std::string_view name, Field& field,
   if (option.exists()) field = static_cast<Field>(option.integer(0, most));
 }
 
-Filter delta_filter(std::uint32_t distance) {
-  Filter filter{.id = LZMA_FILTER_DELTA};
+LzmaFilter delta_filter(std::uint32_t distance) {
+  LzmaFilter filter{.id = LZMA_FILTER_DELTA};
   filter.options.delta = {};
   filter.options.delta.dist = distance;
   return filter;
 }
 
-Filter read_filter(const JsonCursor& entry) {
-  Filter filter{
+LzmaFilter read_filter(const JsonCursor& entry) {
+  LzmaFilter filter{
       .id = static_cast<lzma_vli>(Settings::unquoted(entry["id"]).integer(0, LZMA_FILTER_LZMA1))};
   if (filter.id == LZMA_FILTER_DELTA) {
     filter = delta_filter(1);
@@ -191,8 +191,8 @@ Filter read_filter(const JsonCursor& entry) {
   return filter;
 }
 
-std::vector<Filter> read_filters(const JsonCursor& list) {
-  std::vector<Filter> filters;
+std::vector<LzmaFilter> read_filters(const JsonCursor& list) {
+  std::vector<LzmaFilter> filters;
   for (const JsonCursor& entry : list.items()) filters.push_back(read_filter(entry));
   if (filters.empty() || filters.size() > LZMA_FILTERS_MAX || !filters.back().compresses() ||
       lzma_raw_decoder_memusage(list_of(filters).data()) == UINT64_MAX) {
@@ -202,10 +202,10 @@ std::vector<Filter> read_filters(const JsonCursor& list) {
 }
 
 /// The filter that `preset` stands for: a level, with or without the flag for "extreme".
-Filter read_preset(Settings& settings) {
+LzmaFilter read_preset(Settings& settings) {
   const JsonCursor hint = Settings::unquoted(settings.take("preset"));
   const bool is_word = hint.is_integer() && hint.number() >= 0 && hint.number() <= largest_setting;
-  Filter filter;
+  LzmaFilter filter;
   if (is_word &&
       lzma_lzma_preset(&filter.options.lzma, static_cast<std::uint32_t>(hint.number())) == 0) {
     settings.record("preset", hint.text());
@@ -235,7 +235,7 @@ AnyCodec make_lzma(CodecSetup& setup) {
   Settings& settings = setup.settings;
   const auto container = static_cast<Container>(settings.integer("format", 0, 3, 1));
   const lzma_check check = read_check(settings, container);
-  std::vector<Filter> filters{read_preset(settings)};
+  std::vector<LzmaFilter> filters{read_preset(settings)};
   const JsonCursor list = settings.take("filters");
   settings.record("filters", is_given(list) ? list.text() : "null");
   if (container == Container::raw || is_given(list)) {

@@ -5,7 +5,7 @@
 namespace omnizarr {
 namespace {
 
-constexpr bool compressor = true;
+constexpr bool compresses = true;
 
 constexpr auto codecs = std::to_array<BuiltinCodec>({
     {"transpose", "", make_transpose},
@@ -29,15 +29,15 @@ constexpr auto codecs = std::to_array<BuiltinCodec>({
     {"", "adler32", make_adler32},
     {"", "fletcher32", make_fletcher32},
     {"", "shuffle", make_shuffle},
-    {"", "bz2", make_bz2, compressor},
-    {"", "lz4", make_lz4, compressor},
-    {"", "lzma", make_lzma, compressor},
-    {"blosc", "blosc", make_blosc, compressor},
-    {"gzip", "gzip", make_gzip, compressor},
-    {"", "zlib", make_zlib, compressor},
-    {"zstd", "zstd", make_zstd, compressor},
-    {"zfp", "", make_zfp, compressor},
-    {"", "zfpy", make_zfpy, compressor},
+    {"", "bz2", make_bz2, compresses},
+    {"", "lz4", make_lz4, compresses},
+    {"", "lzma", make_lzma, compresses},
+    {"blosc", "blosc", make_blosc, compresses},
+    {"gzip", "gzip", make_gzip, compresses},
+    {"", "zlib", make_zlib, compresses},
+    {"zstd", "zstd", make_zstd, compresses},
+    {"zfp", "", make_zfp, compresses},
+    {"", "zfpy", make_zfpy, compresses},
 });
 
 }  // namespace

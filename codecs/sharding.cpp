@@ -10,7 +10,7 @@ namespace omnizarr {
 namespace {
 
 constexpr std::uint64_t absent_mark = std::numeric_limits<std::uint64_t>::max();
-constexpr std::size_t number_size = sizeof(std::uint64_t);
+constexpr std::size_t index_number_size = sizeof(std::uint64_t);
 
 Dims count_inner_chunks(const Dims& shard_shape, const Dims& inner_shape) {
   Dims counts;
@@ -44,8 +44,10 @@ Dims parse_inner_shape(const JsonCursor& setting, const CodecSetup& setup) {
 }  // namespace
 
 std::optional<ByteRange> ShardIndex::find(std::int64_t position, const ChunkContext& shard) const {
-  const std::byte* entry = entries_.data() + 2 * number_size * static_cast<std::size_t>(position);
-  const ByteRange range{load_le<std::uint64_t>(entry), load_le<std::uint64_t>(entry + number_size)};
+  const std::byte* entry =
+      entries_.data() + 2 * index_number_size * static_cast<std::size_t>(position);
+  const ByteRange range{load_le<std::uint64_t>(entry),
+                        load_le<std::uint64_t>(entry + index_number_size)};
   if (range.length == absent_mark) {
     if (range.offset != absent_mark) {
       shard.tolerate(QuirkId::shard_empty_marker,
@@ -102,26 +104,26 @@ ShardIndex Sharding::read_index(const Blob& shard, const Dims& shard_shape,
   return with_step("shard index", [&] {
     const Block index =
         index_codecs_->decode(std::move(encoded), index_shape(inner_counts(shard_shape)), chunk);
-    return ShardIndex(index.to_packed(number_size), data);
+    return ShardIndex(index.to_packed(index_number_size), data);
   });
 }
 
 Parts Sharding::assemble(std::vector<Parts> inner_chunks, const Dims& shard_shape,
                          const ChunkContext& chunk) const {
   Parts parts(index_at_start_ ? 1 : 0);
-  Buffer entries(2 * number_size * inner_chunks.size());
+  Buffer entries(2 * index_number_size * inner_chunks.size());
   std::byte* entry = entries.data();
   std::uint64_t offset = index_at_start_ ? index_read(shard_shape).length : 0;
   for (Parts& inner : inner_chunks) {
     const std::uint64_t length = total_size(inner);
     store_le(entry, inner.empty() ? absent_mark : offset);
-    store_le(entry + number_size, inner.empty() ? absent_mark : length);
-    entry += 2 * number_size;
+    store_le(entry + index_number_size, inner.empty() ? absent_mark : length);
+    entry += 2 * index_number_size;
     offset += length;
     std::move(inner.begin(), inner.end(), std::back_inserter(parts));
   }
   (index_at_start_ ? parts.front() : parts.emplace_back()) = index_codecs_->encode(
-      Block::packed(std::move(entries), index_shape(inner_counts(shard_shape)), number_size),
+      Block::packed(std::move(entries), index_shape(inner_counts(shard_shape)), index_number_size),
       chunk);
   return parts;
 }
@@ -142,8 +144,8 @@ AnyCodec make_sharding(CodecSetup& setup) {
   }
   const DataType number = DataType::of<std::uint64_t>();
   const auto index = ChainBuilder::parse_v3(
-      index_list, {number, Fill::of(number, std::string(number_size, '\xFF'))}, index_shape(counts),
-      setup.environment);
+      index_list, {number, Fill::of(number, std::string(index_number_size, '\xFF'))},
+      index_shape(counts), setup.environment);
   if (!index->encoded_size(index_shape(counts)).exact) {
     index_list.refuse("the index must have a fixed size, so it cannot be compressed");
   }

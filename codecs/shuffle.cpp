@@ -10,9 +10,9 @@
 namespace omnizarr {
 namespace {
 
-class Shuffle final : public BytesCodec {
+class ShuffleCodec final : public BytesCodec {
  public:
-  explicit Shuffle(std::size_t width) : width_(width) {}
+  explicit ShuffleCodec(std::size_t width) : width_(width) {}
 
   SizeBound encoded_size(SizeBound decoded) const override { return decoded; }
 
@@ -52,7 +52,7 @@ AnyCodec make_shuffle(CodecSetup& setup) {
   const std::int64_t width = setup.settings.integer(
       "elementsize", 0, std::numeric_limits<int>::max(), static_cast<std::int64_t>(fallback));
   setup.items = Items::plain_bytes();
-  return std::make_shared<const Shuffle>(static_cast<std::size_t>(width));
+  return std::make_shared<const ShuffleCodec>(static_cast<std::size_t>(width));
 }
 
 }  // namespace omnizarr

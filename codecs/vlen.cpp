@@ -11,7 +11,7 @@
 namespace omnizarr {
 namespace {
 
-constexpr std::size_t number_size = sizeof(std::uint32_t);
+constexpr std::size_t length_size = sizeof(std::uint32_t);
 constexpr std::uint64_t largest_number = std::numeric_limits<std::uint32_t>::max();
 
 class Vlen final : public Serializer {
@@ -29,43 +29,43 @@ class Vlen final : public Serializer {
     const Bytes packed = decoded.to_packed(sizeof(std::string_view));
     const std::span elements(reinterpret_cast<const std::string_view*>(packed.data()),
                              packed.size() / sizeof(std::string_view));
-    std::size_t size = number_size;
+    std::size_t size = length_size;
     for (const std::string_view& element : elements) {
       if (element.size() > largest_number) fail(Errc::limit_exceeded, "an element exceeds 4 GiB");
       require_text(element, static_cast<std::size_t>(&element - elements.data()),
                    Errc::invalid_argument);
-      size += number_size + element.size();
+      size += length_size + element.size();
     }
     Buffer out(size);
     store_le(out.data(), static_cast<std::uint32_t>(elements.size()));
-    std::byte* next = out.data() + number_size;
+    std::byte* next = out.data() + length_size;
     for (const std::string_view element : elements) {
       store_le(next, static_cast<std::uint32_t>(element.size()));
-      next = std::copy_n(as_bytes(element).data(), element.size(), next + number_size);
+      next = std::copy_n(as_bytes(element).data(), element.size(), next + length_size);
     }
     return out;
   }
 
   Block decode(Bytes encoded, const Dims& shape, const ChunkContext& /*chunk*/) const override {
     const auto count = static_cast<std::size_t>(product(shape));
-    const auto stated = load_le<std::uint32_t>(encoded.first(number_size).data());
+    const auto stated = load_le<std::uint32_t>(encoded.first(length_size).data());
     if (stated != count) fail(Errc::corrupt_data, "found {} elements, expected {}", stated, count);
-    std::string_view rest = encoded.text().substr(number_size);
-    if (rest.size() / number_size < count) {
+    std::string_view rest = encoded.text().substr(length_size);
+    if (rest.size() / length_size < count) {
       fail(Errc::corrupt_data, "{} bytes cannot hold {} elements", encoded.size(), count);
     }
     Buffer views(count * sizeof(std::string_view));
     for (std::size_t i = 0; i < count; ++i) {
       const std::size_t length =
-          rest.size() < number_size ? 0 : load_le<std::uint32_t>(as_bytes(rest).data());
-      if (rest.size() < number_size + length) {
+          rest.size() < length_size ? 0 : load_le<std::uint32_t>(as_bytes(rest).data());
+      if (rest.size() < length_size + length) {
         fail(Errc::corrupt_data, "element {} needs {} bytes, but {} are left", i,
-             number_size + length, rest.size());
+             length_size + length, rest.size());
       }
-      const std::string_view element = rest.substr(number_size, length);
+      const std::string_view element = rest.substr(length_size, length);
       require_text(element, i, Errc::corrupt_data);
       store_le(views.data() + i * sizeof(std::string_view), element);
-      rest.remove_prefix(number_size + length);
+      rest.remove_prefix(length_size + length);
     }
     if (!rest.empty()) fail(Errc::corrupt_data, "{} bytes follow the last element", rest.size());
     Block block = Block::packed(std::move(views), shape, sizeof(std::string_view));

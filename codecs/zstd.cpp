@@ -17,7 +17,7 @@ State* allocated(State* state) {
   return state;
 }
 
-ZSTD_CCtx* compressor() {
+ZSTD_CCtx* zstd_compressor() {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> state(
       allocated(ZSTD_createCCtx()), ZSTD_freeCCtx);
   return state.get();
@@ -144,7 +144,7 @@ class Zstd final : public StreamingCodec {
   Zstd(int level, bool checksum) : level_(level), checksum_(checksum) {}
 
   Bytes encode(Bytes in, CodecContext& context) const override {
-    ZSTD_CCtx* state = compressor();
+    ZSTD_CCtx* state = zstd_compressor();
     ZSTD_CCtx_reset(state, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(state, ZSTD_c_compressionLevel, level_);
     ZSTD_CCtx_setParameter(state, ZSTD_c_checksumFlag, checksum_ ? 1 : 0);

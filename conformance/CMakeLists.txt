@@ -1,5 +1,6 @@
 omnizarr_glob(sources tests . catalogue reports)
 add_library(omnizarr_conformance STATIC ${sources})
+omnizarr_unite_folders(omnizarr_conformance)
 target_link_libraries(omnizarr_conformance PUBLIC omnizarr omnizarr_settings)
 
 # The reference encoder calls the compression libraries itself.

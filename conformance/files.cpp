@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
 #include <cstdlib>
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "zarr/store/directory_store.hpp"
 #include "zarr/store/file.hpp"
 
 namespace omnizarr::conformance {
@@ -67,13 +66,6 @@ void save_files(const std::string& folder, const Files& files) {
 bool is_folder(const std::string& path) {
   struct stat status {};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-std::string absolute_path(const std::string& path) {
-  if (path.starts_with('/')) return path;
-  std::array<char, PATH_MAX> here{};
-  if (::getcwd(here.data(), here.size()) == nullptr) fail_errno("find", "the current folder");
-  return fmt::format("{}/{}", here.data(), path);
 }
 
 ScratchFolder::ScratchFolder() {

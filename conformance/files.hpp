@@ -22,7 +22,6 @@ Files load_files(const std::string& folder);
 void save_files(const std::string& folder, const Files& files);
 
 bool is_folder(const std::string& path);
-std::string absolute_path(const std::string& path);
 
 /// A new folder under $TMPDIR, removed on destruction with all that is in it.
 class ScratchFolder {

@@ -2,6 +2,8 @@ omnizarr_layer(core .)
 set_source_files_properties(version.cpp PROPERTIES
                             COMPILE_DEFINITIONS OMNIZARR_VERSION="${PROJECT_VERSION}")
 omnizarr_use_modules(omnizarr_core libhwy)
+# Highway includes the file again for each instruction set.
+set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(OMNIZARR_BUILD_TESTS)
   add_library(omnizarr_testing STATIC testing.cpp)

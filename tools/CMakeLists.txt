@@ -4,6 +4,7 @@ find_package(PNG REQUIRED)
 omnizarr_glob(sources tests .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(omnizarr_commands STATIC ${sources})
+omnizarr_unite_folders(omnizarr_commands)
 target_link_libraries(omnizarr_commands PUBLIC omnizarr_conformance PRIVATE CLI11::CLI11)
 target_link_libraries(omnizarr_commands PRIVATE PNG::PNG)
 # Parsing a command line takes no time, but optimizing CLI11 takes half a minute.

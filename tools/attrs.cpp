@@ -11,7 +11,7 @@
 namespace omnizarr::cli {
 namespace {
 
-struct Arguments {
+struct AttrsArguments {
   std::string path;
   std::optional<std::string> get;
   std::vector<std::string> set;
@@ -119,7 +119,7 @@ int print_names(const Array& array) {
   return exit_done;
 }
 
-void change(const Arguments& arguments) {
+void change(const AttrsArguments& arguments) {
   const ObjectText changes = parsing("--set", [&] { return parse_assignments(arguments.set); });
   const DimensionNames names = parsing(
       "--set-dimension-names", [&] { return parse_names(arguments.set_names.value_or("")); });
@@ -137,7 +137,7 @@ void change(const Arguments& arguments) {
   node->location().store->flush();
 }
 
-int run(const Arguments& arguments) {
+int run(const AttrsArguments& arguments) {
   const bool changes = !arguments.set.empty() || !arguments.remove.empty() || arguments.set_names;
   if (int{changes} + int{arguments.get.has_value()} + int{arguments.get_names} > 1) {
     fail(Errc::invalid_argument, "--get, --dimension-names and changes cannot be combined");
@@ -154,7 +154,7 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 void add_attrs(CommandLine& line) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<AttrsArguments>();
   line.add("attrs", "Print or change attributes and dimension names")
       .argument("path", arguments->path, "An array or group")
       .argument("--get", arguments->get, "Print only this attribute")

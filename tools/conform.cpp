@@ -17,6 +17,7 @@
 #include "core/text.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -24,7 +25,7 @@ namespace {
 using namespace conformance;
 using Origin = DriverSpec::Origin;
 
-struct Arguments {
+struct ConformArguments {
   std::vector<std::string> drivers;
   bool all_peers = false;
   std::vector<std::string> peers;
@@ -47,7 +48,7 @@ struct Arguments {
   std::string export_folder;
 };
 
-Filter parse_filter(const Arguments& arguments) {
+Filter parse_filter(const ConformArguments& arguments) {
   const std::vector<std::string_view> terms = split(arguments.part, '/');
   const std::int64_t part = parse_integer(terms.front()).value_or(0);
   const std::int64_t parts = parse_integer(terms.back()).value_or(0);
@@ -70,7 +71,7 @@ void add_known_failures(std::vector<DriverSpec>& drivers, const std::string& arg
   }
 }
 
-std::vector<DriverSpec> choose_drivers(const Arguments& arguments) {
+std::vector<DriverSpec> choose_drivers(const ConformArguments& arguments) {
   std::vector<DriverSpec> drivers = shipped_drivers(own_executable(), data_folder());
   std::string names;
   for (const DriverSpec& driver : drivers) names += (names.empty() ? "" : ", ") + driver.name;
@@ -151,7 +152,7 @@ void show_progress(std::size_t results) {
   if (results % 50 == 0) std::fprintf(stderr, "%zu results\r", results);
 }
 
-RunOptions run_options(const Arguments& arguments) {
+RunOptions run_options(const ConformArguments& arguments) {
   constexpr double longest = 1e6;
   if (!(arguments.timeout >= 0 && arguments.timeout <= longest)) {
     fail(Errc::invalid_argument, "--timeout: found {}, expected seconds up to {}",
@@ -166,7 +167,7 @@ RunOptions run_options(const Arguments& arguments) {
   return options;
 }
 
-Run run_suite(const Arguments& arguments, const std::vector<DriverSpec>& drivers) {
+Run run_suite(const ConformArguments& arguments, const std::vector<DriverSpec>& drivers) {
   const RunOptions options = run_options(arguments);
   end_drivers_on_signals();
   Runner runner(drivers, options);
@@ -185,7 +186,7 @@ Run run_suite(const Arguments& arguments, const std::vector<DriverSpec>& drivers
   return run;
 }
 
-void write_reports(const Arguments& arguments, const Run& run) {
+void write_reports(const ConformArguments& arguments, const Run& run) {
   print(terminal_report(run, arguments.verbose ? run.results.size() : 10));
   if (!arguments.json.empty()) save_file(arguments.json, json_report(run));
   if (!arguments.junit.empty()) save_file(arguments.junit, junit_report(run));
@@ -200,7 +201,7 @@ void write_reports(const Arguments& arguments, const Run& run) {
   }
 }
 
-int run_and_report(const Arguments& arguments) {
+int run_and_report(const ConformArguments& arguments) {
   const std::vector<DriverSpec> drivers = choose_drivers(arguments);
   if (!arguments.write_known_failures.empty() && drivers.size() != 1) {
     fail(Errc::invalid_argument, "--write-known-failures takes one driver, not {}", drivers.size());
@@ -221,7 +222,7 @@ int run_and_report(const Arguments& arguments) {
   return std::ranges::any_of(run.results, fails_run, &Result::standing) ? exit_bad_data : exit_done;
 }
 
-int conform(const Arguments& arguments) {
+int conform(const ConformArguments& arguments) {
   if (arguments.seed && !arguments.random) fail(Errc::invalid_argument, "--seed needs --random");
   if (arguments.clauses) {
     print(clause_page(catalogue()));
@@ -242,7 +243,7 @@ int conform(const Arguments& arguments) {
 }  // namespace
 
 void add_conform(CommandLine& line) {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<ConformArguments>();
   line.add("conform", "Run the conformance suite, by default against omnizarr itself")
       .argument("--driver", arguments->drivers, "NAME=COMMAND: a driver to test; may be repeated")
       .flag("--peers", arguments->all_peers, "Test omnizarr and every installed peer")

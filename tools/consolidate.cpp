@@ -8,12 +8,12 @@
 namespace omnizarr::cli {
 namespace {
 
-struct Arguments {
+struct ConsolidateArguments {
   std::string path;
   bool durable = false;
 };
 
-int run(const Arguments& arguments) {
+int run(const ConsolidateArguments& arguments) {
   const OpenOptions options{.mode = Mode::read_write, .durable = arguments.durable};
   const NodePtr node = open_node(arguments.path, options);
   const Group group = Access::group(node, options);
@@ -28,7 +28,7 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 void add_consolidate(CommandLine& line) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ConsolidateArguments>();
   line.add("consolidate", "Gather the metadata of a hierarchy into one document at its root")
       .argument("path", arguments->path, "A group")
       .flag("--durable", arguments->durable, "Sync the document to the disk")

@@ -20,7 +20,7 @@ std::string read_to_end(const std::string& path) {
   if (!file.is_open()) fail_errno("open", path);
   std::string text;
   std::array<char, 65536> part;
-  while (const ssize_t count = read(file.descriptor(), part.data(), part.size())) {
+  while (const ssize_t count = ::read(file.descriptor(), part.data(), part.size())) {
     if (count < 0 && errno != EINTR) fail_errno("read", path);
     if (count > 0) text.append(part.data(), static_cast<std::size_t>(count));
     if (text.size() > max_document_bytes)

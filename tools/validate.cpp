@@ -15,7 +15,7 @@
 namespace omnizarr::cli {
 namespace {
 
-struct Arguments {
+struct ValidateArguments {
   std::string path;
   bool json = false;
   bool metadata_only = false;
@@ -170,7 +170,7 @@ void print_json(const Outcome& outcome) {
         "\n");
 }
 
-ValidationReport check(const Arguments& arguments) {
+ValidationReport check(const ValidateArguments& arguments) {
   const std::uint64_t places = arguments.places.value_or(ValidateOptions().most_places);
   ProgressBar bar("validating");
   return validate(
@@ -196,7 +196,7 @@ int exit_code(const Outcome& outcome, Severity threshold) {
   return failed ? exit_io : code;
 }
 
-int run(const Arguments& arguments) {
+int run(const ValidateArguments& arguments) {
   if (arguments.fail_on != "error" && arguments.fail_on != "warning") {
     fail(Errc::invalid_argument, "--fail-on: found {}, expected warning or error",
          quote_json(arguments.fail_on));
@@ -218,7 +218,7 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 void add_validate(CommandLine& line) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ValidateArguments>();
   line.add("validate", "Check a hierarchy and every chunk in it, and say what is wrong")
       .argument("path", arguments->path, "An array or group")
       .flag("--json", arguments->json, "Print the report as JSON")

@@ -97,7 +97,7 @@ void add_v3_streams(const Section& s) {
                    }));
 }
 
-void add_checksums(const Section& s) {
+void add_damaged_checksums(const Section& s) {
   const Sample checked = Sample::v3().codecs({little(), crc32c()});
   const Edit swap_order = [](const std::string& bytes) {
     return overwrite(-4, {bytes.rbegin(), bytes.rbegin() + 4})(bytes);
@@ -123,7 +123,7 @@ void add_checksums(const Section& s) {
       Sample::v3().roomy().codecs({little(), crc32c(), gzip()}).encoding("crc32c", append("xxxx")));
 }
 
-void add_strings(const Section& s, const Sample& plain) {
+void add_damaged_strings(const Section& s, const Sample& plain) {
   const Sample three =
       plain.literal({3}, {"a", "", "\xC3\xA9"}, "03000000 01000000 61 00000000 02000000 c3a9");
   const auto stored = [&](const char* name, const char* summary, const char* hex) {
@@ -196,9 +196,9 @@ void add_damaged_chunk_cases(CaseList& list) {
   add_raw(s.under("v3.bytes"), Sample::v3());
   add_v2_streams(s.under("v2.compressor"));
   add_v3_streams(s.under("v3.gzip"));
-  add_checksums(s.under("v3.crc32c"));
-  add_strings(s.under("vlen"), Sample::v2("string"));
-  add_strings(s.under("vlen"), Sample::v3("string"));
+  add_damaged_checksums(s.under("v3.crc32c"));
+  add_damaged_strings(s.under("vlen"), Sample::v2("string"));
+  add_damaged_strings(s.under("vlen"), Sample::v3("string"));
   add_shards(s.under("v3.sharding"));
 }
 

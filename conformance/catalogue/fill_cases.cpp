@@ -8,7 +8,7 @@ namespace omnizarr::conformance {
 namespace {
 
 /// Where a spelling is tried, besides reading v3.
-enum Also : unsigned { nowhere = 0, v2 = 1, writing = 2, everywhere = v2 | writing };
+enum Also : unsigned { nowhere = 0, in_v2 = 1, writing = 2, everywhere = in_v2 | writing };
 
 struct Spelling {
   const char* type;
@@ -24,19 +24,20 @@ constexpr auto booleans = std::to_array<Spelling>({
     {"bool", "false", "false", "00", "false is a value, and a boolean", everywhere},
 });
 
-constexpr auto integers = std::to_array<Spelling>({
-    {"int8", "min", "-128", "80", "The least int8 is in range", v2},
+constexpr auto integer_spellings = std::to_array<Spelling>({
+    {"int8", "min", "-128", "80", "The least int8 is in range", in_v2},
     {"int8", "max", "127", "7f", "The greatest int8 is in range"},
     {"uint8", "max", "255", "ff", "uint8 is not read as signed", everywhere},
     {"uint8", "zero", "0", "00", "Zero is a value", everywhere},
     {"int16", "min", "-32768", "8000", "The least int16 is in range"},
-    {"int16", "minus-two", "-2", "fffe", "A negative value is sign-extended", v2},
+    {"int16", "minus-two", "-2", "fffe", "A negative value is sign-extended", in_v2},
     {"uint16", "max", "65535", "ffff", "uint16 is not read as signed"},
-    {"uint16", "two-bytes", "258", "0102", "The fill is an element, not a repeated byte", v2},
-    {"int32", "min", "-2147483648", "80000000", "The least int32 is in range", v2},
+    {"uint16", "two-bytes", "258", "0102", "The fill is an element, not a repeated byte", in_v2},
+    {"int32", "min", "-2147483648", "80000000", "The least int32 is in range", in_v2},
     {"int32", "max", "2147483647", "7fffffff", "It does not pass through a float32"},
-    {"uint32", "max", "4294967295", "ffffffff", "It does not pass through an int32", v2},
-    {"int64", "beyond-32-bits", "4294967298", "0000000100000002", "It is not cut to 32 bits", v2},
+    {"uint32", "max", "4294967295", "ffffffff", "It does not pass through an int32", in_v2},
+    {"int64", "beyond-32-bits", "4294967298", "0000000100000002", "It is not cut to 32 bits",
+     in_v2},
     {"int64", "beyond-double", "9007199254740993", "0020000000000001",
      "2^53 + 1 does not pass through a double", everywhere},
     {"int64", "below-double", "-9007199254740993", "ffdfffffffffffff", "Nor does its negative"},
@@ -45,48 +46,48 @@ constexpr auto integers = std::to_array<Spelling>({
     {"int64", "max", "9223372036854775807", "7fffffffffffffff", "A double rounds it out of range",
      everywhere},
     {"int64", "netcdf", "-9223372036854775806", "8000000000000002",
-     "netCDF's usual fill is no double", v2},
+     "netCDF's usual fill is no double", in_v2},
     {"uint64", "beyond-int64", "9223372036854775809", "8000000000000001",
-     "It does not pass through an int64", v2},
+     "It does not pass through an int64", in_v2},
     {"uint64", "max", "18446744073709551615", "ffffffffffffffff", "A double rounds it to 2^64",
      everywhere},
     {"uint64", "max-less-one", "18446744073709551614", "fffffffffffffffe",
      "Clamping does not hide the rounding"},
 });
 
-constexpr auto floats = std::to_array<Spelling>({
+constexpr auto float_spellings = std::to_array<Spelling>({
     {"float16", "nan", "'NaN'", "7e00", "NaN is the quiet, positive one", everywhere},
     {"float32", "nan", "'NaN'", "7fc00000", "NaN is the quiet, positive one", everywhere},
     {"float64", "nan", "'NaN'", "7ff8000000000000", "NaN is the quiet, positive one", everywhere},
-    {"float16", "infinity", "'Infinity'", "7c00", "Infinity is a string", v2},
+    {"float16", "infinity", "'Infinity'", "7c00", "Infinity is a string", in_v2},
     {"float32", "infinity", "'Infinity'", "7f800000", "Infinity is a string", everywhere},
-    {"float64", "infinity", "'Infinity'", "7ff0000000000000", "Infinity is a string", v2},
+    {"float64", "infinity", "'Infinity'", "7ff0000000000000", "Infinity is a string", in_v2},
     {"float16", "minus-infinity", "'-Infinity'", "fc00", "Infinity keeps its sign"},
-    {"float32", "minus-infinity", "'-Infinity'", "ff800000", "Infinity keeps its sign", v2},
+    {"float32", "minus-infinity", "'-Infinity'", "ff800000", "Infinity keeps its sign", in_v2},
     {"float64", "minus-infinity", "'-Infinity'", "fff0000000000000", "Infinity keeps its sign",
      everywhere},
     {"float16", "minus-zero", "-0.0", "8000", "-0 is not taken for 0"},
     {"float32", "minus-zero", "-0.0", "80000000", "-0 is not taken for 0", everywhere},
-    {"float64", "minus-zero", "-0.0", "8000000000000000", "-0 is not taken for 0", v2},
-    {"float32", "integer", "3", "40400000", "An integer is a number, not bits", v2},
+    {"float64", "minus-zero", "-0.0", "8000000000000000", "-0 is not taken for 0", in_v2},
+    {"float32", "integer", "3", "40400000", "An integer is a number, not bits", in_v2},
     {"float64", "big-integer", "18446744073709551616", "43f0000000000000",
      "An integer beyond 64 bits is a number"},
-    {"float16", "tenth", "0.1", "2e66", "It is rounded to float16", v2},
+    {"float16", "tenth", "0.1", "2e66", "It is rounded to float16", in_v2},
     {"float32", "tenth", "0.1", "3dcccccd", "It is rounded, not cut", everywhere},
-    {"float64", "tenth", "0.1", "3fb999999999999a", "It does not pass through a float32", v2},
+    {"float64", "tenth", "0.1", "3fb999999999999a", "It does not pass through a float32", in_v2},
     {"float64", "17-digits", "0.30000000000000004", "3fd3333333333334", "Every digit counts",
      everywhere},
-    {"float32", "exponent", "1.5e3", "44bb8000", "A number may have an exponent", v2},
+    {"float32", "exponent", "1.5e3", "44bb8000", "A number may have an exponent", in_v2},
     {"float64", "capital-exponent", "-25E-2", "bfd0000000000000",
      "The exponent may be a capital E"},
     {"float16", "max", "65504", "7bff", "The greatest float16 is finite"},
     {"float32", "max", "3.4028235e38", "7f7fffff",
-     "The shortest spelling lies above the greatest float32", v2},
+     "The shortest spelling lies above the greatest float32", in_v2},
     {"float64", "max", "1.7976931348623157e308", "7fefffffffffffff",
      "The greatest float64 is finite", everywhere},
-    {"float32", "netcdf", "9.969209968386869e36", "7cf00000", "netCDF's usual fill", v2},
+    {"float32", "netcdf", "9.969209968386869e36", "7cf00000", "netCDF's usual fill", in_v2},
     {"float16", "subnormal", "5.960464477539063e-8", "0001", "A subnormal is not flushed"},
-    {"float32", "subnormal", "1e-45", "00000001", "A subnormal is not flushed", v2},
+    {"float32", "subnormal", "1e-45", "00000001", "A subnormal is not flushed", in_v2},
     {"float64", "subnormal", "5e-324", "0000000000000001", "A subnormal is not flushed", writing},
     {"float32", "underflow", "1e-60", "00000000", "The nearest value may be zero"},
     {"float16", "tie-down", "2049", "6800", "A tie rounds down to even"},
@@ -159,7 +160,7 @@ void add_spellings(const Section& of_v3, const Section& of_v2,
       if ((spelling.also & writing) != 0) section.creates(name, spelling.summary, sample, corner);
     };
     add(of_v3, Sample::v3(spelling.type));
-    if ((spelling.also & v2) != 0) {
+    if ((spelling.also & in_v2) != 0) {
       add(of_v2, Sample::v2(numpy_type_string(DataType::parse(spelling.type))));
     }
   }
@@ -257,8 +258,8 @@ void add_fill_cases(CaseList& list) {
   const Section of_v2(list, "fill", "v2.fill");
   const Section of_v3(list, "fill", "v3.fill");
   add_spellings(of_v3.under("v3.fill.bool"), of_v2, booleans);
-  add_spellings(of_v3.under("v3.fill.integer"), of_v2, integers);
-  add_spellings(of_v3.under("v3.fill.float"), of_v2.under("v2.fill.float"), floats);
+  add_spellings(of_v3.under("v3.fill.integer"), of_v2, integer_spellings);
+  add_spellings(of_v3.under("v3.fill.float"), of_v2.under("v2.fill.float"), float_spellings);
   add_spellings(of_v3.under("v3.fill.complex"), of_v2.under("v2.fill.complex"), complexes);
   add_spellings(of_v3.under("small-types"), of_v2, narrow);
   add_absence(of_v2, Sample::v2());

@@ -36,7 +36,7 @@ void add_v2_codecs(const Section& s) {
                           Sample::v2("string").restate("filters", "null"));
 }
 
-void add_chains(const Section& s) {
+void add_invalid_chains(const Section& s) {
   const Sample plain = Sample::v3();
   const Sample zipped = plain.codecs({little(), gzip()});
   const Sample swapped = plain.codecs({transpose({1, 0}), little()});
@@ -194,7 +194,7 @@ void add_extension_codecs(const Section& s) {
 void add_invalid_codec_cases(CaseList& list) {
   const Section s(list, "chains", "v3.codecs");
   add_v2_codecs(s.under("v2.compressor"));
-  add_chains(s);
+  add_invalid_chains(s);
   add_settings(s.under("v3.bytes"));
   add_sharding(Section(list, "sharding", "v3.sharding.codecs"));
   add_extension_codecs(Section(list, "extension-codecs", "reshape"));

@@ -72,7 +72,7 @@ const std::vector<Fault>& chunk_faults() {
   return faults;
 }
 
-void add_v2_members(const Section& s) {
+void add_invalid_v2_members(const Section& s) {
   const Sample plain = Sample::v2();
   spoil(s, plain, "zarr_format",
         {{"missing", "", "The format is required"},
@@ -117,7 +117,7 @@ void add_v2_members(const Section& s) {
           "A field's shape is not negative"}});
 }
 
-void add_v3_members(const Section& s) {
+void add_invalid_v3_members(const Section& s) {
   const Sample plain = Sample::v3();
   spoil(s, plain, "zarr_format",
         {{"missing", "", "The format is required"},
@@ -296,8 +296,8 @@ void add_invalid_metadata_cases(CaseList& list) {
   const Section s(list, "metadata", "v3.document");
   add_documents(s.under("v2.document"), Sample::v2());
   add_documents(s, Sample::v3());
-  add_v2_members(s.under("v2.members"));
-  add_v3_members(s.under("v3.format"));
+  add_invalid_v2_members(s.under("v2.members"));
+  add_invalid_v3_members(s.under("v3.format"));
   add_extensions(s.under("v3.must-understand"));
 
   const Section fill(list, "fill", "v2.fill.base64");

@@ -91,7 +91,7 @@ std::string failures_of(const Run& run, std::size_t driver) {
   return fmt::format("\n## Failures of {}\n\n{}", shortened(run.drivers[driver].name), items);
 }
 
-std::string unconfirmed_of(const Run& run) {
+std::string unconfirmed_list(const Run& run) {
   if (run.unconfirmed.empty()) return "";
   std::string text = "\n## Cases that rest on omnizarr's word alone\n\n";
   for (const std::size_t index : run.unconfirmed) {
@@ -115,7 +115,7 @@ std::string markdown_report(const Run& run) {
   for (std::size_t driver = 0; driver < run.drivers.size(); ++driver) {
     text += failures_of(run, driver);
   }
-  return text + unconfirmed_of(run);
+  return text + unconfirmed_list(run);
 }
 
 }  // namespace omnizarr::conformance

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::int64_t scratch_bytes = std::int64_t{256} << 10;
 /// Reading across a wider gap between rows costs more than another call.
-constexpr std::int64_t largest_gap = std::int64_t{16} << 10;
+constexpr std::int64_t largest_row_gap = std::int64_t{16} << 10;
 constexpr std::uint64_t smallest_streamed = std::uint64_t{128} << 10;
 /// A single large chunk is shared among threads in pieces of this size.
 constexpr std::int64_t direct_bytes = std::int64_t{8} << 20;
@@ -22,7 +22,7 @@ class Slabs {
     std::int64_t span = element;
     bool full = false;
     for (std::size_t axis = count.size(); axis-- > 0;) {
-      const std::int64_t fitting = full || span > limit || strides[axis] - span > largest_gap
+      const std::int64_t fitting = full || span > limit || strides[axis] - span > largest_row_gap
                                        ? 1
                                        : 1 + (limit - span) / strides[axis];
       slab_[axis] = std::min(count[axis], fitting);

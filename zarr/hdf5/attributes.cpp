@@ -8,7 +8,7 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-constexpr std::string_view reading = "read an attribute";
+constexpr std::string_view reading_attribute = "read an attribute";
 
 /// Text that is not UTF-8 is taken as Latin-1, which keeps every byte.
 std::string string_text(std::string_view bytes) {
@@ -47,11 +47,13 @@ class Speller {
       case H5T_OPAQUE:
         return quote_json(encode_base64({reinterpret_cast<const char*>(bytes), H5Tget_size(type)}));
       case H5T_COMPOUND: return record(type, bytes);
-      case H5T_ARRAY: return lists(Handle(H5Tget_super(type), reading), array_shape(type), bytes);
+      case H5T_ARRAY:
+        return lists(Handle(H5Tget_super(type), reading_attribute), array_shape(type), bytes);
       case H5T_VLEN: {
         const auto sequence = load_le<hvl_t>(bytes);
         const auto* items = static_cast<const std::byte*>(sequence.p);
-        return lists(Handle(H5Tget_super(type), reading), from_sizes({sequence.len}), items);
+        return lists(Handle(H5Tget_super(type), reading_attribute), from_sizes({sequence.len}),
+                     items);
       }
       default: return reference(type, bytes);
     }
@@ -60,7 +62,7 @@ class Speller {
   std::string record(hid_t type, const std::byte* bytes) const {
     ObjectText object;
     for (int i = 0; i < H5Tget_nmembers(type); ++i) {
-      const Handle member(H5Tget_member_type(type, i), reading);
+      const Handle member(H5Tget_member_type(type, i), reading_attribute);
       const std::size_t offset = H5Tget_member_offset(type, i);
       if (offset + H5Tget_size(member) > H5Tget_size(type)) {
         fail(Errc::corrupt_data, "field {} lies outside its record", i);
@@ -83,7 +85,7 @@ class Speller {
 
 /// The dataspace of an attribute, if it is of a size that a document can hold.
 Handle checked_space(hid_t attribute, hid_t type) {
-  Handle space(H5Aget_space(attribute), reading);
+  Handle space(H5Aget_space(attribute), reading_attribute);
   Dims shape = shape_of_space(space);
   // An axis of length 0 makes no values, but those ahead of it still make lists.
   std::replace(shape.begin(), shape.end(), 0, 1);
@@ -97,12 +99,12 @@ Handle checked_space(hid_t attribute, hid_t type) {
 }  // namespace
 
 Attribute::Attribute(hid_t object, const std::string& name)
-    : attribute_(H5Aopen(object, name.c_str(), H5P_DEFAULT), reading),
-      type_(H5Aget_type(attribute_), reading),
+    : attribute_(H5Aopen(object, name.c_str(), H5P_DEFAULT), reading_attribute),
+      type_(H5Aget_type(attribute_), reading_attribute),
       space_(checked_space(attribute_, type_)),
       shape_(shape_of_space(space_)),
       elements_(type_, space_) {
-  if (size() != 0) check(H5Aread(attribute_, type_, elements_.data()), reading);
+  if (size() != 0) check(H5Aread(attribute_, type_, elements_.data()), reading_attribute);
 }
 
 const std::byte* Attribute::element(std::size_t position) {

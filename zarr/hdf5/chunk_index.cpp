@@ -8,7 +8,7 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-constexpr std::string_view reading = "read the chunk index";
+constexpr std::string_view reading_index = "read the chunk index";
 
 bool has_storage(const Dataset& dataset) {
   return dataset.layout != H5D_CONTIGUOUS || H5Dget_storage_size(*dataset.handle) != 0;
@@ -33,7 +33,7 @@ std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t /*sp
       return -1;
     }
   };
-  check(H5Dchunk_iter(*dataset.handle, H5P_DEFAULT, collect, &listing), reading);
+  check(H5Dchunk_iter(*dataset.handle, H5P_DEFAULT, collect, &listing), reading_index);
   return std::move(listing.origins);
 }
 #else
@@ -47,7 +47,7 @@ std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t spac
   for (hsize_t i = 0; i < count; ++i) {
     Sizes origin(dataset.extent.size());
     check(H5Dget_chunk_info(*dataset.handle, space, i, origin.data(), nullptr, nullptr, nullptr),
-          reading);
+          reading_index);
     origins.insert(std::move(origin));
   }
   return origins;
@@ -60,9 +60,9 @@ std::optional<std::vector<Shape>> sparse_chunks(const Dataset& dataset, std::int
   const Lock lock;
   if (!has_storage(dataset)) return std::vector<Shape>();
   if (dataset.layout != H5D_CHUNKED) return std::nullopt;
-  const Handle space(H5Dget_space(*dataset.handle), reading);
+  const Handle space(H5Dget_space(*dataset.handle), reading_index);
   hsize_t count = 0;
-  check(H5Dget_num_chunks(*dataset.handle, space, &count), reading);
+  check(H5Dget_num_chunks(*dataset.handle, space, &count), reading_index);
   const auto origins = listed_origins(dataset, space, count, places);
   if (!origins || origins->size() != count) return std::nullopt;
   std::vector<Shape> chunks;
@@ -100,7 +100,7 @@ std::uint64_t stored_size(const Dataset& dataset, const Dims& index) {
   hsize_t size = 0;
   if (H5Dget_chunk_storage_size(*dataset.handle, origin.data(), &size) >= 0) return size;
   // Only its message tells an absent chunk from a damaged index.
-  if (failure_reason() != "chunk storage is not allocated") fail_call(reading);
+  if (failure_reason() != "chunk storage is not allocated") fail_call(reading_index);
   return 0;
 }
 

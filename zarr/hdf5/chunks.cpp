@@ -11,7 +11,7 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-constexpr std::string_view reading = "read the chunk";
+constexpr std::string_view reading_chunk = "read the chunk";
 
 /// The last slab of a contiguous dataset, made a whole chunk by zeros.
 class PaddedBlob final : public Blob {
@@ -39,10 +39,11 @@ unsigned read_raw_chunk(hid_t dataset, const Sizes& origin, std::span<std::byte>
   std::uint32_t mask = 0;
 #if H5_VERSION_GE(2, 0, 0)
   std::size_t size = out.size();
-  check(H5Dread_chunk2(dataset, H5P_DEFAULT, origin.data(), &mask, out.data(), &size), reading);
+  check(H5Dread_chunk2(dataset, H5P_DEFAULT, origin.data(), &mask, out.data(), &size),
+        reading_chunk);
   require_decoded_size(size, {out.size(), true});
 #else
-  check(H5Dread_chunk(dataset, H5P_DEFAULT, origin.data(), &mask, out.data()), reading);
+  check(H5Dread_chunk(dataset, H5P_DEFAULT, origin.data(), &mask, out.data()), reading_chunk);
 #endif
   return mask;
 }
@@ -115,7 +116,7 @@ class DatasetChunks final : public ChunkSource {
     const hid_t type = dataset_.element.in_memory;
     const Sizes origin = origin_of(dataset_, index);
     const Sizes lengths(dataset_.chunk_shape.begin(), dataset_.chunk_shape.begin() + origin.size());
-    const Handle memory(H5Screate_simple(lengths.size(), lengths.data(), nullptr), reading);
+    const Handle memory(H5Screate_simple(lengths.size(), lengths.data(), nullptr), reading_chunk);
     if (!dataset_.element.stored.type.is_variable_length()) {
       Buffer chunk = filled_chunk();
       read_cut(origin, lengths, memory, chunk.data());
@@ -152,16 +153,16 @@ class DatasetChunks final : public ChunkSource {
 
   /// Reads the part of a chunk that lies within the dataspace.
   void read_cut(const Sizes& origin, Sizes cut, hid_t memory, std::byte* out) const {
-    const Handle file(H5Dget_space(*dataset_.handle), reading);
+    const Handle file(H5Dget_space(*dataset_.handle), reading_chunk);
     for (std::size_t axis = 0; axis < cut.size(); ++axis) {
       cut[axis] = std::min<hsize_t>(cut[axis], dataset_.extent[axis] - origin[axis]);
     }
     if (!cut.empty()) {
       const Sizes zeros(cut.size(), 0);
       check(H5Sselect_hyperslab(file, H5S_SELECT_SET, origin.data(), nullptr, cut.data(), nullptr),
-            reading);
+            reading_chunk);
       check(H5Sselect_hyperslab(memory, H5S_SELECT_SET, zeros.data(), nullptr, cut.data(), nullptr),
-            reading);
+            reading_chunk);
     }
     if (H5Dread(*dataset_.handle, dataset_.element.in_memory, memory, file, H5P_DEFAULT, out) >=
         0) {
@@ -175,7 +176,7 @@ class DatasetChunks final : public ChunkSource {
            "libhdf5 lacks filter {} ({}); set HDF5_PLUGIN_PATH to a folder with its plugin",
            filter.id, quote_json(filter.name));
     }
-    fail(Errc::corrupt_data, "cannot {}: {}", reading, reason);
+    fail(Errc::corrupt_data, "cannot {}: {}", reading_chunk, reason);
   }
 
   std::shared_ptr<const Dataset> owner_;

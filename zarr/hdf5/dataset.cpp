@@ -8,13 +8,14 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-constexpr std::string_view reading = "read the dataset's properties";
+constexpr std::string_view reading_properties = "read the dataset's properties";
 constexpr std::int64_t slab_bytes = std::int64_t{4} << 20;
 
 void require_own_storage(hid_t properties) {
-  if (check(H5Pget_external_count(properties), reading) == 0) return;
+  if (check(H5Pget_external_count(properties), reading_properties) == 0) return;
   std::array<char, 256> file{};
-  check(H5Pget_external(properties, 0, file.size() - 1, file.data(), nullptr, nullptr), reading);
+  check(H5Pget_external(properties, 0, file.size() - 1, file.data(), nullptr, nullptr),
+        reading_properties);
   fail(Errc::unsupported,
        "the values are in external storage, the file {}, which is not followed; h5repack -l CONTI "
        "copies them in",
@@ -24,10 +25,10 @@ void require_own_storage(hid_t properties) {
 /// libhdf5 gives fill values for a source that it cannot open, so each is opened here first.
 void require_sources(hid_t dataset, hid_t properties) {
   std::size_t count = 0;
-  check(H5Pget_virtual_count(properties, &count), reading);
-  const Handle root(H5Gopen2(dataset, "/", H5P_DEFAULT), reading);
+  check(H5Pget_virtual_count(properties, &count), reading_properties);
+  const Handle root(H5Gopen2(dataset, "/", H5P_DEFAULT), reading_properties);
   for (std::size_t i = 0; i < count; ++i) {
-    const std::string file = get_text(reading, [&](char* text, std::size_t size) {
+    const std::string file = get_text(reading_properties, [&](char* text, std::size_t size) {
       return H5Pget_virtual_filename(properties, i, text, size);
     });
     if (file != ".") {
@@ -36,11 +37,11 @@ void require_sources(hid_t dataset, hid_t properties) {
            "CONTI copies them in",
            quote_json(file));
     }
-    const std::string name = get_text(reading, [&](char* text, std::size_t size) {
+    const std::string name = get_text(reading_properties, [&](char* text, std::size_t size) {
       return H5Pget_virtual_dsetname(properties, i, text, size);
     });
     with_step("virtual source " + quote_json(name), [&] {
-      const Handle source(H5Dget_create_plist(follow_link(root, name)), reading);
+      const Handle source(H5Dget_create_plist(follow_link(root, name)), reading_properties);
       if (H5Pget_layout(source) == H5D_VIRTUAL) fail(Errc::unsupported, "it is virtual too");
       require_own_storage(source);
     });
@@ -48,7 +49,7 @@ void require_sources(hid_t dataset, hid_t properties) {
 }
 
 H5D_layout_t checked_layout(hid_t dataset, hid_t properties) {
-  const H5D_layout_t layout = check(H5Pget_layout(properties), reading);
+  const H5D_layout_t layout = check(H5Pget_layout(properties), reading_properties);
   require_own_storage(properties);
   if (layout == H5D_VIRTUAL) require_sources(dataset, properties);
   return layout;
@@ -58,9 +59,9 @@ H5D_layout_t checked_layout(hid_t dataset, hid_t properties) {
 Fill fill_of(hid_t properties, const ElementType& element) {
   const DataType& type = element.stored.type;
   H5D_fill_value_t state{};
-  check(H5Pfill_value_defined(properties, &state), reading);
+  check(H5Pfill_value_defined(properties, &state), reading_properties);
   if (state != H5D_FILL_VALUE_USER_DEFINED) return Fill::unstated(type);
-  const Handle scalar(H5Screate(H5S_SCALAR), reading);
+  const Handle scalar(H5Screate(H5S_SCALAR), reading_properties);
   Elements value(element.in_memory, scalar);
   check(H5Pget_fill_value(properties, element.in_memory, value.data()), "read the fill value");
   if (type.is_variable_length()) {
@@ -89,7 +90,7 @@ Dims slab_shape(const Dims& shape, std::size_t element_bytes) {
 
 Dims stored_chunk_shape(hid_t properties, std::size_t rank) {
   Sizes lengths(H5S_MAX_RANK);
-  lengths.resize(check(H5Pget_chunk(properties, H5S_MAX_RANK, lengths.data()), reading));
+  lengths.resize(check(H5Pget_chunk(properties, H5S_MAX_RANK, lengths.data()), reading_properties));
   const Dims shape = from_sizes(lengths);
   if (shape.size() != rank || checked_product(shape) == 0) {
     fail(Errc::corrupt_data, "found the chunk shape {} in a dataset of rank {}", to_string(shape),
@@ -100,7 +101,7 @@ Dims stored_chunk_shape(hid_t properties, std::size_t rank) {
 
 bool filters_edge_chunks(hid_t properties) {
   unsigned options = 0;
-  check(H5Pget_chunk_opts(properties, &options), reading);
+  check(H5Pget_chunk_opts(properties, &options), reading_properties);
   return (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
 }
 
@@ -132,9 +133,9 @@ Dataset::Dataset(std::shared_ptr<const Handle> dataset, std::shared_ptr<const Bl
                  const Dims& presented_shape)
     : handle(std::move(dataset)),
       content(std::move(file_content)),
-      properties(H5Dget_create_plist(*handle), reading),
+      properties(H5Dget_create_plist(*handle), reading_properties),
       layout(checked_layout(*handle, properties)),
-      file_type(H5Dget_type(*handle), reading),
+      file_type(H5Dget_type(*handle), reading_properties),
       element(element_type(file_type)),
       fill(fill_of(properties, element)),
       filters(layout == H5D_CHUNKED ? filters_of(properties) : std::vector<Filter>()),

@@ -7,7 +7,7 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-constexpr std::string_view reading = "read the dimension scales";
+constexpr std::string_view reading_scales = "read the dimension scales";
 
 bool is_scale(hid_t object) {
   return strings_of(object, "CLASS") == std::vector<std::string>{"DIMENSION_SCALE"};
@@ -18,7 +18,7 @@ std::vector<hobj_ref_t> attached_scales(hid_t dataset, std::size_t rank) {
   std::vector<hobj_ref_t> scales(rank, 0);
   if (!has_attribute(dataset, "DIMENSION_LIST")) return scales;
   Attribute list(dataset, "DIMENSION_LIST");
-  const Handle expected(H5Tvlen_create(H5T_STD_REF_OBJ), reading);
+  const Handle expected(H5Tvlen_create(H5T_STD_REF_OBJ), reading_scales);
   if (list.size() != rank || H5Tequal(list.type(), expected) <= 0) return scales;
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const auto attached = load_le<hvl_t>(list.element(axis));
@@ -36,11 +36,11 @@ std::vector<Attachment> attachments_of(hid_t scale) {
   if (!has_attribute(scale, "REFERENCE_LIST")) return {};
   std::vector<Attachment> list(Attribute(scale, "REFERENCE_LIST").size());
   if (list.empty()) return list;
-  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Attachment)), reading);
-  check(H5Tinsert(type, "dataset", offsetof(Attachment, dataset), H5T_STD_REF_OBJ), reading);
-  check(H5Tinsert(type, "dimension", offsetof(Attachment, axis), H5T_NATIVE_INT), reading);
-  const Handle attribute(H5Aopen(scale, "REFERENCE_LIST", H5P_DEFAULT), reading);
-  check(H5Aread(attribute, type, list.data()), reading);
+  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Attachment)), reading_scales);
+  check(H5Tinsert(type, "dataset", offsetof(Attachment, dataset), H5T_STD_REF_OBJ), reading_scales);
+  check(H5Tinsert(type, "dimension", offsetof(Attachment, axis), H5T_NATIVE_INT), reading_scales);
+  const Handle attribute(H5Aopen(scale, "REFERENCE_LIST", H5P_DEFAULT), reading_scales);
+  check(H5Aread(attribute, type, list.data()), reading_scales);
   return list;
 }
 
@@ -85,11 +85,11 @@ DimensionNames Dimensions::names_of(hid_t dataset) {
 }
 
 Dims Dimensions::shape_of(hid_t dataset) {
-  const Handle space(H5Dget_space(dataset), reading);
+  const Handle space(H5Dget_space(dataset), reading_scales);
   Dims shape = shape_of_space(space);
   if (!is_netcdf_) return shape;
   Sizes limits(shape.size());
-  check(H5Sget_simple_extent_dims(space, nullptr, limits.data()), reading);
+  check(H5Sget_simple_extent_dims(space, nullptr, limits.data()), reading_scales);
   const std::vector<hobj_ref_t> scales = scales_of(dataset);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (limits[axis] != H5S_UNLIMITED || scales[axis] == 0) continue;
@@ -115,7 +115,7 @@ hobj_ref_t Dimensions::scale_numbered(hid_t dataset, std::int64_t number) {
   std::string path = path_of(file_, address_of(dataset));
   while (path.find('/') != std::string::npos) {
     path.erase(path.rfind('/'));
-    const Handle group(H5Gopen2(file_, (path + "/").c_str(), H5P_DEFAULT), reading);
+    const Handle group(H5Gopen2(file_, (path + "/").c_str(), H5P_DEFAULT), reading_scales);
     for (const std::string& name : link_names(group)) {
       const Handle member = follow_link(group, name);
       if (is_scale(member) && integers_of(member, "_Netcdf4Dimid") == std::vector{number}) {
@@ -140,7 +140,7 @@ std::int64_t Dimensions::length_of(hobj_ref_t scale) {
 }
 
 Handle Dimensions::open(hobj_ref_t address) const {
-  return {H5Rdereference2(file_, H5P_DEFAULT, H5R_OBJECT, &address), reading};
+  return {H5Rdereference2(file_, H5P_DEFAULT, H5R_OBJECT, &address), reading_scales};
 }
 
 }  // namespace omnizarr::hdf5

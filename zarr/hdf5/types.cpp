@@ -9,11 +9,11 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-constexpr std::string_view reading = "read the data type";
+constexpr std::string_view reading_type = "read the data type";
 
-Handle copy_of(hid_t type) { return {H5Tcopy(type), reading}; }
-Handle base_of(hid_t type) { return {H5Tget_super(type), reading}; }
-unsigned member_count(hid_t type) { return check(H5Tget_nmembers(type), reading); }
+Handle copy_of(hid_t type) { return {H5Tcopy(type), reading_type}; }
+Handle base_of(hid_t type) { return {H5Tget_super(type), reading_type}; }
+unsigned member_count(hid_t type) { return check(H5Tget_nmembers(type), reading_type); }
 
 [[noreturn]] void refuse(std::string_view what) {
   fail(Errc::unsupported, "found {}, for which Zarr has no data type", what);
@@ -26,7 +26,7 @@ ElementType plain(const DataType& type, hid_t in_memory) {
 
 /// libhdf5 trusts these numbers when it converts.
 void require_sound_bits(hid_t type) {
-  const std::size_t bits = H5Tget_precision(type) + check(H5Tget_offset(type), reading);
+  const std::size_t bits = H5Tget_precision(type) + check(H5Tget_offset(type), reading_type);
   if (bits > 8 * H5Tget_size(type)) {
     fail(Errc::corrupt_data, "a number of {} bytes claims {} bits", H5Tget_size(type), bits);
   }
@@ -41,7 +41,7 @@ ElementType integer_type(hid_t type) {
   const DataType zarr = *named_type(fmt::format("{}int{}", is_signed ? "" : "u", 8 * size));
   if (H5Tget_precision(type) == 8 * size) return plain(zarr, type);
   const Handle whole = copy_of(is_bits ? H5T_STD_B8LE : is_signed ? H5T_STD_I8LE : H5T_STD_U8LE);
-  check(H5Tset_precision(whole, 8 * size), reading);
+  check(H5Tset_precision(whole, 8 * size), reading_type);
   return plain(zarr, whole);
 }
 
@@ -51,13 +51,13 @@ ElementType float_type(hid_t type) {
   std::size_t position = 0;
   std::size_t exponent = 0;
   std::size_t mantissa = 0;
-  check(H5Tget_fields(type, &position, &position, &exponent, &position, &mantissa), reading);
+  check(H5Tget_fields(type, &position, &position, &exponent, &position, &mantissa), reading_type);
   const bool big = H5Tget_order(type) == H5T_ORDER_BE;
   if (H5Tget_size(type) == 2 && exponent == 5 && mantissa == 10 && H5Tget_ebias(type) == 15) {
     const Handle half = copy_of(big ? H5T_IEEE_F32BE : H5T_IEEE_F32LE);
-    check(H5Tset_fields(half, 15, 10, 5, 0, 10), reading);
-    check(H5Tset_size(half, 2), reading);
-    check(H5Tset_ebias(half, 15), reading);
+    check(H5Tset_fields(half, 15, 10, 5, 0, 10), reading_type);
+    check(H5Tset_size(half, 2), reading_type);
+    check(H5Tset_ebias(half, 15), reading_type);
     return plain(*named_type("float16"), half);
   }
   if (exponent <= 8 && mantissa <= 23) {
@@ -73,7 +73,7 @@ ElementType string_type(hid_t type) {
   ElementType result = plain(sized_type(Kind::fixed_bytes, size), type);
   // Anything may follow a terminator, except in netCDF's `char`, where nothing can.
   if (size > 1 || H5Tget_strpad(type) != H5T_STR_NULLTERM) {
-    check(H5Tset_strpad(result.in_memory, H5T_STR_NULLPAD), reading);
+    check(H5Tset_strpad(result.in_memory, H5T_STR_NULLPAD), reading_type);
   }
   return result;
 }
@@ -95,7 +95,7 @@ ElementType array_type(hid_t type) {
   Sizes all = lengths;
   all.insert(all.end(), item.shape.begin(), item.shape.end());
   return {item.stored, from_sizes(all),
-          Handle(H5Tarray_create2(item.in_memory, lengths.size(), lengths.data()), reading)};
+          Handle(H5Tarray_create2(item.in_memory, lengths.size(), lengths.data()), reading_type)};
 }
 
 /// h5py's complex number is a compound of two floats.
@@ -116,7 +116,7 @@ ElementType compound_type(hid_t type) {
   for (unsigned i = 0; i < member_count(type); ++i) {
     const std::string name = take_text(H5Tget_member_name(type, i));
     with_step("field " + quote_json(name), [&] {
-      const Handle member(H5Tget_member_type(type, i), reading);
+      const Handle member(H5Tget_member_type(type, i), reading_type);
       if (H5Tget_member_offset(type, i) + H5Tget_size(member) > H5Tget_size(type)) {
         fail(Errc::corrupt_data, "it lies outside its record of {} bytes", H5Tget_size(type));
       }
@@ -126,11 +126,12 @@ ElementType compound_type(hid_t type) {
     fields.push_back({name, members.back().stored.type, to_shape(members.back().shape)});
   }
   const DataType record = as_complex(fields).value_or(DataType::structured(fields));
-  ElementType result{{record, {}}, {}, Handle(H5Tcreate(H5T_COMPOUND, record.size()), reading)};
+  ElementType result{
+      {record, {}}, {}, Handle(H5Tcreate(H5T_COMPOUND, record.size()), reading_type)};
   std::size_t offset = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
     check(H5Tinsert(result.in_memory, fields[i].name.c_str(), offset, members[i].in_memory),
-          reading);
+          reading_type);
     result.stored.order.add_field(members[i].stored.order, offset, fields[i].type.size(),
                                   product(members[i].shape));
     offset += field_size(fields[i]);
@@ -188,8 +189,8 @@ bool is_bool(hid_t type) {
 }
 
 Dims array_shape(hid_t array_type) {
-  Sizes lengths(check(H5Tget_array_ndims(array_type), reading));
-  check(H5Tget_array_dims2(array_type, lengths.data()), reading);
+  Sizes lengths(check(H5Tget_array_ndims(array_type), reading_type));
+  check(H5Tget_array_dims2(array_type, lengths.data()), reading_type);
   const Dims shape = from_sizes(lengths);
   const auto size = static_cast<std::int64_t>(H5Tget_size(array_type));
   if (size == 0 || checked_product(shape, H5Tget_size(base_of(array_type))) != size) {
@@ -220,7 +221,7 @@ ObjectText enumeration_labels(hid_t type) {
   ObjectText labels;
   std::vector<std::byte> value(std::max(H5Tget_size(type), H5Tget_size(base_of(type))));
   for (unsigned i = 0; i < member_count(type); ++i) {
-    check(H5Tget_member_value(type, i, value.data()), reading);
+    check(H5Tget_member_value(type, i, value.data()), reading_type);
     labels.add(take_text(H5Tget_member_name(type, i)), number_text(type, value.data()));
   }
   return labels;

@@ -3,18 +3,13 @@
 
 #include "core/testing.hpp"
 #include "omnizarr/group.hpp"
+#include "zarr/metadata/document_testing.hpp"
 
 namespace omnizarr {
 namespace {
 
 using namespace testing;
 using Values = std::vector<std::uint16_t>;
-
-std::shared_ptr<Store> store_of(const std::map<std::string, std::string>& values) {
-  auto store = memory_store();
-  for (const auto& [key, value] : values) store->set(key, Bytes(value));
-  return store;
-}
 
 Values values_of(const Array& array) {
   const auto values = array.read<std::uint16_t>();

@@ -98,7 +98,7 @@ TEST_CASE("what has more than one meaning is refused by name") {
 }
 
 TEST_CASE("valid forms that others misread have no quirk") {
-  const std::string one_two = "01000200";
+  const std::string both_values = "01000200";
   check_valid(
       v2_keys({{"dtype", R"("<i8")"}, {"fill_value", "-9007199254740993"}, {"shape", "[1]"}}),
       "ffffffffffffdfff");
@@ -108,7 +108,7 @@ TEST_CASE("valid forms that others misread have no quirk") {
           {{"0.0", "0001000300020004"}}),
       "0100020003000400");
   check_valid(v2_keys({{"fill_value", "null"}}), "00000000");
-  check_valid(v2_keys({{"chunks", "[3]"}}, {{"0", "010002000900"}}), one_two);
+  check_valid(v2_keys({{"chunks", "[3]"}}, {{"0", "010002000900"}}), both_values);
   check_valid(v2_keys({{"shape", "[]"}, {"chunks", "[]"}}, {{"0", "0700"}}), "0700");
   const Members scalar = {{"shape", "[]"}, {"chunk_grid", regular_grid("[]")}};
   check_valid(v3_keys(scalar, {{"c", "0700"}}), "0700");
@@ -124,26 +124,26 @@ TEST_CASE("valid forms that others misread have no quirk") {
               "0102");
   check_valid(
       v2_keys({{"filters", R"([{"id": "shuffle", "elementsize": 2}])"}}, {{"0", "01020000"}}),
-      one_two);
-  const std::string blosc_frame = "02010202 04000000 04000000 14000000" + one_two;
-  check_valid(v2_keys({{"compressor", R"({"id": "blosc", "shuffle": -1})"}}, {{"0", blosc_frame}}),
-              one_two);
+      both_values);
+  const std::string stored_frame = "02010202 04000000 04000000 14000000" + both_values;
+  check_valid(v2_keys({{"compressor", R"({"id": "blosc", "shuffle": -1})"}}, {{"0", stored_frame}}),
+              both_values);
   check_valid(v3_keys({{"codecs", "[" + little_endian + R"(, {"name": "blosc", "configuration":
                            {"cname": "zstd", "clevel": 1, "shuffle": "noshuffle"}}])"}},
-                      {{"c/0", blosc_frame}}),
-              one_two);
+                      {{"c/0", stored_frame}}),
+              both_values);
   // Frames that state no size, with a skippable one between them.
   check_valid(v2_keys({{"compressor", R"({"id": "zstd", "level": 1})"}},
                       {{"0",
                         "28b52ffd0000 110000 0100  502a4d18 01000000 ff"
                         "28b52ffd0000 110000 0200"}}),
-              one_two);
+              both_values);
   // Inner chunks in reverse and apart.
   check_valid(
       v3_keys({{"codecs", sharded("[1]")}}, {{"c/0",
                                               "0200 eeee 0100 0400000000000000 0200000000000000"
                                               "0000000000000000 0200000000000000"}}),
-      one_two);
+      both_values);
 }
 
 TEST_CASE("a folder with no metadata on the way to an array is an empty group") {

@@ -59,7 +59,7 @@ std::shared_ptr<const CodecChain> parse_codecs(const JsonCursor& document, const
   return document["chunks"].placing_errors([&] { return builder.finish(); });
 }
 
-KeyEncoding parse_keys(const JsonCursor& document, std::size_t rank) {
+KeyEncoding parse_v2_keys(const JsonCursor& document, std::size_t rank) {
   const JsonCursor separator = document.optional("dimension_separator");
   if (separator.exists() && !separator.is(".") && !separator.is("/"))
     separator.expected(R"("." or "/")");
@@ -100,7 +100,7 @@ ArrayMetadata parse_v2_array(const JsonCursor& document, std::string_view text,
       parse_fill(document["fill_value"], stored.type,
                  {true, stored.order, ObjectText(text).get("fill_value").value_or("")});
   auto codecs = parse_codecs(document, stored, fill, grid.largest_chunk(), environment);
-  return {shape, std::move(grid), parse_keys(document, shape.size()), std::move(codecs)};
+  return {shape, std::move(grid), parse_v2_keys(document, shape.size()), std::move(codecs)};
 }
 
 // zarr-python 3 adds `consolidated_metadata` to the copies of `.zgroup` in `.zmetadata`.

@@ -87,7 +87,7 @@ ChunkGrid parse_grid(const JsonCursor& entry, const Dims& shape) {
   return result;
 }
 
-KeyEncoding parse_keys(const JsonCursor& entry, std::size_t rank) {
+KeyEncoding parse_v3_keys(const JsonCursor& entry, std::size_t rank) {
   const Extension encoding = required_extension(entry);
   const bool is_default = encoding.name.is("default");
   if (!is_default && !encoding.name.is("v2")) {
@@ -204,7 +204,7 @@ ArrayMetadata parse_v3_array(const JsonCursor& document, std::string_view text,
   auto codecs = ChainBuilder::parse_v3(document.optional("codecs"), {type, fill},
                                        grid.largest_chunk(), of_array);
   check_chunk_shapes(document["codecs"], *codecs, grid);
-  return {shape, std::move(grid), parse_keys(document["chunk_key_encoding"], shape.size()),
+  return {shape, std::move(grid), parse_v3_keys(document["chunk_key_encoding"], shape.size()),
           std::move(codecs),
           parse_dimension_names(document.optional("dimension_names"), shape.size())};
 }

@@ -57,7 +57,7 @@ class Conversion {
     };
     if (node.group) return designs_.push_back(design_group(node, rules_, warn));
     const auto source = Access::of(*node.array).state();
-    const Survey survey =
+    const StoredValues survey =
         survey_array(*source, Access::of(*node.array).job(*source, options_.stop));
     const NodeDesign& design = designs_.emplace_back(design_array(node, survey, rules_, warn));
     const Array output = output_at(node.node->location(), design);

@@ -85,7 +85,7 @@ class ArrayDesigner {
     if (rules.is_dataset && source_.shape.empty()) labels_.names.emplace();
   }
 
-  NodeDesign design(const Survey& survey) {
+  NodeDesign design(const StoredValues& survey) {
     ArrayOptions options{.shape = to_shape(source_.shape),
                          .data_type = choose_type(),
                          .format = rules_.format,
@@ -263,7 +263,7 @@ NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const W
   return design;
 }
 
-NodeDesign design_array(const TreeNode& array, const Survey& survey, const DesignRules& rules,
+NodeDesign design_array(const TreeNode& array, const StoredValues& survey, const DesignRules& rules,
                         const Warn& warn) {
   return with_key(array.node->location().shown,
                   [&] { return ArrayDesigner(array, rules, warn).design(survey); });

@@ -32,7 +32,7 @@ struct DesignRules {
 };
 
 NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const Warn& warn);
-NodeDesign design_array(const TreeNode& array, const Survey& survey, const DesignRules& rules,
+NodeDesign design_array(const TreeNode& array, const StoredValues& survey, const DesignRules& rules,
                         const Warn& warn);
 
 /// Adds the source's quirks to the report, and a warning for the files that are not part of it.

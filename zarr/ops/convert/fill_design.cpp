@@ -9,7 +9,7 @@ using Element = std::optional<std::string>;
 
 class FillDesigner {
  public:
-  FillDesigner(const ArrayState& source, const Survey& survey, const DataType& type,
+  FillDesigner(const ArrayState& source, const StoredValues& survey, const DataType& type,
                const DesignRules& rules, Labels& labels, const Warn& warn)
       : source_(source.metadata),
         source_format_(source.node->format()),
@@ -118,7 +118,7 @@ class FillDesigner {
 
   const ArrayMetadata& source_;
   const Format source_format_;
-  const Survey& survey_;
+  const StoredValues& survey_;
   const DataType& type_;
   const DesignRules& rules_;
   Labels& labels_;
@@ -127,7 +127,7 @@ class FillDesigner {
 
 }  // namespace
 
-FillDesign design_fill(const ArrayState& source, const Survey& survey, const DataType& type,
+FillDesign design_fill(const ArrayState& source, const StoredValues& survey, const DataType& type,
                        const DesignRules& rules, Labels& labels, const Warn& warn) {
   return FillDesigner(source, survey, type, rules, labels, warn).design();
 }

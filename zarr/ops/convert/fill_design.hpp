@@ -13,7 +13,7 @@ struct FillDesign {
 };
 
 /// `type` is that of the output. Sets or removes the attribute `_FillValue` in `labels`.
-FillDesign design_fill(const ArrayState& source, const Survey& survey, const DataType& type,
+FillDesign design_fill(const ArrayState& source, const StoredValues& survey, const DataType& type,
                        const DesignRules& rules, Labels& labels, const Warn& warn);
 
 }  // namespace omnizarr

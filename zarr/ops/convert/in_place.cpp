@@ -102,7 +102,7 @@ class Migration {
   NodeDesign design_in_place(const TreeNode& node, const Warn& warn) {
     const auto source = Access::of(*node.array).state();
     const ArrayMetadata& from = source->metadata;
-    const Survey survey =
+    const StoredValues survey =
         survey_array(*source, Access::of(*node.array).job(*source, options_.stop));
     NodeDesign result = design_array(node, survey, rules_, warn);
     if (result.stores_absent_chunks) refuse(node, "its fill value is not valid");

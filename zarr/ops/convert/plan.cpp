@@ -174,7 +174,7 @@ ArrayMetadata spill_array(const ArrayMetadata& source, Dims chunks, double most_
 }
 
 /// Costs are in reads of the whole source.
-void spill_if_cheaper(const ArrayMetadata& source, const ReadCost& read, const Survey& survey,
+void spill_if_cheaper(const ArrayMetadata& source, const ReadCost& read, const StoredValues& survey,
                       const ArrayMetadata& output, double output_element_bytes,
                       const Limits& limits, const Context& context, TransferPlan& plan) {
   constexpr double cost_of_writing = 1;
@@ -212,8 +212,9 @@ OutputGrid OutputGrid::of(const ArrayMetadata& array) {
   return {sharding->inner_shape(), stored, &sharding->inner_codecs(), sharding};
 }
 
-TransferPlan plan_transfer(const ArrayState& source, const Survey& survey, const ArrayState& output,
-                           bool stores_absent_chunks, const ConvertOptions& options) {
+TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
+                           const ArrayState& output, bool stores_absent_chunks,
+                           const ConvertOptions& options) {
   const DataType& type = output.metadata.type();
   const double element_bytes =
       type.is_variable_length() ? survey.element_bytes : static_cast<double>(type.size());

@@ -44,7 +44,8 @@ struct TransferPlan {
 };
 
 /// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory`.
-TransferPlan plan_transfer(const ArrayState& source, const Survey& survey, const ArrayState& output,
-                           bool stores_absent_chunks, const ConvertOptions& options);
+TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
+                           const ArrayState& output, bool stores_absent_chunks,
+                           const ConvertOptions& options);
 
 }  // namespace omnizarr

@@ -86,10 +86,10 @@ void for_each_stored_box(const ArrayState& array, const Job& job,
   visit_stored(array, job, [&](const Region& box, std::uint64_t /*size*/) { visit(box); });
 }
 
-Survey survey_array(const ArrayState& array, const Job& job) {
+StoredValues survey_array(const ArrayState& array, const Job& job) {
   const ArrayMetadata& metadata = array.metadata;
-  Survey survey{.elements = volume(metadata.shape),
-                .element_bytes = static_cast<double>(metadata.type().size())};
+  StoredValues survey{.elements = volume(metadata.shape),
+                      .element_bytes = static_cast<double>(metadata.type().size())};
   if (survey.elements == 0) return survey;
   std::optional<Region> largest;
   if (array.keyed != nullptr && !array.node->chunk_location().store->traits().listable) {

@@ -19,7 +19,7 @@ double volume(const Dims& shape, const Dims& bounds);
 void for_each_stored_box(const ArrayState& array, const Job& job,
                          FunctionRef<void(const Region&)> visit);
 
-struct Survey {
+struct StoredValues {
   double elements = 0;
   /// Those in chunks that are present; all, if the store cannot list.
   double stored_elements = 0;
@@ -31,7 +31,7 @@ struct Survey {
   bool is_sparse() const { return stored_elements < elements / 2; }
 };
 
-Survey survey_array(const ArrayState& array, const Job& job);
+StoredValues survey_array(const ArrayState& array, const Job& job);
 
 struct ReadCost {
   /// The least that is decoded at once.

@@ -15,7 +15,7 @@ struct DiffSide {
   Array handle;
   std::shared_ptr<const ArrayState> state;
   Job job;
-  Survey survey;
+  StoredValues survey;
   DataType type;
   Cast cast = Cast::none;
 };
