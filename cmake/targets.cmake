@@ -13,7 +13,9 @@ target_compile_options(omnizarr_settings INTERFACE -Wall -Wextra -Wshadow -ffp-c
                        # GCC 12 warns wrongly about std::string concatenation (GCC bug 105329).
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
                        # In a unity build it takes a source file for a header.
-                       $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+                       # It folds equal functions of different types into one, then objects to that.
+                       $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-Wno-array-bounds>)
 
 # omnizarr_glob(<sources> <tests> <folder>...) lists the C++ files of the folders.
 function(omnizarr_glob sources_name tests_name)
