@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(omnizarr VERSION 0.1.0 LANGUAGES C CXX
+project(omnizarr VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A Zarr v2 and v3 reader, writer and conformance suite")
 
 option(OMNIZARR_BUILD_TOOLS "Build the omnizarr executable" ${PROJECT_IS_TOP_LEVEL})
 option(OMNIZARR_BUILD_TESTS "Build the tests, the examples and the benchmarks" OFF)
+option(OMNIZARR_INSTALL "Install the library and its headers" ${PROJECT_IS_TOP_LEVEL})
 option(OMNIZARR_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -17,21 +18,13 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
-include(GNUInstallDirs)
+if(OMNIZARR_INSTALL OR OMNIZARR_BUILD_TOOLS)
+  include(GNUInstallDirs)
+endif()
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
-
-add_library(omnizarr)
-add_library(omnizarr::omnizarr ALIAS omnizarr)
-target_compile_features(omnizarr PUBLIC cxx_std_20)
-target_include_directories(omnizarr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(omnizarr PROPERTIES VERSION ${PROJECT_VERSION}
-                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-find_package(nlohmann_json 3.11 REQUIRED)
-target_link_libraries(omnizarr PUBLIC nlohmann_json::nlohmann_json)
-omnizarr_use_package(omnizarr_settings fmt::fmt fmt)
-omnizarr_use_package(omnizarr_settings Threads::Threads Threads)
+include(cmake/components.cmake)
+include(cmake/library.cmake)
 
 if(OMNIZARR_BUILD_TESTS)
   enable_testing()
@@ -41,7 +34,6 @@ endif()
 add_subdirectory(core)
 add_subdirectory(codecs)
 add_subdirectory(zarr)
-include(cmake/install.cmake)
 if(OMNIZARR_BUILD_TOOLS)
   add_subdirectory(conformance)
   add_subdirectory(tools)
@@ -49,9 +41,10 @@ endif()
 if(OMNIZARR_BUILD_TESTS)
   add_subdirectory(bench)
   add_subdirectory(examples)
-  add_test(NAME install
-           COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCONFIG=$<CONFIG>
-                   -DEXAMPLES=${PROJECT_SOURCE_DIR}/examples "-DGENERATOR=${CMAKE_GENERATOR}"
-                   -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}"
-                   -P ${PROJECT_SOURCE_DIR}/cmake/install_test.cmake)
+endif()
+if(OMNIZARR_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(OMNIZARR_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/deb.cmake)
 endif()

@@ -1,20 +1,55 @@
-# The library, its headers, and the package that find_package(omnizarr) finds.
+# Installs the library, its headers, and the files by which CMake and pkg-config find them. An
+# installed tree can be moved.
 
 include(CMakePackageConfigHelpers)
 
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/omnizarr)
+install(TARGETS ${omnizarr_public_library} EXPORT omnizarr-targets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/omnizarr TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+# What a program needs besides omnizarr. The shared library brings its own dependencies.
 set(find_commands "")
+set(link_flags "")
+set(omnizarr_needed_files "")
 if(NOT BUILD_SHARED_LIBS)
   get_property(find_commands GLOBAL PROPERTY omnizarr_find_commands)
   list(PREPEND find_commands "find_dependency(PkgConfig)")
-  list(REMOVE_DUPLICATES find_commands)
-  list(JOIN find_commands "\n" find_commands)
+
+  get_property(library_files GLOBAL PROPERTY omnizarr_library_files)
+  foreach(file IN LISTS library_files)
+    cmake_path(GET file PARENT_PATH folder)
+    if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+      list(APPEND link_flags -L${folder})
+    endif()
+    # A package may name libx.so.1.2, where the linker looks for libx.so.
+    string(REGEX REPLACE "\\.so[.0-9]*$" ".so" file ${file})
+    string(REGEX REPLACE "^.*/lib([^/]+)\\.(so|a)$" "-l\\1" flag ${file})
+    list(APPEND link_flags ${flag})
+    list(APPEND omnizarr_needed_files ${file})
+  endforeach()
+  list(APPEND link_flags -pthread)
 endif()
+
+foreach(name IN LISTS omnizarr_missing_components)
+  list(APPEND find_commands "set(omnizarr_advice_${name} \"${omnizarr_advice_${name}}\")")
+endforeach()
+list(REMOVE_DUPLICATES find_commands)
+list(JOIN find_commands "\n" find_commands)
+set(all_component_names ${omnizarr_components} ${omnizarr_missing_components})
+list(JOIN all_component_names ", " all_component_names)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/omnizarr)
 configure_file(cmake/omnizarr-config.cmake.in omnizarr-config.cmake @ONLY)
 write_basic_package_version_file(omnizarr-config-version.cmake COMPATIBILITY AnyNewerVersion)
-
-install(TARGETS omnizarr EXPORT omnizarr-targets)
-install(DIRECTORY include/omnizarr TYPE INCLUDE)
 install(EXPORT omnizarr-targets NAMESPACE omnizarr:: DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/omnizarr-config.cmake
               ${PROJECT_BINARY_DIR}/omnizarr-config-version.cmake DESTINATION ${package_folder})
+
+# The libraries stand in Libs, not as modules in Requires: for those, `pkg-config --static` would add
+# the libraries of libraries, whose development packages few systems have.
+list(REMOVE_DUPLICATES link_flags)
+list(JOIN link_flags " " link_flags)
+list(JOIN omnizarr_components " " component_names)
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/omnizarr.pc.in omnizarr.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/omnizarr.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

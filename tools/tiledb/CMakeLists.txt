@@ -33,10 +33,9 @@ if(OMNIZARR_SYSTEM_CURL AND EXISTS ${folder}/libcurl.so.4)
   file(CREATE_LINK ${OMNIZARR_SYSTEM_CURL} ${links}/libcurl.so.4 SYMBOLIC)
   target_link_options(omnizarr-tiledb PRIVATE
                       LINKER:--push-state,--no-as-needed,${OMNIZARR_SYSTEM_CURL},--pop-state)
-  install(DIRECTORY ${links} TYPE LIB)
+  install(DIRECTORY ${links} TYPE LIB COMPONENT tiledb)
 endif()
 
-set(installed $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 set_target_properties(omnizarr-tiledb PROPERTIES BUILD_RPATH "${links};${folder}"
-                      INSTALL_RPATH "${installed}/omnizarr-tiledb;${folder};${installed}")
-install(TARGETS omnizarr-tiledb)
+                      INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/omnizarr-tiledb;${folder}")
+install(TARGETS omnizarr-tiledb COMPONENT tiledb)

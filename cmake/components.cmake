@@ -1,0 +1,38 @@
+# The optional components. OMNIZARR_WITH_<NAME> is AUTO (built if its libraries are found), ON or
+# OFF, and omnizarr_has_<name> says what came of it.
+
+set(omnizarr_components "")
+set(omnizarr_missing_components "")
+
+# omnizarr_component(<name> <what it is for> <its Debian packages> <condition>...)
+function(omnizarr_component name purpose packages)
+  string(TOUPPER OMNIZARR_WITH_${name} option)
+  set(${option} AUTO CACHE STRING "Support ${purpose}: AUTO, ON or OFF")
+  set(advice "For ${purpose}, install what Debian calls ${packages}, and build omnizarr with")
+  string(APPEND advice " -D${option}=ON.")
+
+  if(${option} AND ${ARGN})
+    set(omnizarr_has_${name} ON PARENT_SCOPE)
+    set(omnizarr_components ${omnizarr_components} ${name} PARENT_SCOPE)
+    return()
+  endif()
+  if(${option} AND NOT ${option} STREQUAL "AUTO")
+    message(FATAL_ERROR "The libraries of the component ${name} were not found. ${advice}")
+  endif()
+  message(STATUS "omnizarr: leaving out the component ${name}. ${advice}")
+  set(omnizarr_has_${name} OFF PARENT_SCOPE)
+  set(omnizarr_missing_components ${omnizarr_missing_components} ${name} PARENT_SCOPE)
+  set(omnizarr_advice_${name} "${advice}" PARENT_SCOPE)
+endfunction()
+
+pkg_check_modules(omnizarr_hdf5_probe QUIET hdf5>=1.10.5 liblzf)
+omnizarr_component(hdf5 "HDF5 files" "libhdf5-dev and liblzf-dev" omnizarr_hdf5_probe_FOUND)
+
+# zfp's own package file demands OpenMP of whoever includes it, so the library is found by name.
+find_path(OMNIZARR_ZFP_INCLUDE_DIR zfp/version.h)
+find_library(OMNIZARR_ZFP_LIBRARY zfp)
+omnizarr_component(zfp "the zfp codecs" libzfp-dev
+                   OMNIZARR_ZFP_INCLUDE_DIR AND OMNIZARR_ZFP_LIBRARY)
+
+pkg_check_modules(omnizarr_zip_probe QUIET libzip)
+omnizarr_component(zip "zip files" libzip-dev omnizarr_zip_probe_FOUND)
