@@ -154,6 +154,7 @@ void add_advise(CommandLine& line) {
                 "The largest chunk; by default 1MiB, or 64KiB for sparse and random reads")
       .argument("--pattern", arguments->pattern,
                 "sequential, sliding-window, block, sparse or random")
+      .suggests({"sequential", "sliding-window", "block", "sparse", "random"})
       .argument("--axis", arguments->axis, "The axis that the pattern moves along; by default 0")
       .argument("--whole", arguments->whole_axes, "The axes never to split, such as 0,2")
       .argument("--slice", arguments->slices, "A typical read, such as :,5,0:10; may be repeated")

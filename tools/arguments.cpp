@@ -42,6 +42,7 @@ std::uint64_t parse_size(const std::string& text, std::string_view option) {
 
 void LayoutArguments::declare(Command& command) {
   command.argument("--format", format, "The Zarr format: 2 or 3")
+      .suggests({"2", "3"})
       .argument("--chunks", chunks, "The chunk shape, such as 64,64")
       .argument("--shards", shards, "The shard shape, a multiple of the chunk shape (v3)")
       .argument(

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <list>
+#include <map>
 
 #include "omnizarr/omnizarr.hpp"
 #include "tools/console.hpp"
@@ -11,10 +12,13 @@
 
 namespace omnizarr::cli {
 
+using Suggestions = std::map<const CLI::Option*, std::vector<std::string>>;
+
 struct Command::State {
   CLI::App* parser;
   std::function<int()> action{};
   bool reserves_exit_1 = false;
+  Suggestions suggestions{};
 };
 
 struct CommandLine::State {
@@ -53,6 +57,19 @@ int run_reporting_errors(const Command::State& command) {
     print_message(error.what());
   }
   return code == exit_bad_data && command.reserves_exit_1 ? exit_io : code;
+}
+
+std::vector<ArgumentInfo> arguments_of(const CLI::App& parser, const Suggestions& suggestions) {
+  std::vector<ArgumentInfo> arguments;
+  for (const CLI::Option* option : parser.get_options()) {
+    ArgumentInfo& info = arguments.emplace_back();
+    for (const std::string& name : option->get_snames()) info.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) info.names.push_back("--" + name);
+    info.help = option->get_description();
+    info.takes_value = option->get_items_expected_max() > 0;
+    if (suggestions.contains(option)) info.suggestions = suggestions.at(option);
+  }
+  return arguments;
 }
 
 }  // namespace
@@ -94,6 +111,11 @@ Command& Command::argument(const std::string& names, double& value, const std::s
   return *this;
 }
 
+Command& Command::suggests(std::vector<std::string> values) {
+  state_.suggestions[state_.parser->get_options().back()] = std::move(values);
+  return *this;
+}
+
 Command& Command::examples(const std::vector<std::string>& lines) {
   std::string footer = "Examples:";
   for (const std::string& line : lines) {
@@ -129,6 +151,17 @@ bool CommandLine::has_command(const std::string& name) const {
   return std::any_of(
       state_->commands.begin(), state_->commands.end(),
       [&](const Command::State& command) { return command.parser->get_name() == name; });
+}
+
+std::vector<ArgumentInfo> CommandLine::options() const { return arguments_of(state_->parser, {}); }
+
+std::vector<CommandInfo> CommandLine::commands() const {
+  std::vector<CommandInfo> commands;
+  for (const Command::State& command : state_->commands) {
+    commands.push_back({command.parser->get_name(), command.parser->get_description(),
+                        arguments_of(*command.parser, command.suggestions)});
+  }
+  return commands;
 }
 
 int CommandLine::run(std::vector<std::string> arguments) {

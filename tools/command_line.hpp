@@ -15,6 +15,20 @@ inline constexpr int exit_bad_data = 1;
 inline constexpr int exit_usage = 2;
 inline constexpr int exit_io = 3;
 
+/// What a command line has been told of an option or a positional argument.
+struct ArgumentInfo {
+  std::vector<std::string> names;  ///< With their dashes; none for a positional argument.
+  std::string help;
+  bool takes_value = false;
+  std::vector<std::string> suggestions;  ///< If there are none, the value may be a path.
+};
+
+struct CommandInfo {
+  std::string name;
+  std::string summary;
+  std::vector<ArgumentInfo> arguments;
+};
+
 /// One command. Each variable that is bound to an argument must live until the command has run.
 /// A name without a leading dash is a positional argument, which is required unless it is optional
 /// or a list; a name such as "-o,--output" is an option.
@@ -33,6 +47,8 @@ class Command {
   Command& argument(const std::string& names, std::optional<std::uint64_t>& value,
                     const std::string& help);
   Command& argument(const std::string& names, double& value, const std::string& help);
+  /// The values that a shell offers for the argument that was declared last.
+  Command& suggests(std::vector<std::string> values);
   /// Lines for the end of the help, each without the program's name.
   Command& examples(const std::vector<std::string>& lines);
   /// Makes every failure but wrong usage exit with 3, for a command whose 1 means a finding.
@@ -54,6 +70,9 @@ class CommandLine {
 
   Command add(const std::string& name, const std::string& summary);
   bool has_command(const std::string& name) const;
+  /// The options that stand in place of a command.
+  std::vector<ArgumentInfo> options() const;
+  std::vector<CommandInfo> commands() const;
   /// Runs the command that `arguments` name, and returns its exit code.
   int run(std::vector<std::string> arguments);
 

@@ -5,6 +5,7 @@
 
 namespace omnizarr::cli {
 
+void add_completion(CommandLine& line);
 void add_conform(CommandLine& line);
 void add_driver(CommandLine& line);
 void add_advise(CommandLine& line);

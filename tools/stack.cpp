@@ -116,6 +116,7 @@ void add_stack(CommandLine& line) {
       .argument("--codec", arguments->layout.codecs,
                 "Such as gzip, blosc:zlib or none; by default shuffle and zstd, through Blosc")
       .argument("--format", arguments->layout.format, "The Zarr format: 2 or 3")
+      .suggests({"2", "3"})
       .flag("--overwrite", arguments->overwrite, "Replace an array or group that is there")
       .flag("--durable", arguments->durable, "Sync every file and folder")
       .examples({"stack study.zarr rows/*.npy",
