@@ -1,7 +1,7 @@
-omnizarr_layer(zarr store metadata array cache ops ops/convert ops/diff)
+omnizarr_layer(zarr store metadata array cache ops ops/common ops/convert ops/diff ops/validate)
 omnizarr_use_package(omnizarr_zarr Boost::filesystem Boost COMPONENTS filesystem)
 omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib libzstd)
-set_source_files_properties(ops/validate_findings_test.cpp PROPERTIES
+set_source_files_properties(ops/validate/findings_test.cpp PROPERTIES
                             COMPILE_DEFINITIONS OMNIZARR_DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 
 if(omnizarr_has_hdf5)

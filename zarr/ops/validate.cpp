@@ -7,7 +7,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
-#include "zarr/ops/validate_survey.hpp"
+#include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "omnizarr/convert.hpp"
+#include "zarr/ops/common/survey.hpp"
+#include "zarr/ops/common/tree.hpp"
 #include "zarr/ops/convert/encoding.hpp"
-#include "zarr/ops/convert/survey.hpp"
-#include "zarr/ops/convert/tree.hpp"
 
 namespace omnizarr {
 

@@ -6,7 +6,7 @@
 //   missing value   `fill_value`, or null for none  attribute `_FillValue`, a float in base64
 #pragma once
 
-#include "zarr/ops/convert/tree.hpp"
+#include "zarr/ops/common/tree.hpp"
 
 namespace omnizarr {
 

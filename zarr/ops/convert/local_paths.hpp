@@ -1,7 +1,7 @@
 // Where on the file system a conversion reads and writes.
 #pragma once
 
-#include "zarr/ops/convert/tree.hpp"
+#include "zarr/ops/common/tree.hpp"
 
 namespace omnizarr {
 

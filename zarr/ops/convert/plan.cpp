@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "codecs/chain_builder.hpp"
-#include "zarr/ops/convert/tiling.hpp"
+#include "zarr/ops/common/tiling.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,8 +1,8 @@
 // Carrying out a TransferPlan.
 #pragma once
 
+#include "zarr/ops/common/tiling.hpp"
 #include "zarr/ops/convert/plan.hpp"
-#include "zarr/ops/convert/tiling.hpp"
 
 namespace omnizarr {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "omnizarr/diff.hpp"
-#include "zarr/ops/convert/tree.hpp"
+#include "zarr/ops/common/tree.hpp"
 
 namespace omnizarr {
 

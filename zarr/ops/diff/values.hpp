@@ -3,8 +3,8 @@
 
 #include "omnizarr/convert.hpp"
 #include "omnizarr/diff.hpp"
-#include "zarr/ops/convert/survey.hpp"
-#include "zarr/ops/convert/tiling.hpp"
+#include "zarr/ops/common/survey.hpp"
+#include "zarr/ops/common/tiling.hpp"
 
 namespace omnizarr {
 

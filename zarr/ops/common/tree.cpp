@@ -1,4 +1,4 @@
-#include "zarr/ops/convert/tree.hpp"
+#include "zarr/ops/common/tree.hpp"
 
 #include <algorithm>
 

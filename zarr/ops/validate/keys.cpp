@@ -1,10 +1,11 @@
 // The keys below an array: which are chunks, and which belong to nothing.
+#include "zarr/store/keys.hpp"
+
 #include <algorithm>
 
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/ops/validate_survey.hpp"
-#include "zarr/store/keys.hpp"
+#include "zarr/ops/validate/survey.hpp"
 
 namespace omnizarr {
 namespace {

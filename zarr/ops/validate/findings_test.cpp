@@ -1,4 +1,4 @@
-#include "zarr/ops/validate_findings.hpp"
+#include "zarr/ops/validate/findings.hpp"
 
 #include "core/error.hpp"
 #include "core/testing.hpp"

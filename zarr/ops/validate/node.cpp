@@ -1,6 +1,6 @@
 // The metadata of one node.
 #include "zarr/metadata/documents.hpp"
-#include "zarr/ops/validate_survey.hpp"
+#include "zarr/ops/validate/survey.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,9 +1,10 @@
 // Whether consolidated metadata says what the documents themselves say. Writers respell the copies
 // that they make, so the comparison is of meaning, not of text.
-#include "core/json_text.hpp"
 #include "zarr/metadata/consolidated.hpp"
+
+#include "core/json_text.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/ops/validate_survey.hpp"
+#include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {

@@ -6,7 +6,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
-#include "zarr/ops/validate_survey.hpp"
+#include "zarr/ops/validate/survey.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,4 +1,4 @@
-#include "zarr/ops/convert/survey.hpp"
+#include "zarr/ops/common/survey.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #include "codecs/sharding.hpp"
 #include "core/blob.hpp"
 #include "zarr/array/reader.hpp"
-#include "zarr/ops/validate_survey.hpp"
+#include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {

@@ -6,7 +6,7 @@
 
 #include "core/json_cursor.hpp"
 #include "zarr/array/handles.hpp"
-#include "zarr/ops/validate_findings.hpp"
+#include "zarr/ops/validate/findings.hpp"
 
 namespace omnizarr {
 

@@ -9,7 +9,7 @@
 #include "core/buffer_pool.hpp"
 #include "zarr/array/range_merging.hpp"
 #include "zarr/array/reader.hpp"
-#include "zarr/ops/validate_survey.hpp"
+#include "zarr/ops/validate/survey.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,11 +1,11 @@
-#include "zarr/ops/convert/tiling.hpp"
+#include "zarr/ops/common/tiling.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <numeric>
 
-#include "zarr/ops/convert/survey.hpp"
+#include "zarr/ops/common/survey.hpp"
 
 namespace omnizarr {
 namespace {
