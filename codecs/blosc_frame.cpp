@@ -111,7 +111,8 @@ void BloscFrame::decode_block(std::size_t block, std::span<std::byte> out) const
     return load_le<std::uint32_t>(frame_.slice(offset, number_size).data());
   };
   const Shuffle shuffle = shuffle_of(flags_, type_size_, out.size());
-  const Buffer shuffled = shuffle == Shuffle::none ? Buffer::borrow(out) : Buffer(out.size());
+  const Buffer scratch = shuffle == Shuffle::none ? Buffer() : Buffer(out.size());
+  const std::span<std::byte> shuffled = shuffle == Shuffle::none ? out : scratch.span();
   const bool is_split = (flags_ & unsplit_flag) == 0 && out.size() == block_size_ &&
                         block_size_ / type_size_ >= shortest_stream;
   const std::size_t stream_size = out.size() / (is_split ? type_size_ : 1);
@@ -131,8 +132,8 @@ void BloscFrame::decode_block(std::size_t block, std::span<std::byte> out) const
     }
   }
   if (shuffle != Shuffle::none) {
-    rearrange(shuffle == Shuffle::bits ? bit_unshuffle : unshuffle_bytes, shuffled.span(),
-              out.data(), type_size_);
+    rearrange(shuffle == Shuffle::bits ? bit_unshuffle : unshuffle_bytes, shuffled, out.data(),
+              type_size_);
   }
 }
 

@@ -25,7 +25,7 @@ constexpr auto kinds = std::to_array<QuirkKind>({
     {v2_extra_member, "v2-extra-member", no, "An unknown member in `.zarray` or `.zgroup`",
      "ignores it", "NCZarr, zarrs"},
     {v2_missing_member, "v2-missing-member", yes, "No `filters` in `.zarray`", "takes it as null",
-     "Hand-written metadata"},
+     "No known library"},
     {empty_filters, "empty-filters", no, "`\"filters\": []`", "takes it as null",
      "zarr-python, n5-zarr"},
     {zero_chunk_length, "zero-chunk-length", in_v3, "A chunk length of 0 on an empty axis",

@@ -33,7 +33,7 @@ ConvertOptions parse_options(const ConvertArguments& arguments) {
   options.codecs = layout.codecs;
   options.separator = layout.separator;
   options.cast = arguments.round ? Cast::nearest : Cast::exact;
-  options.memory = parse_size(arguments.memory, "--memory");
+  options.memory_bytes = parse_size(arguments.memory, "--memory");
   try {
     if (!arguments.data_type.empty()) options.data_type = DataType::parse(arguments.data_type);
   } catch (const Error& error) {

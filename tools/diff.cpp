@@ -92,7 +92,7 @@ void print_report(const DiffReport& report) {
 
 int run(const DiffArguments& arguments) {
   DiffOptions options = arguments.options;
-  options.memory = parse_size(arguments.memory, "--memory");
+  options.memory_bytes = parse_size(arguments.memory, "--memory");
   options.max_listed = arguments.max_listed.value_or(options.max_listed);
   DiffReport report;
   {

@@ -71,7 +71,7 @@ void name_rows(std::vector<StackRow>& rows, const std::string& path) {
 StackOptions options_of(const StackArguments& arguments) {
   const ArrayOptions layout = arguments.layout.parse();
   StackOptions options{.codecs = layout.codecs,
-                       .format = layout.format.value_or(Format::v3),
+                       .format = layout.format,
                        .overwrite = arguments.overwrite,
                        .durable = arguments.durable};
   if (!arguments.data_type.empty()) options.data_type = DataType::parse(arguments.data_type);

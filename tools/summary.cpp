@@ -62,7 +62,7 @@ void describe_array(const Array& array, bool count_chunks, Summary& summary) {
   summary.data_type = metadata.type().name();
   summary.chunks_json = to_string(array.chunks());
   if (metadata.codecs->sharding() != nullptr) summary.shards_json = to_string(array.shards());
-  if (const auto fill = array.fill_value()) {
+  if (const auto fill = array.fill_bytes()) {
     summary.fill_value_json =
         fill_text(*fill, metadata.type(),
                   {.v2 = array.format() != Format::v3 && !metadata.type().fields().empty()});

@@ -67,7 +67,7 @@ void copy_into(const NpyReader& input, const Array& array, const Dims& corner, C
   const DataType type = type_to_write(input.type(), array.data_type());
   if (cast == Cast::none && !is_same_in_memory(type, array.data_type())) {
     throw Error(Errc::invalid_argument,
-                fmt::format("the array holds {}, but the file holds {}; --cast converts numbers",
+                fmt::format("the array holds {}, but the file holds {}; --round converts numbers",
                             array.data_type().name(), type.name()),
                 array.path());
   }
@@ -189,7 +189,7 @@ void add_write(CommandLine& line) {
       .argument("--dimension-names", arguments->dimension_names, "Such as z,y,x")
       .argument("--metadata", arguments->metadata, "A file that holds a whole .zarray or zarr.json")
       .argument("--at", arguments->at, "Write into an existing array, from this position on")
-      .flag("--cast", arguments->cast, "Round numbers to the array's type")
+      .flag("--round", arguments->cast, "Round numbers to the array's type")
       .flag("--overwrite", arguments->overwrite, "Replace an array or group that is there")
       .flag("--durable", arguments->durable, "Sync every file and folder")
       .flag("--deflate-with-zlib", arguments->zlib,

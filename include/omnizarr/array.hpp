@@ -36,9 +36,16 @@ class Array {
   Shape chunks() const;
   /// The unit of storage of a sharded array; otherwise empty.
   Shape shards() const;
-  /// One element's native bytes, or a string's text. Nothing if the metadata states none, and then
-  /// absent chunks read as zeros.
-  std::optional<std::string> fill_value() const;
+  /// What absent chunks read as. `T` must be the array's type.
+  template <class T>
+  T fill_value() const {
+    T value{};
+    copy_fill(&value, DataType::of<T>());
+    return value;
+  }
+  /// The same for any type: one element's native bytes, or a string's text. Nothing if the metadata
+  /// states none, and then absent chunks read as zeros.
+  std::optional<std::string> fill_bytes() const;
   /// The metadata document, as stored.
   nlohmann::json metadata() const;
   /// Those met so far, in the metadata and in the chunks read.
@@ -96,10 +103,17 @@ class Array {
   /// Changes the lengths of the axes. What is cut off is erased; what is added reads as the fill
   /// value. Nobody else may be writing to the array meanwhile.
   void resize(const Shape& shape) const;
-  /// Lengthens `axis` by `values`, which must match the other axes. The shape changes last, so a
-  /// reader never sees elements that are not there yet. Only one process may append at a time.
+  /// Lengthens `axis` by `values`, which must match the other axes; values that lack `axis` are one
+  /// frame. The shape changes last, so a reader never sees elements that are not there yet. Only
+  /// one process may append at a time.
   void append(const ConstArrayView& values, std::size_t axis = 0,
               const WriteOptions& options = {}) const;
+  /// The same, in C order, from the elements of any number of whole frames.
+  template <class T, std::size_t N>
+  void append(std::span<T, N> values, std::size_t axis = 0,
+              const WriteOptions& options = {}) const {
+    append({values.data(), DataType::of<T>(), frames_for(axis, values.size())}, axis, options);
+  }
 
   /// The number of stored chunks along each axis, present or not.
   Shape grid_shape() const;
@@ -121,6 +135,8 @@ class Array {
   explicit Array(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
   /// shape_of(selection), checked to hold `count` elements.
   Shape shape_for(const Selection& selection, std::size_t count) const;
+  Shape frames_for(std::size_t axis, std::size_t count) const;
+  void copy_fill(void* element, const DataType& type) const;
 
   std::shared_ptr<Impl> impl_;
 };

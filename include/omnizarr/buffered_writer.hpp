@@ -28,12 +28,10 @@ class BufferedWriter {
   /// Nobody else may change the array's shape until the writer is closed.
   explicit BufferedWriter(const Array& array, const BufferedWriterOptions& options = {});
   BufferedWriter(BufferedWriter&& other) noexcept;
-  BufferedWriter(const BufferedWriter&) = delete;
-  BufferedWriter& operator=(const BufferedWriter&) = delete;
-  BufferedWriter& operator=(BufferedWriter&&) = delete;
-  /// Closes the writer if it is still open, and throws if that fails, unless the stack is being
-  /// unwound.
-  ~BufferedWriter() noexcept(false);
+  BufferedWriter& operator=(BufferedWriter&& other) noexcept;
+  /// Closes the writer if it is still open, as assigning to it does. Neither can report an error,
+  /// so call close() first.
+  ~BufferedWriter();
 
   /// As Array::write. Where selections overlap, the later one counts.
   void write(const Selection& selection, const ConstArrayView& values);
@@ -41,9 +39,12 @@ class BufferedWriter {
   void write(const Selection& selection, std::span<T, N> values) {
     write(selection, {values.data(), DataType::of<T>(), shape_for(selection, values.size())});
   }
-  /// As Array::append; values that lack `axis` are one frame. The array gets its new shape at
-  /// flush() or close().
+  /// As Array::append, but the array gets its new shape at flush() or close().
   void append(const ConstArrayView& values, std::size_t axis = 0);
+  template <class T, std::size_t N>
+  void append(std::span<T, N> values, std::size_t axis = 0) {
+    append({values.data(), DataType::of<T>(), frames_for(axis, values.size())}, axis);
+  }
 
   /// Stores all that waits. The other elements of incomplete chunks keep their values.
   void flush();
@@ -54,6 +55,7 @@ class BufferedWriter {
   class Impl;
   Impl& impl() const;
   Shape shape_for(const Selection& selection, std::size_t count) const;
+  Shape frames_for(std::size_t axis, std::size_t count) const;
 
   std::unique_ptr<Impl> impl_;
 };

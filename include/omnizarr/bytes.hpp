@@ -25,13 +25,6 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() = default;
 
-  /// Refers to memory that the caller keeps alive.
-  static Buffer borrow(std::span<std::byte> memory) {
-    Buffer buffer;
-    buffer.span_ = memory;
-    return buffer;
-  }
-
   std::byte* data() const noexcept { return span_.data(); }
   std::size_t size() const noexcept { return span_.size(); }
   std::span<std::byte> span() const noexcept { return span_; }
@@ -40,6 +33,14 @@ class Buffer {
 
  private:
   friend class Bytes;
+  friend class CodecContext;
+  /// Refers to memory that the caller keeps alive.
+  static Buffer borrow(std::span<std::byte> memory) {
+    Buffer buffer;
+    buffer.span_ = memory;
+    return buffer;
+  }
+
   std::shared_ptr<void> owner_;
   std::span<std::byte> span_;
 };

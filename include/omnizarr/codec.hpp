@@ -28,6 +28,9 @@ struct SizeBound {
 /// What the engine tells a codec about one call.
 class CodecContext {
  public:
+  CodecContext(const CodecContext&) = delete;
+  CodecContext& operator=(const CodecContext&) = delete;
+
   /// The size of the decoded side.
   SizeBound decoded_size() const noexcept;
   /// Memory for the call's result; when decoding, it may be the reader's own destination. Throws

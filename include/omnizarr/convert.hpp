@@ -31,7 +31,7 @@ struct ConvertOptions {
 
   /// The most bytes of elements and chunks held at once. A conversion that cannot be done in them
   /// is Errc::limit_exceeded, before anything is written.
-  std::uint64_t memory = std::uint64_t{512} << 20;
+  std::uint64_t memory_bytes = std::uint64_t{512} << 20;
   /// Replace an array or group at the destination, unless that would harm the source.
   bool overwrite = false;
   /// Go on from where the same conversion was killed, cancelled or stopped by an I/O failure.

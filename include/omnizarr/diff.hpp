@@ -21,7 +21,7 @@ struct DiffOptions {
   /// How many differing elements to list for each array.
   std::size_t max_listed = 10;
   /// The most bytes of elements and chunks held at once, unless a single chunk needs more.
-  std::uint64_t memory = std::uint64_t{512} << 20;
+  std::uint64_t memory_bytes = std::uint64_t{512} << 20;
   /// Is told the bytes done and their total, from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   std::stop_token stop{};  ///< Checked between chunks; a request throws Errc::cancelled.

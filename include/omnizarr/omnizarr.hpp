@@ -1,5 +1,9 @@
 /// The whole public API, but for <omnizarr/xtensor.hpp>. To use attributes, also include
 /// <nlohmann/json.hpp>.
+///
+/// Later releases only add: functions, enumerators, members of structs, and virtual functions that
+/// come with a body. So name the members of an options struct, as in `{.strict = true}`. Whatever
+/// is private, or in the namespace `detail`, may change.
 #pragma once
 
 #include <string_view>

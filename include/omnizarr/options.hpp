@@ -1,8 +1,10 @@
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "omnizarr/context.hpp"
@@ -24,6 +26,26 @@ enum class Cast {
 
 /// A name, or none, per axis.
 using DimensionNames = std::vector<std::optional<std::string>>;
+
+/// A new array's fill value: a number, a bool, or text as in the metadata, where quotes may be left
+/// out: "NaN", "0x7fc00001", "[1, 2]". Empty text means zero, false or the empty string.
+class FillValue {
+ public:
+  FillValue() = default;
+  FillValue(std::string text) : text_(std::move(text)) {}
+  FillValue(const char* text) : text_(text) {}
+  FillValue(double number);
+  template <std::integral T>
+  FillValue(T number)
+      : text_(!std::same_as<T, bool> ? std::to_string(number)
+              : number != 0          ? "true"
+                                     : "false") {}
+
+  const std::string& text() const noexcept { return text_; }
+
+ private:
+  std::string text_;
+};
 
 struct OpenOptions {
   Mode mode = Mode::read;
@@ -47,9 +69,7 @@ struct ArrayOptions {
   /// {"blosc:cname=zstd,clevel=3", "crc32c"}. The array-to-bytes codec is supplied if left out.
   /// {"none"} stores chunks uncompressed. Empty means zstd in v3 and Blosc lz4 in v2.
   std::vector<std::string> codecs{};
-  /// As in the metadata, where quotes may be left out: "0", "NaN", "[1, 2]". Empty means zero,
-  /// false or the empty string.
-  std::string fill_value{};
+  FillValue fill_value{};
   DimensionNames dimension_names{};
   /// By default that of the group above, or else v3.
   std::optional<Format> format{};

@@ -5,21 +5,35 @@
 #include <limits>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace omnizarr {
+namespace detail {
+
+/// An integer of any type, or none. One beyond 2^63 - 1 does not wrap and count from the end.
+struct Bound {
+  constexpr Bound(std::nullopt_t /*none*/ = std::nullopt) {}
+  template <std::integral T>
+  constexpr Bound(T number) : value(static_cast<std::int64_t>(number)) {
+    if (number > 0 && *value < 0) value = std::numeric_limits<std::int64_t>::max();
+  }
+  template <std::integral T>
+  constexpr Bound(std::optional<T> number) : Bound(number ? Bound(*number) : Bound()) {}
+
+  std::optional<std::int64_t> value{};
+};
+
+}  // namespace detail
 
 /// What to take along one axis, with NumPy's meaning: a negative position counts from the end, a
 /// range is clipped to the axis, and a single position drops the axis and must lie within it.
 struct Index {
+  /// Later releases may add kinds.
   enum class Kind { range, position, ellipsis };
 
   constexpr Index() = default;
   template <std::integral T>
-  constexpr Index(T position) : kind(Kind::position), start(static_cast<std::int64_t>(position)) {
-    if (position > 0 && *start < 0) start = std::numeric_limits<std::int64_t>::max();
-  }
+  constexpr Index(T position) : kind(Kind::position), start(detail::Bound(position).value) {}
 
   Kind kind = Kind::range;
   std::optional<std::int64_t> start{};
@@ -27,12 +41,12 @@ struct Index {
   std::int64_t step = 1;
 };
 
-/// NumPy's `start:stop:step`. Pass {} for an open end: `range({}, {}, -1)` reverses an axis.
-constexpr Index range(std::optional<std::int64_t> start, std::optional<std::int64_t> stop,
-                      std::int64_t step = 1) {
+/// NumPy's `start:stop:step`. An end is an integer, a std::optional of one, or {} if it is open:
+/// `range({}, {}, -1)` reverses an axis.
+constexpr Index range(detail::Bound start, detail::Bound stop, std::int64_t step = 1) {
   Index index;
-  index.start = start;
-  index.stop = stop;
+  index.start = start.value;
+  index.stop = stop.value;
   index.step = step;
   return index;
 }

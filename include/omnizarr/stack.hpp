@@ -32,7 +32,8 @@ struct StackOptions {
   std::uint64_t chunk_bytes = std::uint64_t{2} << 20;
   /// As ArrayOptions::codecs, but empty means byte shuffling and zstd, through Blosc.
   std::vector<std::string> codecs{};
-  Format format = Format::v3;
+  /// By default that of the group above, or else v3.
+  std::optional<Format> format{};
   /// Replace an array or group that is there. Anything else is never replaced.
   bool overwrite = false;
   bool durable = false;

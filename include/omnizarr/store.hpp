@@ -55,6 +55,7 @@ struct StoreEntry {
   std::uint64_t size = 0;  ///< Of a key's value.
 };
 
+/// What a store can do. Whatever later releases ask of stores is off until it is claimed here.
 struct StoreTraits {
   bool writable = false;
   bool listable = false;
@@ -64,7 +65,7 @@ struct StoreTraits {
 
 /// A map from keys to bytes. A key is segments joined by "/", none of them empty, "." or "..". A
 /// prefix is "" or a key followed by "/". Any thread may call any member, and failures are thrown
-/// as Error. A read-only store overrides open() alone.
+/// as Error. A read-only store overrides open() alone; any other says in traits() what it can do.
 class Store {
  public:
   /// Returns whether to go on.
@@ -84,7 +85,7 @@ class Store {
   virtual void erase_prefix(std::string_view prefix);
   /// Visits what lies directly below `prefix`, in any order.
   virtual void list(std::string_view prefix, const Visitor& visit) const;
-  /// Finishes what the store has held back, such as an archive's directory.
+  /// Finishes what the store has held back, such as an archive's directory. Its owner calls it.
   virtual void flush() {}
 
   virtual StoreTraits traits() const { return {}; }

@@ -1,6 +1,7 @@
 // Opening and creating arrays, and their metadata.
 #include <nlohmann/json.hpp>
 
+#include "core/cast.hpp"
 #include "zarr/array/handles.hpp"
 #include "zarr/metadata/attributes.hpp"
 #include "zarr/metadata/hierarchy.hpp"
@@ -77,7 +78,23 @@ Shape Array::shards() const {
              : Shape();
 }
 
-std::optional<std::string> Array::fill_value() const {
+void Array::copy_fill(void* element, const DataType& type) const {
+  const auto state = impl_->state();
+  with_key(path(), [&] {
+    if (!is_same_in_memory(state->metadata.type(), type)) {
+      fail(Errc::invalid_argument, "the fill value is of type {}, not {}",
+           state->metadata.type().name(), type.name());
+    }
+  });
+  const std::string bytes = state->metadata.fill().bytes();
+  if (type.is_variable_length()) {
+    *static_cast<std::string*>(element) = bytes;
+  } else {
+    bytes.copy(static_cast<char*>(element), type.size());
+  }
+}
+
+std::optional<std::string> Array::fill_bytes() const {
   const Fill fill = impl_->state()->metadata.fill();
   return fill.is_stated() ? std::optional(fill.bytes()) : std::nullopt;
 }

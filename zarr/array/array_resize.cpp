@@ -81,16 +81,40 @@ void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims&
   }));
 }
 
-Dims appended_shape(const Dims& shape, const Shape& added, std::size_t axis) {
+Appending plan_append(const Dims& shape, const Shape& values, std::size_t axis) {
+  const bool is_frame = values.size() + 1 == shape.size() && axis < shape.size();
+  Shape added = values;
+  if (is_frame) added.insert(added.begin() + static_cast<std::ptrdiff_t>(axis), 1);
   Shape expected = to_shape(shape);
   if (axis < expected.size() && axis < added.size()) expected[axis] = added[axis];
   Dims after = shape;
   if (axis >= shape.size() || added != expected ||
       __builtin_add_overflow(shape[axis], added[axis], &after[axis])) {
     fail(Errc::invalid_argument, "values of shape {} cannot be appended to {} along axis {}",
-         to_string(added), to_string(shape), axis);
+         to_string(values), to_string(shape), axis);
   }
-  return after;
+  Selection selection(axis + 1);
+  selection[axis] = is_frame ? Index(shape[axis]) : range(shape[axis], {});
+  return {after, std::move(selection)};
+}
+
+Shape frames_holding(const Dims& shape, std::size_t axis, std::size_t count) {
+  if (axis >= shape.size())
+    fail(Errc::invalid_argument, "the shape {} has no axis {}", to_string(shape), axis);
+  Shape frames = to_shape(shape);
+  frames[axis] = 1;
+  const std::uint64_t frame_size = element_count(frames);
+  if (frame_size == 0 || count % frame_size != 0) {
+    fail(Errc::invalid_argument, "found {} elements for frames of shape {}", count,
+         to_string(frames));
+  }
+  frames[axis] = count / frame_size;
+  return frames;
+}
+
+Shape Array::frames_for(std::size_t axis, std::size_t count) const {
+  return with_key(path(),
+                  [&] { return frames_holding(impl_->state()->metadata.shape, axis, count); });
 }
 
 void Array::resize(const Shape& shape) const {
@@ -118,12 +142,10 @@ void Array::append(const ConstArrayView& values, std::size_t axis,
   const std::lock_guard lock(impl_->editing);
   const auto state = reloaded(*impl_);
   const Dims& before = state->metadata.shape;
-  const Dims after = with_key(path(), [&] { return appended_shape(before, values.shape, axis); });
-  const auto grown = reshaped(*impl_, *state, after);
-  Selection added(axis + 1);
-  added[axis] = range(before[axis], {});
-  write_selection(*impl_, *grown, before, added, values, options);
-  store_shape(*impl_, *state, after);
+  const Appending plan = with_key(path(), [&] { return plan_append(before, values.shape, axis); });
+  const auto grown = reshaped(*impl_, *state, plan.shape);
+  write_selection(*impl_, *grown, before, plan.selection, values, options);
+  store_shape(*impl_, *state, plan.shape);
 }
 
 }  // namespace omnizarr

@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/testing.hpp"
@@ -33,6 +34,34 @@ Array small_array(const std::string& path, ArrayOptions options = {}) {
 }
 
 using Shorts = std::vector<std::int16_t>;
+
+template <class T>
+Array filled_with(const FillValue& fill) {
+  return create_array(memory_store(), "",
+                      {.shape = {1}, .data_type = DataType::of<T>(), .fill_value = fill});
+}
+
+TEST_CASE("a fill value is given as a number or as text, and read back in its type") {
+  CHECK(filled_with<int>(0).fill_value<int>() == 0);
+  CHECK(filled_with<int>(-7.0).fill_value<int>() == -7);
+  CHECK(filled_with<bool>(true).fill_value<bool>());
+  CHECK(filled_with<std::uint64_t>(UINT64_MAX - 1).fill_value<std::uint64_t>() == UINT64_MAX - 1);
+  CHECK(filled_with<float>(0.1F).fill_value<float>() == 0.1F);
+  CHECK(filled_with<float>(0.1).fill_value<float>() == 0.1F);
+  CHECK(filled_with<double>(1e300).fill_value<double>() == 1e300);
+  CHECK(to_hex(*filled_with<float>(-0.0).fill_bytes()) == "00000080");
+  CHECK(to_hex(*filled_with<float>(-HUGE_VAL).fill_bytes()) == "000080ff");
+  CHECK(to_hex(*filled_with<float>(NAN).fill_bytes()) == "0000c07f");
+  CHECK(filled_with<std::string>("n/a").fill_value<std::string>() == "n/a");
+  CHECK_ERROR(filled_with<int>(0.5), Errc::invalid_argument, "0.5");
+  CHECK_ERROR(filled_with<int>(1).fill_value<float>(), Errc::invalid_argument, "int32");
+}
+
+TEST_CASE("the end of a range does not wrap") {
+  const Array array = filled_with<int>(0);
+  CHECK(array.shape_of({range(0, SIZE_MAX)}) == Shape{1});
+  CHECK(array.shape_of({range(std::optional(SIZE_MAX), std::nullopt)}) == Shape{0});
+}
 
 TEST_CASE("chunks have the keys and the bytes that the specs give") {
   const TempDir folder;

@@ -103,8 +103,15 @@ std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle);
 std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const ArrayState& state,
                                            const Dims& shape);
 void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& shape);
-/// `shape` with values of `added` appended. Throws Errc::invalid_argument if they do not match it.
-Dims appended_shape(const Dims& shape, const Shape& added, std::size_t axis);
+
+struct Appending {
+  Dims shape;           ///< Of the array afterwards.
+  Selection selection;  ///< Where in it the values go.
+};
+/// For `values` of that shape. Throws Errc::invalid_argument if they do not match `shape`.
+Appending plan_append(const Dims& shape, const Shape& values, std::size_t axis);
+/// The shape of `count` elements that are to be appended, checked to be whole frames.
+Shape frames_holding(const Dims& shape, std::size_t axis, std::size_t count);
 
 /// Creates an array, lets `populate` write to it, and only then makes it appear; see NewNode.
 Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,

@@ -1,6 +1,7 @@
 #include "zarr/metadata/request.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "codecs/registry.hpp"
 #include "core/error.hpp"
@@ -87,7 +88,7 @@ Dims choose_chunks(const ArrayOptions& options) {
 
 std::string fill_value_text(const ArrayOptions& options, Format format) {
   const DataType& type = options.data_type;
-  const std::string& text = options.fill_value;
+  const std::string& text = options.fill_value.text();
   if (text.empty())
     return fill_text(Fill::unstated(type).bytes(), type, {.v2 = format == Format::v2});
   const bool is_text = type.kind() == Kind::string || type.kind() == Kind::fixed_string;
@@ -179,6 +180,12 @@ std::string v3_request(const ArrayOptions& options, const Dims& chunks) {
 }
 
 }  // namespace
+
+FillValue::FillValue(double number)
+    : text_(std::isnan(number)                    ? "NaN"
+            : std::isinf(number)                  ? (number < 0 ? "-Infinity" : "Infinity")
+            : number == 0 && std::signbit(number) ? "-0.0"
+                                                  : fmt::format("{}", number)) {}
 
 std::string requested_document(const ArrayOptions& options, Format format) {
   const Dims chunks = options.chunks.empty() ? choose_chunks(options) : to_dims(options.chunks);

@@ -25,6 +25,14 @@ class BufferedWriter::Impl {
         shape_(stored_shape_),
         spill_(options_.spill_folder) {}
 
+  ~Impl() {
+    try {
+      close();
+    } catch (...) {
+      // Only a caller of close() can be told.
+    }
+  }
+
   /// Runs one public call.
   template <class Action>
   auto call(const Action& action) {
@@ -46,12 +54,7 @@ class BufferedWriter::Impl {
 
   void append(const ConstArrayView& values, std::size_t axis) {
     if (growing_.none()) refresh_shape();
-    const bool is_frame = values.shape.size() + 1 == shape_.size() && axis < shape_.size();
-    Shape added = values.shape;
-    if (is_frame) added.insert(added.begin() + static_cast<std::ptrdiff_t>(axis), 1);
-    const Dims grown = appended_shape(shape_, added, axis);
-    Selection selection(axis + 1);
-    selection[axis] = is_frame ? Index(shape_[axis]) : range(shape_[axis], {});
+    const auto [grown, selection] = plan_append(shape_, values.shape, axis);
     const ResolvedSelection resolved(selection, grown);
     const Block block = accepted(resolved, values);
     if (grown[axis] > array().grid.axes[axis].extent()) {
@@ -79,15 +82,6 @@ class BufferedWriter::Impl {
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
     if (!std::exchange(is_closed_, true)) with_key(array_.path(), [&] { flush(); });
-  }
-
-  /// An error has been thrown at the caller already, unless it is met now.
-  void close_at_last() {
-    try {
-      if (!failure_) close();
-    } catch (...) {
-      if (std::uncaught_exceptions() == 0) throw;
-    }
   }
 
  private:
@@ -270,10 +264,8 @@ BufferedWriter::BufferedWriter(const Array& array, const BufferedWriterOptions& 
     : impl_(std::make_unique<Impl>(array, options)) {}
 
 BufferedWriter::BufferedWriter(BufferedWriter&& other) noexcept = default;
-
-BufferedWriter::~BufferedWriter() noexcept(false) {
-  if (impl_) impl_->close_at_last();
-}
+BufferedWriter& BufferedWriter::operator=(BufferedWriter&& other) noexcept = default;
+BufferedWriter::~BufferedWriter() = default;
 
 BufferedWriter::Impl& BufferedWriter::impl() const {
   if (!impl_) fail(Errc::invalid_argument, "the writer has been moved from");
@@ -282,6 +274,10 @@ BufferedWriter::Impl& BufferedWriter::impl() const {
 
 Shape BufferedWriter::shape_for(const Selection& selection, std::size_t count) const {
   return impl().call([&] { return shape_holding(selection, impl_->shape(), count); });
+}
+
+Shape BufferedWriter::frames_for(std::size_t axis, std::size_t count) const {
+  return impl().call([&] { return frames_holding(impl_->shape(), axis, count); });
 }
 
 void BufferedWriter::write(const Selection& selection, const ConstArrayView& values) {

@@ -119,6 +119,20 @@ TEST_CASE("buffered writer: appended frames fill each chunk once, and the shape 
   CHECK(contents(open_array(store, "")) == counting(1, 30));
 }
 
+TEST_CASE("buffered writer: it and an array append spans of whole frames, along any axis") {
+  const Array array = make(std::make_shared<WatchedStore>(), {2, 0}, {2, 3});
+  const Ints values = counting(1, 4);
+  array.append(std::span(values), 1);
+  array.append(view_of({5, 6}, {2}), 1);
+  CHECK_ERROR(array.append(std::span(values).first(3), 1), Errc::invalid_argument, "3 elements");
+  CHECK_ERROR(array.append(std::span(values), 2), Errc::invalid_argument, "no axis 2");
+  BufferedWriter writer(array);
+  writer.append(std::span(values).first(2), 1);
+  CHECK_ERROR(writer.append(std::span(values).first(1), 1), Errc::invalid_argument, "[2, 1]");
+  writer.close();
+  CHECK(contents(array) == Ints{1, 2, 5, 1, 3, 4, 6, 2});
+}
+
 TEST_CASE("buffered writer: another writer's elements between its own survive") {
   const auto store = std::make_shared<WatchedStore>();
   const Array array = make(store, {3}, {3});
@@ -164,11 +178,17 @@ TEST_CASE("buffered writer: no error is lost") {
     CHECK_ERROR(writer.write({0}, std::span(one)), Errc::io, "absent");
     CHECK_ERROR(writer.close(), Errc::io, "absent");
   }
-  SUBCASE("the destructor stores, or throws") {
+  SUBCASE("assignment closes the writer that it replaces") {
+    BufferedWriter writer(array);
+    writer.write({0}, std::span(one));
+    writer = BufferedWriter(array);
+    CHECK(contents(array) == Ints{1, 0, 0, 0});
+  }
+  SUBCASE("the destructor stores, and never throws") {
     write_without_closing();
     CHECK(contents(array) == Ints{1, 0, 0, 0});
     break_store();
-    CHECK_ERROR(write_without_closing(), Errc::io, "disk is full");
+    CHECK_NOTHROW(write_without_closing());
   }
 }
 

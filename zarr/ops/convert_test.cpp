@@ -125,11 +125,11 @@ TEST_CASE("convert keeps every value, whatever the layouts and the memory") {
       for (std::uint64_t& length : *options.shards) length *= 3;
     }
     if (round % 5 == 0) options.data_type = DataType::of<double>();
-    if (round % 4 < 2) options.memory = 64 << 10;
+    if (round % 4 < 2) options.memory_bytes = 64 << 10;
     convert(dir / "a", dir / "b", options);
     REQUIRE(values_of(dir / "b") == values_of(dir / "a"));
     CHECK(open_array(dir / "b").quirks().empty());
-    CHECK(diff(dir / "a", dir / "b", {.values_only = true, .memory = 16 << 10}).equal);
+    CHECK(diff(dir / "a", dir / "b", {.values_only = true, .memory_bytes = 16 << 10}).equal);
   }
 }
 
@@ -229,7 +229,7 @@ TEST_CASE("a rechunk across axes rereads, or spills when that is cheaper") {
     const ConvertReport report = convert(dir / "a", dir / "b",
                                          {.chunks = {64, 4, 4},
                                           .shards = Shape{64, 12, 12},
-                                          .memory = memory,
+                                          .memory_bytes = memory,
                                           .overwrite = true,
                                           .context = Context({.threads = 2})});
     CHECK(values_of(dir / "b") == values);
@@ -249,7 +249,7 @@ TEST_CASE("a shard may be larger than the memory") {
   const TempDir dir;
   const Values values = make_ramp(dir / "a", {.shape = {500, 500}, .chunks = {50, 100}});
   convert(dir / "a", dir / "b",
-          {.chunks = {32, 32}, .shards = Shape{512, 512}, .memory = 200 << 10});
+          {.chunks = {32, 32}, .shards = Shape{512, 512}, .memory_bytes = 200 << 10});
   CHECK(values_of(dir / "b") == values);
 }
 
@@ -371,7 +371,7 @@ TEST_CASE("a dry run writes nothing") {
 TEST_CASE("an interrupted conversion is out of sight, and resumes") {
   const TempDir dir;
   const Values values = make_ramp(dir / "a", {.shape = {64, 96, 96}, .chunks = {1, 96, 96}});
-  ConvertOptions options{.chunks = {64, 8, 8}, .memory = 400 << 10};
+  ConvertOptions options{.chunks = {64, 8, 8}, .memory_bytes = 400 << 10};
   CHECK_ERROR(convert(dir / "a", dir / "b", cancelling(options, 0.2)), Errc::cancelled, "stop");
   options.resume = true;
   CHECK_ERROR(convert(dir / "a", dir / "b", cancelling(options, 0.8)), Errc::cancelled, "stop");

@@ -49,7 +49,7 @@ TEST_CASE("diff finds what a plain loop finds, in any chunkings") {
       largest = std::max(largest, std::abs(static_cast<double>(a[at]) - b[at]));
     }
     const ValueComparison found =
-        diff(dir / "a", dir / "b", {.max_listed = 4, .memory = 2000}).arrays.at(0);
+        diff(dir / "a", dir / "b", {.max_listed = 4, .memory_bytes = 2000}).arrays.at(0);
     CHECK(found.elements == a.size());
     CHECK(found.differing == expected.size());
     CHECK(found.largest_error == largest);

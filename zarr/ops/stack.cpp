@@ -123,12 +123,12 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
   const Widths widths = choose_widths(std::max<std::uint64_t>(shape[0] * type.size(), 1), shape[1],
                                       context.scheduler.threads(), options);
   const Location location = locate(path, Mode::read_write, options.context);
+  const Format format = options.format ? *options.format : inherited_format(location);
   const auto author = [&](const ArrayOptions& array) {
-    return with_key(location.shown,
-                    [&] { return author_array(array, options.format, context.options); });
+    return with_key(location.shown, [&] { return author_array(array, format, context.options); });
   };
   // xarray takes a v2 fill value for the mark of a missing one, and would turn each 0 into NaN.
-  const bool has_no_fill = options.format == Format::v2 && number_format(type) != nullptr;
+  const bool has_no_fill = format == Format::v2 && number_format(type) != nullptr;
   const AuthoredArray values =
       author({.shape = shape,
               .data_type = type,
@@ -144,7 +144,7 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
 
   const OpenOptions open{
       .mode = Mode::read_write, .durable = options.durable, .context = options.context};
-  NewNode group(location, options.format, options.overwrite, options.durable);
+  NewNode group(location, format, options.overwrite, options.durable);
   const Location& workplace = group.workplace();
   try {
     add_member(workplace.child("values"), values, open,
@@ -157,10 +157,10 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
       location.store->erase_prefix(location.prefix);
     throw;
   }
-  const std::string document = author_group(options.format);
+  const std::string document = author_group(format);
   group.publish(false, document);
   location.store->flush();
-  return Access::group(make_zarr_node(location, options.format, false, document), open);
+  return Access::group(make_zarr_node(location, format, false, document), open);
 }
 
 }  // namespace omnizarr

@@ -42,6 +42,13 @@ TEST_CASE("stack: the matrix is built in stripes that fit the memory") {
   CHECK(group.open_array("names").read<std::string>()[4] == "row4");
 }
 
+TEST_CASE("stack: the format is that of the group above") {
+  const testing::TempDir dir;
+  create_group(dir / "old", {.format = Format::v2});
+  CHECK(stack(dir / "old/s", numbered_rows(1, 2)).format() == Format::v2);
+  CHECK(stack(dir / "s", numbered_rows(1, 2)).format() == Format::v3);
+}
+
 TEST_CASE("stack: a failure names the row, and leaves what was there") {
   const testing::TempDir dir;
   std::vector<StackRow> rows = numbered_rows(3, 40000);

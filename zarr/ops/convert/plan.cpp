@@ -224,7 +224,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
   plan.pass.tile = OutputGrid::of(output.metadata).stored;
   if (plan.bytes == 0) return plan;
 
-  const Limits limits{usable_share * static_cast<double>(options.memory),
+  const Limits limits{usable_share * static_cast<double>(options.memory_bytes),
                       Access::of(options.context).scheduler.threads(), plan.sparse};
   const ReadCost read = read_cost(source.metadata, survey.element_bytes);
   const bool copies = plan.transplant != Transplant::none;
@@ -239,7 +239,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                     to_string(source.metadata.read_chunk_shape()),
                     to_string(OutputGrid::of(output.metadata).piece),
                     std::ceil(planner.least_bytes() / usable_share / mebibyte),
-                    static_cast<double>(options.memory) / mebibyte),
+                    static_cast<double>(options.memory_bytes) / mebibyte),
         source.node->location().shown);
   }
   plan.pass = *pass;

@@ -43,7 +43,7 @@ struct TransferPlan {
   double bytes = 0;
 };
 
-/// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory`.
+/// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory_bytes`.
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                            const ArrayState& output, bool stores_absent_chunks,
                            const ConvertOptions& options);

@@ -33,7 +33,7 @@ ComparePlan plan_comparison(const DiffSide& a, const DiffSide& b, const DiffOpti
   const ReadCost b_read = read_cost(b.state->metadata, b.survey.element_bytes);
   const double element_bytes = std::max<double>(a.survey.element_bytes, a.type.size()) +
                                std::max<double>(b.survey.element_bytes, b.type.size());
-  const double memory = usable_share * static_cast<double>(options.memory);
+  const double memory = usable_share * static_cast<double>(options.memory_bytes);
   const double scratch = std::max(a_read.scratch_bytes, b_read.scratch_bytes);
   const auto threads =
       static_cast<unsigned>(std::clamp<double>(memory / 2 / scratch, 1, a.job.scheduler.threads()));
@@ -172,9 +172,9 @@ void verify_copy(const Array& source, const Array& output, const ConvertOptions&
   const DiffSide b(output, options.stop);
   a.type = b.type;
   a.cast = options.cast;
-  const ValueComparison result =
-      compare_values(a, b, {.max_listed = 1, .memory = options.memory, .context = options.context},
-                     progress, bytes);
+  const ValueComparison result = compare_values(
+      a, b, {.max_listed = 1, .memory_bytes = options.memory_bytes, .context = options.context},
+      progress, bytes);
   if (result.differing == 0) return;
   const ElementDifference& first = result.first.front();
   throw Error(Errc::corrupt_data,
