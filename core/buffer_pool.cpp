@@ -135,6 +135,11 @@ class Pool {
   int users_ = 0;
 };
 
+struct ReturnToPool {
+  Allocation block;
+  void operator()(void* /*memory*/) const { Pool::instance().release(block); }
+};
+
 }  // namespace
 
 std::shared_ptr<void> allocate_memory(std::size_t size) {
@@ -142,7 +147,15 @@ std::shared_ptr<void> allocate_memory(std::size_t size) {
     return {::operator new(size), [](void* memory) { ::operator delete(memory); }};
   }
   const Allocation block = Pool::instance().acquire(size);
-  return {block.memory, [block](void*) { Pool::instance().release(block); }};
+  return {block.memory, ReturnToPool{block}};
+}
+
+Bytes to_keep(const Bytes& bytes) {
+  const auto* const pooled = std::get_deleter<ReturnToPool>(bytes.owner());
+  // Another owner might be a Buffer, whose memory is filled again.
+  const bool is_fit = pooled != nullptr && bytes.owner().use_count() == 1 &&
+                      bytes.size() >= pooled->block.capacity / 4 * 3;
+  return is_fit ? bytes : Bytes::copy_of(bytes.span());
 }
 
 BufferReuse::BufferReuse() { Pool::instance().change_users(1); }

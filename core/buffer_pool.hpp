@@ -5,10 +5,15 @@
 #include <cstddef>
 #include <memory>
 
+#include "omnizarr/bytes.hpp"
+
 namespace omnizarr {
 
 /// Uninitialized memory. Large blocks are cache-line aligned, and the largest use huge pages.
 std::shared_ptr<void> allocate_memory(std::size_t size);
+
+/// The same bytes, to be held for long: in their own memory if they fill most of it, else a copy.
+Bytes to_keep(const Bytes& bytes);
 
 /// While one exists, a few freed blocks per core are kept whatever their size. Otherwise at most
 /// 16 MiB are.

@@ -1,6 +1,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/buffer_pool.hpp"
 #include "core/bytes.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/sorted_keys.hpp"
@@ -19,8 +20,7 @@ class MemoryStore final : public Store {
 
   bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
     require_key(key);
-    // A copy, since a codec's output may be a small part of a much larger buffer.
-    Bytes value = parts.size() == 1 ? Bytes::copy_of(parts[0].span()) : join(parts);
+    Bytes value = parts.size() == 1 ? to_keep(parts[0]) : join(parts);
     const std::lock_guard lock(mutex_);
     if (!holds(key, options)) return false;
     values_[std::string(key)] = Blob::of(std::move(value), std::to_string(++puts_));
