@@ -78,11 +78,14 @@ class Team : public std::enable_shared_from_this<Team> {
       : scheduler_(std::move(scheduler)), free_slots_(scheduler_.threads_) {}
 
   void run(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) {
-    const auto lanes = static_cast<unsigned>(std::min<std::uint64_t>(count, scheduler_.width_));
+    const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(count, scheduler_.width_));
+    // A few items are taken in order. Of a window's chunks the first cost most, as they are decoded
+    // to their end, and the threads finish closer together if those start first.
+    const unsigned lanes = count <= std::uint64_t{4} * threads ? 1 : threads;
     Loop loop(count, lanes, body, this_thread.depth + 1);
     std::unique_lock lock(mutex_);
     loops_.push_back(&loop);
-    const unsigned wanted = std::min(lanes - 1, scheduler_.width_ - 1 - helpers_);
+    const unsigned wanted = std::min(threads - 1, scheduler_.width_ - 1 - helpers_);
     helpers_ += wanted;
     announce_change();
     lock.unlock();

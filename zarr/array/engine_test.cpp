@@ -236,6 +236,17 @@ TEST_CASE("reading the start of a large chunk still finds a bad checksum or a mi
   }
 }
 
+TEST_CASE("a large read of one layer of chunks fills every page of the output") {
+  const Array array = create_array(memory_store(), "",
+                                   {.shape = {4, 1100, 1000},
+                                    .data_type = DataType::of<std::int32_t>(),
+                                    .chunks = {4, 550, 500},
+                                    .context = Context({.threads = 2})});
+  const Values values(array.size(), -1);
+  array.write({}, std::span(values));
+  CHECK(read(array, {}) == values);
+}
+
 TEST_CASE("threads that write disjoint parts of one chunk or shard lose nothing") {
   const testing::TempDir folder;
   for (const Shape& shards : {Shape{}, Shape{64}}) {

@@ -115,6 +115,27 @@ std::span<std::byte> direct_target(const CodecChain& codecs, const ChunkPiece& p
   return {out.view.data, static_cast<std::size_t>(product(piece.shape, type.size()))};
 }
 
+/// Where there are too few layers of chunks to keep the threads apart, they would all fault on the
+/// same fresh huge page of the output, and the kernel zero it for each. So each takes its own
+/// first.
+void touch_shared_pages(const ChunkGrid& grid, const Region& region, const Output& out,
+                        const Job& job) {
+  constexpr std::int64_t huge_page = std::int64_t{2} << 20;
+  const std::int64_t threads = job.scheduler.threads();
+  if (threads == 1 || out.type.is_variable_length() || !out.view.is_packed(out.type.size())) return;
+  const std::int64_t pages = product(out.view.shape, out.type.size()) / huge_page;
+  if (pages < 8 || region.count.size() < 2) return;
+  std::size_t axis = 0;
+  while (axis + 1 < region.count.size() && region.count[axis] == 1) ++axis;
+  const std::int64_t last = region.start[axis] + (region.count[axis] - 1) * region.step[axis];
+  if (grid.axes[axis].chunk_of(last) - grid.axes[axis].chunk_of(region.start[axis]) + 1 >= threads)
+    return;
+  job.scheduler.parallel_for(static_cast<std::uint64_t>(pages), [&](std::uint64_t page) {
+    job.check_stop();
+    out.view.data[page * huge_page] = std::byte{};
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<const Blob> unwrap_shard(const CodecChain& codecs, std::shared_ptr<const Blob> blob,
@@ -233,6 +254,7 @@ bool read_stored_chunk(const ArrayMetadata& array, const ChunkSource& chunks,
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
                  const Output& out, const Job& job) {
   const ChunkWalk walk(array.grid, array.shape, region);
+  touch_shared_pages(array.grid, region, out, job);
   job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
     const ChunkPiece piece = walk[position];
     read_stored_chunk(array, chunks, piece, out.part_for(piece), job);
