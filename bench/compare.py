@@ -34,9 +34,8 @@ def python_of(environment: str) -> Path:
     return Path(os.environ["OMNIZARR_PEERS"]) / environment / "bin" / "python"
 
 
-def measure(*command: object, threads: int | None = None) -> dict[str, float]:
-    environment = {**os.environ, "OMNIZARR_THREADS": str(threads or 0)}
-    output = subprocess.check_output([str(word) for word in command], env=environment, text=True)
+def measure(*command: object) -> dict[str, float]:
+    output = subprocess.check_output([str(word) for word in command], text=True)
     return dict(json.loads(output))
 
 
@@ -90,10 +89,14 @@ def check_engine(array: Path, runs: int) -> list[Check]:
     name = array.name
     checks = []
     if name == "one-shard" or (name in MAIN_WORKLOADS and name != "raw"):
-        one, two = (measure(ENGINE, array, runs, "read", "write", threads=n) for n in (1, 2))
-        checks += [
-            Check(f"{name}: {op}, two threads / one", one[op] / two[op], least=1.8) for op in one
-        ]
+        times = measure(ENGINE, array, runs, "read-1", "read-2", "write-1", "write-2")
+        for op in ("read", "write"):
+            gain = times[f"{op}-1"] / times[f"{op}-2"]
+            checks.append(Check(f"{name}: {op}, two threads / one", gain, least=1.8))
+    if name == "one-shard":
+        times = measure(ENGINE, array, runs, "codec-read-1", "codec-read-2")
+        gain = times["codec-read-1"] / times["codec-read-2"]
+        checks.append(Check(f"{name}: the codec loop's read, two threads / one", gain))
     if name == "blosc":
         names = [f"{kind}-{op}" for op in ("read", "write") for kind in ("memory", "codec")]
         times = measure(ENGINE, array, 2 * runs, *names)

@@ -1,6 +1,7 @@
 // Times omnizarr on a workload, through the public API, as time_peer.py times the peers.
 // Usage: bench_engine ARRAY RUNS OPERATION...
-// Prints a JSON object with the best time of each operation, in seconds.
+// Prints a JSON object with the best time of each operation, in seconds. The operations take turns,
+// so that a slow spell of the machine falls on all of them.
 #include <fmt/core.h>
 #include <sys/resource.h>
 
@@ -9,6 +10,7 @@
 
 #include "bench/timing.hpp"
 #include "codecs/sharding.hpp"
+#include "core/buffer_pool.hpp"
 #include "core/copy.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
@@ -41,14 +43,15 @@ class Workload {
     for (const std::string_view line : split(text.text(), '\n')) *next++ = line;
   }
 
-  double read(const std::vector<Selection>& selections) const {
-    return read_from([&] { return open_array(path_); }, selections);
+  double read(const std::vector<Selection>& selections, const Context& context = {}) const {
+    return read_from([&] { return open_array(path_, {.context = context}); }, selections);
   }
 
-  double write() const {
+  double write(const Context& context = {}) const {
     const std::string copy = parent_path(path_) + "/written";
     remove_tree(copy);
-    return write_to([&] { return create_array(copy, {.metadata = document()}); });
+    return write_to(
+        [&] { return create_array(copy, {.metadata = document(), .context = context}); });
   }
 
   std::vector<Selection> windows() const {
@@ -70,8 +73,19 @@ class Workload {
     return best_of(200, [&] { return read({chunk}); });
   }
 
-  /// All of the first `rows` along axis 0, for the cost per chunk.
-  double read_rows(std::int64_t rows) const { return read({{range(0, rows)}}); }
+  /// All of the first `rows` along axis 0, for the cost per chunk. The output is in use already:
+  /// otherwise a small one would come from the pool, and only a large one from the kernel.
+  double read_rows(std::int64_t rows) const {
+    const Selection selection{range(0, rows)};
+    const Shape shape = array_.shape_of(selection);
+    const Elements out(type_, to_dims(shape));
+    const auto read = [&] {
+      open_array(path_).read_into(selection, {out.view().data, type_, shape});
+    };
+    const double seconds = best_of(5, [&] { return seconds_of(read); });
+    require_right(out, selection);
+    return seconds;
+  }
 
   double memory_write() const {
     const auto store = memory_store();
@@ -87,7 +101,7 @@ class Workload {
 
   /// The bytes codecs alone, in memory, on the same threads, with every result kept: no store, no
   /// metadata and no gathering. What each chunk holds is prepared beforehand.
-  double codec_loop(bool encoding) const {
+  double codec_loop(bool encoding, const Context& context = {}) const {
     const auto state = Access::of(array_).state();
     const CodecChain* chain = state->metadata.codecs.get();
     if (chain->sharding() != nullptr) chain = &chain->sharding()->inner_codecs();
@@ -98,8 +112,7 @@ class Workload {
     std::vector<Bytes> encoded;
     for (std::uint64_t i = 0; i < walk.size(); ++i) {
       const ChunkPiece piece = walk[i];
-      encoded.push_back(
-          Bytes::copy_of(chain->encode({all.view.box(piece.offset, piece.shape)}, {}).span()));
+      encoded.push_back(to_keep(chain->encode({all.view.box(piece.offset, piece.shape)}, {})));
       plain.push_back(chain->decode_bytes(encoded.back(), chain->serialized_size(piece.shape), {}));
     }
     std::vector<std::size_t> offsets{0};
@@ -108,9 +121,9 @@ class Workload {
     Buffer out;
     return seconds_of([&] {
       if (!encoding) out = Buffer(offsets.back());
-      Access::of(Context()).scheduler.parallel_for(walk.size(), [&](std::uint64_t i) {
+      Access::of(context).scheduler.parallel_for(walk.size(), [&](std::uint64_t i) {
         results[i] = encoding
-                         ? Bytes::copy_of(chain->encode_bytes(plain[i], {}).span())
+                         ? to_keep(chain->encode_bytes(plain[i], {}))
                          : chain->decode_bytes(encoded[i], {plain[i].size(), true}, {},
                                                out.span().subspan(offsets[i], plain[i].size()));
       });
@@ -191,17 +204,28 @@ void run(const std::string& path, int runs, const std::vector<std::string>& oper
       {"windows", [&] { return workload.read(workload.windows()); }},
       {"strided", [&] { return workload.read({parse_selection("::2,::3,::4")}); }},
       {"open", [&] { return workload.open_and_read_chunk(); }},
-      {"4-rows", [&] { return best_of(5, [&] { return workload.read_rows(4); }); }},
-      {"40-rows", [&] { return best_of(5, [&] { return workload.read_rows(40); }); }},
+      {"4-rows", [&] { return workload.read_rows(4); }},
+      {"40-rows", [&] { return workload.read_rows(40); }},
+      {"read-1", [&] { return workload.read({{}}, Context({.threads = 1})); }},
+      {"read-2", [&] { return workload.read({{}}, Context({.threads = 2})); }},
+      {"codec-read-1", [&] { return workload.codec_loop(false, Context({.threads = 1})); }},
+      {"codec-read-2", [&] { return workload.codec_loop(false, Context({.threads = 2})); }},
+      {"write-1", [&] { return workload.write(Context({.threads = 1})); }},
+      {"write-2", [&] { return workload.write(Context({.threads = 2})); }},
       {"memory-read", [&] { return workload.memory_read(); }},
       {"memory-write", [&] { return workload.memory_write(); }},
       {"codec-read", [&] { return workload.codec_loop(false); }},
       {"codec-write", [&] { return workload.codec_loop(true); }},
   };
-  for (const std::string& operation : operations) {
-    if (!results.get(operation))
-      results.add(operation, fmt::format("{}", best_of(runs, measures.at(operation))));
+  std::map<std::string, double> best;
+  for (int turn = 0; turn < runs; ++turn) {
+    for (const std::string& operation : operations) {
+      if (results.get(operation)) continue;
+      const double seconds = measures.at(operation)();
+      best[operation] = turn == 0 ? seconds : std::min(best[operation], seconds);
+    }
   }
+  for (const auto& [operation, seconds] : best) results.add(operation, fmt::format("{}", seconds));
   fmt::print("{}\n", results.line());
 }
 

@@ -27,7 +27,7 @@ class Timing:
 
 @dataclass
 class Check:
-    """A figure with a target on one side."""
+    """A figure with a target on one side, or with none if it is there for comparison."""
 
     name: str
     value: float
@@ -80,7 +80,8 @@ def timings_table(timings: list[Timing]) -> str:
 def checks_table(checks: list[Check]) -> str:
     rows = [["figure", "measured", "target", ""]]
     for check in checks:
-        target = f"at least {check.least:g}" if check.least else f"at most {check.most:.3g}"
+        target = f"at least {check.least:g}" if check.least else ""
+        target += f"at most {check.most:.3g}" if check.most else ""
         rows.append([check.name, f"{check.value:.2f}", target, "" if check.holds else "missed"])
     return table(rows)
 
