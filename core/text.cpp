@@ -34,6 +34,16 @@ std::optional<char32_t> take_character(std::string_view& text) {
   return code;
 }
 
+/// C0, DEL and C1; Unicode's Bidi_Control characters; and its line and paragraph separators.
+bool is_control(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || code == 0x061C || code == 0x200E ||
+         code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string unicode_escape(char32_t code) {
+  return fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
+}
+
 }  // namespace
 
 std::string encode_base64(std::string_view bytes) {
@@ -107,8 +117,11 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     std::string_view rest = text;
     const auto code = take_character(rest);
-    if (code && *code >= 0x20 && (*code < 0x7F || *code > 0x9F)) {
+    if (code && !is_control(*code)) {
       shown += text.substr(0, text.size() - rest.size());
+      text = rest;
+    } else if (code && *code > 0xFF) {
+      shown += unicode_escape(*code);
       text = rest;
     } else {
       shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
@@ -116,6 +129,29 @@ std::string printable(std::string_view text) {
     }
   }
   return shown;
+}
+
+std::string printable_document(std::string_view text) {
+  const auto is_plain = [](char byte) {
+    return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t';
+  };
+  std::string shown;
+  for (;;) {
+    const std::string_view plain(text.begin(), std::ranges::find_if_not(text, is_plain));
+    shown += plain;
+    text.remove_prefix(plain.size());
+    if (text.empty()) return shown;
+    const std::string_view from = text;
+    const auto code = take_character(text);
+    if (!code) {
+      shown += unicode_escape(0xFFFD);
+      text.remove_prefix(1);
+    } else if (!is_control(*code)) {
+      shown += from.substr(0, from.size() - text.size());
+    } else if (*code != '\r') {
+      shown += unicode_escape(*code);
+    }
+  }
 }
 
 std::optional<std::string_view> recognize_content(std::string_view bytes) {

@@ -19,8 +19,12 @@ std::optional<std::u32string> to_utf32(std::string_view text);
 /// What is not a Unicode scalar value becomes U+FFFD.
 std::string to_utf8(std::u32string_view text);
 
-/// `text` with control characters, and bytes that are not UTF-8, as \xNN: safe for a terminal.
+/// `text` as one line that is safe for a terminal. Control characters and bytes that are not UTF-8
+/// become \xNN; those of Unicode that reorder text or break lines become \uNNNN.
 std::string printable(std::string_view text);
+/// The same for a whole report or JSON document, whose meaning it keeps: line feeds and tabs stay,
+/// carriage returns go, and every escape is \uNNNN.
+std::string printable_document(std::string_view text);
 
 /// What stray bytes look like, for a message: "no bytes", "an HTML page", "a Git LFS pointer", or
 /// nothing.

@@ -9,7 +9,7 @@
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
-#include "tools/text_lines.hpp"
+#include "tools/input_file.hpp"
 
 namespace omnizarr::cli {
 namespace {

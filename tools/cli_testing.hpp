@@ -20,4 +20,10 @@ Outcome run_omnizarr(const std::vector<std::string>& arguments, const std::strin
 std::string omnizarr_output(const std::vector<std::string>& arguments,
                             const std::string& folder = ".");
 
+/// Runs a script with /bin/sh, in which `omnizarr` is the executable under test.
+Outcome run_shell(const std::string& script, const std::string& folder);
+
+/// The bytes of a .npy file with that header.
+std::string npy_file(const std::string& dictionary, std::string_view data);
+
 }  // namespace omnizarr::testing

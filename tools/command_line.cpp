@@ -5,9 +5,11 @@
 #include <CLI/Formatter.hpp>
 #include <list>
 #include <map>
+#include <sstream>
 
 #include "omnizarr/omnizarr.hpp"
 #include "tools/console.hpp"
+#include "tools/process.hpp"
 #include "zarr/store/zip_location.hpp"
 
 namespace omnizarr::cli {
@@ -47,8 +49,10 @@ int run_reporting_errors(const Command::State& command) {
     const int result = command.action();
     zips.finish();
     flush_output();
+    end_if_signalled();
     return result;
   } catch (const Error& error) {
+    end_if_signalled();
     print_message(error.what());
     code = exit_code_of(error.code());
   } catch (const std::bad_alloc&) {
@@ -165,6 +169,7 @@ std::vector<CommandInfo> CommandLine::commands() const {
 }
 
 int CommandLine::run(std::vector<std::string> arguments) {
+  prepare_process();
   if (!arguments.empty() && !arguments[0].starts_with('-') && !has_command(arguments[0])) {
     print_message("there is no command \"" + arguments[0] + "\"; see " + state_->parser.get_name() +
                   " --help");
@@ -174,7 +179,12 @@ int CommandLine::run(std::vector<std::string> arguments) {
     std::reverse(arguments.begin(), arguments.end());
     state_->parser.parse(arguments);
   } catch (const CLI::Success& request) {
-    return state_->parser.exit(request);
+    std::ostringstream text;
+    state_->parser.exit(request, text);
+    return run_reporting_errors({&state_->parser, [&] {
+                                   print(text.str());
+                                   return exit_done;
+                                 }});
   } catch (const CLI::ParseError& error) {
     print_message(std::string(error.what()) + "; see --help");
     return exit_usage;

@@ -13,10 +13,12 @@
 #include "conformance/random_arrays.hpp"
 #include "conformance/reports/reports.hpp"
 #include "conformance/summary.hpp"
+#include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "tools/output_file.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::cli {
@@ -186,18 +188,25 @@ Run run_suite(const ConformArguments& arguments, const std::vector<DriverSpec>& 
   return run;
 }
 
+void save_report(const std::string& path, std::string_view text) {
+  MadeFolders parents;
+  parents.make(parent_path(path));
+  write_output_file(path, [&](const File& file) { file.write_at(0, as_bytes(text)); });
+}
+
 void write_reports(const ConformArguments& arguments, const Run& run) {
   print(terminal_report(run, arguments.verbose ? run.results.size() : 10));
-  if (!arguments.json.empty()) save_file(arguments.json, json_report(run));
-  if (!arguments.junit.empty()) save_file(arguments.junit, junit_report(run));
+  flush_output();
+  if (!arguments.json.empty()) save_report(arguments.json, json_report(run));
+  if (!arguments.junit.empty()) save_report(arguments.junit, junit_report(run));
   if (!arguments.report.empty()) {
-    save_file(arguments.report + "/index.html", html_report(run));
-    save_file(arguments.report + "/report.md", markdown_report(run));
-    save_file(arguments.report + "/junit.xml", junit_report(run));
-    save_file(arguments.report + "/results.json", json_report(run));
+    save_report(arguments.report + "/index.html", html_report(run));
+    save_report(arguments.report + "/report.md", markdown_report(run));
+    save_report(arguments.report + "/junit.xml", junit_report(run));
+    save_report(arguments.report + "/results.json", json_report(run));
   }
   if (!arguments.write_known_failures.empty()) {
-    save_file(arguments.write_known_failures, known_failures_text(run, 0));
+    save_report(arguments.write_known_failures, known_failures_text(run, 0));
   }
 }
 

@@ -17,7 +17,8 @@ constexpr const char* erase_line = "\r\033[K";
 }  // namespace
 
 void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size())
+  const std::string safe = printable_document(text);
+  if (std::fwrite(safe.data(), 1, safe.size(), stdout) != safe.size())
     fail_errno("write", "standard output");
 }
 

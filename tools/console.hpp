@@ -14,7 +14,8 @@
 
 namespace omnizarr::cli {
 
-/// Writes `text` to standard output as it is: pass names and attributes through printable() first.
+/// Writes `text` to standard output, through printable_document(). That leaves line feeds, so
+/// outside JSON pass names and attributes through printable() first.
 void print(std::string_view text);
 /// Throws Errc::io if standard output could not be written.
 void flush_output();

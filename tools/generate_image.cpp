@@ -4,10 +4,10 @@
 
 #include <csetjmp>
 #include <cstring>
+#include <limits>
 
 #include "core/error.hpp"
 #include "tools/npy.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -70,8 +70,7 @@ class PngDecoder {
   png_infop info_;
 };
 
-Image load_npy(const std::string& path) {
-  const NpyReader file(path);
+Image load_npy(const NpyReader& file) {
   const Dims& shape = file.shape();
   if (file.type() != DataType::of<std::uint8_t>() || shape.size() != 3 || product(shape) == 0) {
     fail(Errc::unsupported, "found {} of shape {}, expected rows, columns and channels of uint8",
@@ -101,13 +100,14 @@ Image built_in_image() {
 
 Image load_image(const std::string& path) {
   return with_key(path, [&] {
-    const std::shared_ptr<Blob> file = open_file_blob(path);
-    if (!file) fail(Errc::not_found, "there is no such file");
+    InputFile input(path);
+    std::shared_ptr<const Blob> file = input.first(8);
     const Bytes head = file->read(0, std::min<std::uint64_t>(file->size(), 8));
-    if (head.text().starts_with("\x93NUMPY")) return load_npy(path);
+    if (head.text().starts_with("\x93NUMPY")) return load_npy(NpyReader(std::move(input)));
     if (!head.text().starts_with("\x89PNG")) {
       fail(Errc::unsupported, "it is neither a PNG file nor a .npy file");
     }
+    file = input.first(std::numeric_limits<std::uint64_t>::max());
     return PngDecoder(file->read(0, file->size()).span()).decode();
   });
 }

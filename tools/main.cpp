@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <csignal>
-
 #include "tools/commands.hpp"
 
 namespace {
@@ -40,9 +38,6 @@ std::vector<std::string> as_command(std::vector<std::string> arguments,
 
 int main(int argc, char** argv) {
   using namespace omnizarr::cli;
-  // A file size limit is then reported like a full disk, and temporary files are removed.
-  std::signal(SIGXFSZ, SIG_IGN);
-
   CommandLine line("Reads, writes and checks Zarr v2 and v3.", help_footer);
   add_info(line);
   add_read(line);

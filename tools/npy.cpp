@@ -1,5 +1,7 @@
 #include "tools/npy.hpp"
 
+#include <cstring>
+
 #include "codecs/chain_builder.hpp"
 #include "core/blob.hpp"
 #include "core/bytes.hpp"
@@ -8,7 +10,6 @@
 #include "core/type_spelling.hpp"
 #include "tools/python_literal.hpp"
 #include "zarr/array/reader.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -22,9 +23,11 @@ struct Header {
   std::uint64_t end;
 };
 
-Header read_header(const Blob& file) {
+Header read_header(InputFile& input) {
   constexpr std::size_t prelude_size = magic.size() + version_size + 4;
-  const Bytes prelude = file.read(0, std::min<std::uint64_t>(file.size(), 64));
+  constexpr std::uint64_t enough_to_recognize = 64;
+  std::shared_ptr<const Blob> file = input.first(enough_to_recognize);
+  const Bytes prelude = file->read(0, std::min(file->size(), enough_to_recognize));
   if (!prelude.text().starts_with(magic) || prelude.size() < prelude_size) {
     fail(Errc::corrupt_data, "found {}, expected a .npy file",
          recognize_content(prelude.text())
@@ -36,14 +39,48 @@ Header read_header(const Blob& file) {
   const std::size_t length =
       version == 1 ? load_le<std::uint16_t>(stated) : load_le<std::uint32_t>(stated);
   const std::size_t start = prelude_size - (version == 1 ? 2 : 0);
-  if (length > longest_header || start + length > file.size()) {
-    fail(Errc::corrupt_data, "the header claims {} bytes, in a file of {}", length, file.size());
+  file = input.first(start + std::min(length, longest_header));
+  if (length > longest_header || start + length > file->size()) {
+    fail(Errc::corrupt_data, "the header claims {} bytes, in a file of {}", length, file->size());
   }
-  const Bytes text = file.read(start, length);
+  const Bytes text = file->read(start, length);
   if (version == 3) return {std::string(text.text()), start + length};
   std::u32string latin1;
   for (const std::byte byte : text.span()) latin1 += static_cast<char32_t>(byte);
   return {to_utf8(latin1), start + length};
+}
+
+/// NumPy lists the gaps in a record as raw fields with no name.
+bool is_padding(const DataType::Field& field) {
+  return field.name.empty() && field.type.kind() == Kind::raw;
+}
+
+DataType without_padding(const DataType& type) {
+  if (type.kind() != Kind::structured) return type;
+  std::vector<DataType::Field> fields;
+  for (const DataType::Field& field : type.fields()) {
+    if (!is_padding(field))
+      fields.push_back({field.name, without_padding(field.type), field.shape});
+  }
+  return fields.empty() ? type : DataType::structured(std::move(fields));
+}
+
+/// Moves the fields of one element of `type` down to `to`, and returns their end there. Padding is
+/// whatever was in the writer's memory, so where it is kept it becomes zeros.
+std::byte* repack(const DataType& type, const std::byte* from, std::byte* to, bool keep_padding) {
+  if (std::ranges::all_of(type.fields(), is_padding))
+    return static_cast<std::byte*>(std::memmove(to, from, type.size())) + type.size();
+  for (const DataType::Field& field : type.fields()) {
+    const std::size_t size = field_size(field);
+    if (is_padding(field)) {
+      if (keep_padding) to = std::fill_n(to, size, std::byte{});
+    } else {
+      for (std::size_t at = 0; at < size; at += field.type.size())
+        to = repack(field.type, from + at, to, keep_padding);
+    }
+    from += size;
+  }
+  return to;
 }
 
 std::string tuple_text(const Shape& shape) {
@@ -63,31 +100,36 @@ std::string descr_text(const DataType& type) {
 
 }  // namespace
 
-NpyReader::NpyReader(const std::string& path) : path_(path) {
-  const std::shared_ptr<const Blob> file = open_file_blob(path);
-  if (!file) throw Error(Errc::not_found, "there is no such file", path);
-  with_key(path, [&] {
-    const Header header = read_header(*file);
+NpyReader::NpyReader(InputFile input) : path_(input.path()), is_stream_(input.is_stream()) {
+  with_key(path_, [&] {
+    const Header header = read_header(input);
     const JsonCursor dictionary =
-        JsonCursor::parse(python_literal_to_json(header.dictionary), path);
+        JsonCursor::parse(python_literal_to_json(header.dictionary), path_);
     if (dictionary["descr"].is("|O")) {
       fail(Errc::unsupported, "it holds pickled Python objects; save strings with astype(\"U\")");
     }
     stored_ = parse_v2_type(dictionary["descr"]);
+    type_ = without_padding(stored_.type);
     shape_ = dictionary["shape"].dims(0);
     fortran_order_ = dictionary["fortran_order"].boolean();
-    const auto size = static_cast<std::uint64_t>(product(shape_, type().size()));
-    if (file->size() - header.end != size) {
-      fail(Errc::corrupt_data, "found {} bytes of data, expected {} for {} {}",
-           file->size() - header.end, size, to_string(shape_), type().name());
+    const auto size = static_cast<std::uint64_t>(product(shape_, stored_.type.size()));
+    const std::shared_ptr<const Blob> file = input.first(header.end + size + 1);
+    if (const std::uint64_t found = file->size() - header.end; found != size) {
+      fail(Errc::corrupt_data, "found {}{} bytes of data, expected {} for {} {}",
+           is_stream_ && found > size ? "at least " : "", found, size, to_string(shape_),
+           stored_.type.name());
     }
     data_ = slice_of(file, header.end, size);
   });
 }
 
+void NpyReader::keep_padding_for(const DataType& wanted) {
+  if (wanted == stored_.type) type_ = wanted;
+}
+
 // The file is one large uncompressed chunk, of which the engine reads just what is selected.
 Block NpyReader::read(const Dims& start, const Dims& count) const {
-  const std::size_t size = type().size();
+  const std::size_t size = stored_.type.size();
   const auto elements = static_cast<std::size_t>(product(count));
   Buffer memory(elements * size);
   if (elements != 0) {
@@ -104,7 +146,14 @@ Block NpyReader::read(const Dims& start, const Dims& count) const {
     });
     stored_.order.apply(memory.data(), elements, size);
   }
-  return Block::packed(std::move(memory), count, size);
+  if (without_padding(stored_.type).size() != size) {
+    for (std::size_t i = 0; i < elements; ++i) {
+      repack(stored_.type, memory.data() + i * size, memory.data() + i * type_.size(),
+             type_.size() == size);
+    }
+    memory.truncate(elements * type_.size());
+  }
+  return Block::packed(std::move(memory), count, type_.size());
 }
 
 std::string npy_header(const DataType& type, const Shape& shape) {

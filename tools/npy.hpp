@@ -5,16 +5,22 @@
 #include <string>
 
 #include "core/block.hpp"
-#include "omnizarr/store.hpp"
+#include "tools/input_file.hpp"
 
 namespace omnizarr::cli {
 
 /// A .npy file of any version, byte order and memory order. Errors name its path.
 class NpyReader {
  public:
-  explicit NpyReader(const std::string& path);
+  explicit NpyReader(InputFile input);
+  explicit NpyReader(const std::string& path) : NpyReader(InputFile(path)) {}
 
-  const DataType& type() const { return stored_.type; }
+  /// Records are read without the padding that NumPy's aligned types have between their fields.
+  const DataType& type() const { return type_; }
+  /// Reads them with it from now on, as zeros, if `wanted` is their type with it.
+  void keep_padding_for(const DataType& wanted);
+  /// Whether the file came through a pipe, and so cannot be opened again.
+  bool is_stream() const { return is_stream_; }
   const Dims& shape() const { return shape_; }
   bool is_fortran_order() const { return fortran_order_; }
 
@@ -26,6 +32,8 @@ class NpyReader {
   std::string path_;
   std::shared_ptr<const Blob> data_;
   StoredType stored_;
+  DataType type_;
+  bool is_stream_;
   Dims shape_;
   bool fortran_order_ = false;
 };

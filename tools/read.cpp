@@ -5,6 +5,7 @@
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
 #include "tools/export.hpp"
+#include "tools/output_file.hpp"
 #include "zarr/array/handles.hpp"
 
 namespace omnizarr::cli {
@@ -19,17 +20,16 @@ struct ReadArguments {
 };
 
 void save(const Array& array, const Selection& selection, const std::string& path) {
-  TemporaryFile output(path);
-  const File& file = output.file();
-  if (path.ends_with(".npy")) {
-    export_npy(array, selection, file);
-  } else if (path.ends_with(".npz")) {
-    export_npz(array, selection, file);
-  } else {
-    export_json(array, selection,
-                [&](std::string_view text) { file.write(Parts{Bytes::borrow(as_bytes(text))}); });
-  }
-  output.replace();
+  write_output_file(path, [&](const File& file) {
+    if (path.ends_with(".npy")) {
+      export_npy(array, selection, file);
+    } else if (path.ends_with(".npz")) {
+      export_npz(array, selection, file);
+    } else {
+      export_json(array, selection,
+                  [&](std::string_view text) { file.write(Parts{Bytes::borrow(as_bytes(text))}); });
+    }
+  });
 }
 
 int run_read(const ReadArguments& arguments) {

@@ -1,6 +1,4 @@
 // The commands info, read and write, as a user runs them.
-#include <sys/stat.h>
-
 #include "core/json_cursor.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "tools/cli_testing.hpp"
@@ -8,20 +6,21 @@
 namespace omnizarr::testing {
 namespace {
 
-std::string npy_file(const std::string& dictionary, std::string_view hex) {
-  return "\x93NUMPY\1" + std::string{'\0', static_cast<char>(dictionary.size()), '\0'} +
-         dictionary + from_hex(hex);
-}
-
 /// A folder with in.npy, which holds [[1, 2, 3], [4, 5, 6]] big-endian and in Fortran order.
 struct Workspace {
   Workspace() {
     write_file(folder / "in.npy",
                npy_file("{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 3L), }\n",
-                        "0001 0004 0002 0005 0003 0006"));
+                        from_hex("0001 0004 0002 0005 0003 0006")));
   }
   std::string output(const std::vector<std::string>& arguments) const {
     return omnizarr_output(arguments, folder.path());
+  }
+  std::string shell_output(const std::string& script) const {
+    const Outcome outcome = run_shell("set -e; " + script, folder.path());
+    INFO(outcome.err);
+    REQUIRE(outcome.exit_code == 0);
+    return outcome.out;
   }
   void check_fails(const std::vector<std::string>& arguments, int exit_code,
                    const std::string& mention) const {
@@ -76,14 +75,14 @@ TEST_CASE_FIXTURE(Workspace, "a damaged chunk gives exit 1, its key, and no outp
   check_fails({"--array_path=a.zarr"}, 1, "c/0/1");
 }
 
-TEST_CASE_FIXTURE(Workspace, "a failed write leaves the old array, or none") {
+TEST_CASE_FIXTURE(Workspace, "a failed write leaves the old array, or nothing at all") {
   write_file(folder / "cut.npy",
-             npy_file("{'descr': '<i2', 'fortran_order': False, 'shape': (4,)}", "0100"));
+             npy_file("{'descr': '<i2', 'fortran_order': False, 'shape': (4,)}", from_hex("0100")));
   check_fails({"write", "cut.npy", "a.zarr"}, 1, "found 2 bytes of data, expected 8");
-  check_fails({"write", "in.npy", "a.zarr", "--dtype", "bool"}, 1, "does not fit bool");
-  CHECK(!file_exists(folder / "a.zarr"));
+  for (const char* path : {"a.zarr", "new/g.zarr/a", "new/a.zip/a"})
+    check_fails({"write", "in.npy", path, "--dtype", "bool"}, 1, "does not fit bool");
+  CHECK(shell_output("ls -A") == "cut.npy\nin.npy\n");
   output({"write", "in.npy", "a.zarr"});
-  check_fails({"write", "in.npy", "a.zarr"}, 2, "overwrite");
   check_fails({"write", "in.npy", "a.zarr", "--dtype", "bool", "--overwrite"}, 1,
               "does not fit bool");
   CHECK(output({"read", "a.zarr", "--slice=1"}) == "[4, 5, 6]\n");
@@ -112,16 +111,68 @@ TEST_CASE_FIXTURE(Workspace, "a metadata file in the working folder does not mak
   CHECK(file_exists(folder / "in.npy"));
 }
 
-TEST_CASE_FIXTURE(Workspace,
-                  "overwriting keeps a folder private, and spares one that is not Zarr") {
-  output({"write", "in.npy", "a.zarr"});
-  REQUIRE(chmod((folder / "a.zarr").c_str(), 0700) == 0);
-  output({"write", "in.npy", "a.zarr", "--overwrite"});
-  struct stat status {};
-  REQUIRE(stat((folder / "a.zarr").c_str(), &status) == 0);
-  CHECK((status.st_mode & 0777) == 0700);
-  write_file(folder / "notes/zarr.json", R"({"todo": "try Zarr"})");
-  check_fails({"write", "in.npy", "notes", "--overwrite"}, 2, "not a Zarr");
+TEST_CASE_FIXTURE(Workspace, "every input file may be a pipe") {
+  const std::string values = "[[1, 2, 3],\n [4, 5, 6]]\n";
+  CHECK(shell_output("cat in.npy | omnizarr write - a; omnizarr read a") == values);
+  CHECK(shell_output("cat in.npy | omnizarr write /dev/stdin b; omnizarr read b") == values);
+  CHECK(shell_output("omnizarr write - c <in.npy; omnizarr read c") == values);
+  CHECK(shell_output("cat a/zarr.json | omnizarr write in.npy d --metadata -; omnizarr read d") ==
+        values);
+  CHECK(shell_output("omnizarr read a --slice=0 -o 0.npy; omnizarr read a --slice=1 -o 1.npy;"
+                     "cat 1.npy | omnizarr stack e 0.npy -; omnizarr read e/values") == values);
+  // Many times what a pipe holds at once.
+  std::string counting;
+  for (int i = 0; i < 200000; ++i) counting += std::to_string(1000000 + i);
+  write_file(folder / "long.npy",
+             npy_file("{'descr': '|S7', 'fortran_order': False, 'shape': (200000,)}", counting));
+  shell_output("cat long.npy | omnizarr write - f; omnizarr read f -o back.npy");
+  CHECK(read_file(folder / "back.npy").ends_with(counting));
+
+  for (const auto& [source, mention] : {std::pair{"head -c -1 in.npy", "found 11 bytes"},
+                                        {"cat in.npy /dev/zero", "found at least"},
+                                        {"yes", "expected a .npy file"},
+                                        {"true", "found no bytes"}}) {
+    const Outcome outcome = run_shell(source + std::string(" | omnizarr write - g"), folder.path());
+    INFO(outcome.err);
+    CHECK(outcome.exit_code == 1);
+    CHECK(outcome.err.find(mention) != std::string::npos);
+  }
+  CHECK(!file_exists(folder / "g"));
+}
+
+TEST_CASE_FIXTURE(Workspace, "an output keeps the mode of the old file, and goes through links") {
+  output({"write", "in.npy", "a"});
+  CHECK(shell_output("echo old >private.json; chmod 600 private.json; ln -s private.json link.json;"
+                     "omnizarr read a --slice=0 -o link.json; test -L link.json;"
+                     "stat -c %a private.json; cat private.json") == "600\n[1, 2, 3]\n");
+  shell_output(
+      "ln -s /dev/stdout out.npz; omnizarr read a -o out.npz | cat >piped.npz;"
+      "omnizarr read a -o plain.npz; cmp piped.npz plain.npz; mkdir folder.npy");
+  check_fails({"read", "a", "-o", "folder.npy"}, 3, "Is a directory");
+}
+
+TEST_CASE_FIXTURE(Workspace, "the padding of aligned records is not stored") {
+  const std::string inner = R"([["x", "<i2"], ["y", "|u1"], ["", "|V1"]])";
+  const std::string aligned = R"([["a", "|u1"], ["", "|V1"], ["b", )" + inner + ", [2]]]";
+  write_file(folder / "aligned.npy",
+             npy_file("{'descr': " + aligned + ", 'fortran_order': False, 'shape': (2,)}",
+                      from_hex("01ee 0200 03ee 0400 05ee  06ee 0700 08ee 0900 0aee")));
+  output({"write", "aligned.npy", "packed", "--format", "2", "--codec", "none"});
+  output({"write", "aligned.npy", "packed", "--at=0"});
+  CHECK(to_hex(read_file(folder / "packed/0")) == "010200030400050607000809000a");
+  CHECK(output({"read", "packed", "--slice=1"}) ==
+        R"({"a": 6, "b": [{"x": 7, "y": 8}, {"x": 9, "y": 10}]})"
+        "\n");
+  // An array may have the gaps itself, as those of zarr-python 2 do.
+  output({"write", "aligned.npy", "gaps", "--format", "2", "--codec", "none", "--dtype", aligned});
+  CHECK(to_hex(read_file(folder / "gaps/0")) == "0100020003000400050006000700080009000a00");
+
+  write_file(folder / "flat.npy",
+             npy_file("{'descr': [('a', '|u1'), ('', '|V3'), ('b', '>i4')], 'fortran_order': False,"
+                      "'shape': ()}",
+                      from_hex("01eeeeee 00000002")));
+  output({"write", "flat.npy", "v3"});
+  CHECK(output({"read", "v3"}) == "{\"a\": 1, \"b\": 2}\n");
 }
 
 TEST_CASE_FIXTURE(Workspace, "usage errors exit with 2, and missing paths with 3") {

@@ -7,8 +7,8 @@
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "tools/input_file.hpp"
 #include "tools/npy.hpp"
-#include "tools/text_lines.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -32,7 +32,7 @@ std::string stem_of(const std::string& path) {
   return name;
 }
 
-/// The file is opened for each read, since there may be more rows than a process can have open.
+/// A file is opened for each read, since there may be more rows than a process can have open.
 StackRow row_in(const std::string& path) {
   const NpyReader file(path);
   const Dims& shape = file.shape();
@@ -43,9 +43,10 @@ StackRow row_in(const std::string& path) {
     throw Error(Errc::corrupt_data,
                 fmt::format("found the shape {}, expected one row", to_string(shape)), path);
   }
-  const auto read = [path, axis, shape = to_shape(shape)](std::uint64_t start,
-                                                          const ArrayView& out) {
-    const NpyReader again(path);
+  const auto piped = file.is_stream() ? std::make_shared<const NpyReader>(file) : nullptr;
+  const auto read = [path, piped, axis, shape = to_shape(shape)](std::uint64_t start,
+                                                                 const ArrayView& out) {
+    const NpyReader again = piped ? *piped : NpyReader(path);
     if (again.type() != out.data_type || again.shape() != to_dims(shape))
       throw Error(Errc::conflict, "the file changed while it was being read", path);
     Region part = Region::whole(again.shape());

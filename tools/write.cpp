@@ -7,12 +7,12 @@
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "tools/input_file.hpp"
 #include "tools/npy.hpp"
 #include "tools/tiles.hpp"
 #include "zarr/array/handles.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -63,7 +63,8 @@ DataType type_to_write(const DataType& input, const DataType& stored) {
   return as_bits || as_strings ? stored : input;
 }
 
-void copy_into(const NpyReader& input, const Array& array, const Dims& corner, Cast cast) {
+void copy_into(NpyReader input, const Array& array, const Dims& corner, Cast cast) {
+  input.keep_padding_for(array.data_type());
   const DataType type = type_to_write(input.type(), array.data_type());
   if (cast == Cast::none && !is_same_in_memory(type, array.data_type())) {
     throw Error(Errc::invalid_argument,
@@ -111,11 +112,8 @@ void write_at(const WriteArguments& arguments, const NpyReader& input, const Ope
 
 AuthoredArray describe_array(const WriteArguments& arguments, const NpyReader& input,
                              const Location& location, const ContextOptions& context) {
-  if (const auto& path = arguments.metadata) {
-    const std::shared_ptr<Blob> file = open_file_blob(*path);
-    if (!file) throw Error(Errc::not_found, "there is no such file", *path);
-    return author_from_document(file->read(0, file->size()).text(), *path, context);
-  }
+  if (const auto& path = arguments.metadata)
+    return author_from_document(read_text(*path), *path, context);
   ArrayOptions options = arguments.layout.parse();
   options.shape = to_shape(input.shape());
   options.data_type =
@@ -179,7 +177,7 @@ void add_write(CommandLine& line) {
   const auto arguments = std::make_shared<WriteArguments>();
   Command command =
       line.add("write", "Store a .npy file as a new array, or within an existing one");
-  command.argument("IN", arguments->input, "The .npy file")
+  command.argument("IN", arguments->input, "The .npy file, or - for standard input")
       .argument("PATH", arguments->path, "The array");
   arguments->layout.declare(command);
   command

@@ -1,12 +1,7 @@
-#include <csignal>
-
 #include "tools/tiledb/commands.hpp"
 
 int main(int argc, char** argv) {
   using namespace omnizarr::cli;
-  // A file size limit is then reported like a full disk, and temporary files are removed.
-  std::signal(SIGXFSZ, SIG_IGN);
-
   CommandLine line("Copies dense arrays and their groups between TileDB and Zarr.", "",
                    "omnizarr-tiledb");
   tdb::add_import(line);

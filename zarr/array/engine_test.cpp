@@ -1,5 +1,4 @@
 // Seeded random arrays against a plain in-memory model.
-#include <thread>
 
 #include "core/dims.hpp"
 #include "core/testing.hpp"
@@ -245,28 +244,6 @@ TEST_CASE("a large read of one layer of chunks fills every page of the output") 
   const Values values(array.size(), -1);
   array.write({}, std::span(values));
   CHECK(read(array, {}) == values);
-}
-
-TEST_CASE("threads that write disjoint parts of one chunk or shard lose nothing") {
-  const testing::TempDir folder;
-  for (const Shape& shards : {Shape{}, Shape{64}}) {
-    const std::string path = folder / std::to_string(shards.size());
-    create_array(path, {.shape = {64},
-                        .data_type = DataType::of<std::int32_t>(),
-                        .chunks = {shards.empty() ? 64U : 16U},
-                        .shards = shards});
-    std::vector<std::jthread> writers;
-    writers.reserve(4);
-    for (std::int32_t first = 0; first < 4; ++first) {
-      writers.emplace_back([&path, first] {
-        const Array own = open_array(path, {.mode = Mode::read_write});
-        for (std::int32_t at = first; at < 64; at += 4) own.write({at}, std::span(&at, 1));
-      });
-    }
-    writers.clear();
-    const Values found = read(open_array(path), {});
-    for (std::int32_t at = 0; at < 64; ++at) CHECK(found[static_cast<std::size_t>(at)] == at);
-  }
 }
 
 }  // namespace

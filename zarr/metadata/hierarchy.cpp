@@ -104,11 +104,6 @@ void require_outside_arrays(const Location& location) {
   }
 }
 
-bool holds_working_folder(const std::string& folder) {
-  boost::system::error_code ignored;
-  return (boost::filesystem::current_path(ignored).string() + "/").starts_with(folder + "/");
-}
-
 /// Checks that a node of `format` can be made at `location`, whatever is there now.
 void require_room(const Location& location, Format format) {
   require_writable_format(format);
@@ -200,16 +195,12 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
         exists(status) && !is_directory(status)) {
       refuse_taken(destination_, "a file is there");
     }
-    if (holds_working_folder(*folder)) {
-      refuse_taken(
-          destination_,
-          "it holds the working folder, which would be replaced; run this from outside it");
-    }
     draft_.emplace(*folder);
     workplace_ = {directory_store(draft_->content_path()), "", destination_.shown, 0};
   }
   const Store& store = *destination_.store;
   replaces_ = has_zarr_metadata(destination_);
+  if (replaces_ && draft_) draft_->require_movable(destination_.shown);
   if (replaces_ && !overwrite)
     refuse_taken(destination_, "an array or group is there; ask to overwrite it");
   if (!replaces_ && store.traits().listable && has_entries(store, destination_.prefix)) {
@@ -222,14 +213,17 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
 void NewNode::publish(bool is_array, const std::string& document, const std::string& attributes) {
   const ChangingFolder changing(destination_);
   const Change change(changing);
-  ensure_ancestors(destination_, format_, durable_);
+  if (!draft_) ensure_ancestors(destination_, format_, durable_);
   if (!attributes.empty())
     put_document(workplace_, v2_attributes_name, attributes, {.durable = durable_});
   if (!put_document(workplace_, document_name(format_, is_array), document,
                     {.if_absent = true, .durable = durable_})) {
     refuse_taken(destination_, "an array or group was put there meanwhile");
   }
-  if (draft_) draft_->publish(replaces_, durable_);
+  if (draft_) {
+    ensure_ancestors(destination_, format_, durable_);
+    draft_->publish(replaces_, durable_);
+  }
   draft_.reset();
   rollback_.keep();
   refresh_consolidated(destination_, format_, Changed::node_and_below, durable_);

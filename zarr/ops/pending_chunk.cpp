@@ -2,8 +2,6 @@
 // element is its length, then its bytes. All numbers have eight bytes.
 #include "zarr/ops/pending_chunk.hpp"
 
-#include <fcntl.h>
-
 #include <cstdlib>
 
 #include "core/bytes.hpp"
@@ -15,16 +13,6 @@ namespace {
 constexpr std::size_t number_size = sizeof(std::int64_t);
 /// What a piece takes in memory beyond its bytes.
 constexpr std::uint64_t piece_overhead = 128;
-
-File open_nameless_file(std::string folder) {
-  if (folder.empty()) {
-    const char* const setting = std::getenv("TMPDIR");
-    folder = setting != nullptr && *setting != '\0' ? setting : "/tmp";
-  }
-  if (File file(folder, O_TMPFILE | O_RDWR); file.is_open()) return file;
-  // Not every file system has those. This one loses its name at once.
-  return std::move(TemporaryFile(folder + "/buffered values").file());
-}
 
 Buffer start_piece(const Region& region, std::size_t value_bytes, std::byte*& next) {
   const std::size_t size = 3 * number_size * region.count.size() + value_bytes;

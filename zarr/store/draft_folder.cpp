@@ -1,102 +1,195 @@
+// A draft holds `content`, and while it is being published one of these:
+//   previous   what was at the final path, where the two cannot be exchanged in one step
+//   moved/     an empty folder named after each entry that has left `content`, or is about to
 #include "zarr/store/draft_folder.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/filesystem/operations.hpp>
 #include <cerrno>
 #include <cstdio>
 
 #include "core/error.hpp"
 #include "zarr/store/directory_store.hpp"
+#include "zarr/store/keys.hpp"
 
 namespace omnizarr {
 namespace {
 
-std::string hidden_path(const std::string& final_path, const std::string& kind) {
-  constexpr std::size_t longest_name = 200;
-  return parent_path(final_path) + "/.omnizarr-" + kind + "-" +
-         final_path.substr(final_path.rfind('/') + 1, longest_name);
+/// Only "not found" counts as absent, since what is then deleted may be the only copy.
+bool is_present(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0) return true;
+  if (errno != ENOENT && errno != ENOTDIR) fail_errno("examine", path);
+  return false;
 }
 
-File lock_folder(const std::string& path, const std::string& final_path) {
-  File lock;
-  do {
-    make_folders(path);
-    lock = File(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (!lock.is_open() && errno != ENOENT) fail_errno("open", path);
-    if (lock.is_open() && !lock.lock(false) && errno == EWOULDBLOCK) {
-      throw Error(Errc::conflict, "another process is writing it", final_path);
-    }
-  } while (!lock.is_open() || !lock.is_at_its_path());
-  return lock;
+/// Why `path` is a folder that cannot be renamed, or "".
+std::string_view why_pinned(const std::string& path) {
+  struct statx folder {};
+  if (statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_TYPE, &folder) != 0 ||
+      !S_ISDIR(folder.stx_mode)) {
+    return "";
+  }
+  boost::system::error_code ignored;
+  if ((boost::filesystem::current_path(ignored).string() + "/").starts_with(path + "/"))
+    return "it holds the working folder; run this from outside it";
+  const std::string parent = parent_path(path);
+  struct statx above {};
+  // Linux before 5.8 does not mark mount points.
+  if ((folder.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
+      (statx(AT_FDCWD, parent.c_str(), 0, STATX_TYPE, &above) == 0 &&
+       (above.stx_dev_major != folder.stx_dev_major ||
+        above.stx_dev_minor != folder.stx_dev_minor)))
+    return "it is a mount point; write to a folder inside it";
+  if (faccessat(AT_FDCWD, parent.c_str(), W_OK, AT_EACCESS) != 0)
+    return "the folder above it cannot be written; write to a folder inside it";
+  return "";
+}
+
+std::string hidden_path(const std::string& final_path, const std::string& kind, bool inside) {
+  constexpr std::size_t longest_name = 200;
+  if (inside) return final_path + "/.omnizarr-" + kind;
+  return parent_path(final_path) + "/.omnizarr-" + kind + "-" +
+         final_path.substr(final_path.rfind('/') + 1, longest_name);
 }
 
 void move(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) fail_errno("rename", from);
 }
 
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  DirectoryStore(folder).list("", [&](const StoreEntry& entry) {
+    names.push_back(entry.name);
+    return true;
+  });
+  return names;
+}
+
+/// Puts the final path back as it was, if publishing `draft` was begun and not finished. Until that
+/// is done the draft is kept.
+void undo_publishing(LockedFolder& draft, const std::string& final_path) {
+  draft.keep();
+  const std::string previous = draft.path() + "/previous";
+  if (is_present(previous) && !is_present(final_path)) move(previous, final_path);
+  const std::string moved = draft.path() + "/moved";
+  if (const std::string content = draft.path() + "/content/";
+      is_present(moved) && !names_in(content).empty()) {
+    for (const std::string& name : names_in(moved)) {
+      if (!is_present(content + name)) remove_tree(fmt::format("{}/{}", final_path, name));
+    }
+  }
+  remove_tree(moved);
+  draft.keep(false);
+}
+
 }  // namespace
+
+LockedFolder::LockedFolder(std::string path, const std::string& final_path)
+    : path_(std::move(path)), owner_(getpid()) {
+  do {
+    made_.make(path_);
+    lock_ = File(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (!lock_.is_open() && errno != ENOENT) fail_errno("open", path_);
+    if (lock_.is_open() && !lock_.lock(false) && errno == EWOULDBLOCK) {
+      made_.keep();
+      throw Error(Errc::conflict, "another process is writing it", final_path);
+    }
+  } while (!lock_.is_open() || !lock_.is_at_its_path());
+}
+
+LockedFolder::~LockedFolder() {
+  boost::system::error_code ignored;
+  if (kept_ || is_inherited()) {
+    made_.keep();
+  } else {
+    boost::filesystem::remove_all(path_, ignored);
+  }
+}
+
+bool LockedFolder::is_inherited() const { return getpid() != owner_; }
 
 DraftFolder::DraftFolder(const std::string& final_path)
     : final_path_(final_path),
-      path_(hidden_path(final_path, "draft")),
-      lock_(lock_folder(path_, final_path)) {
-  // A process that was killed between the two renames of publish() left the only copy here.
-  boost::system::error_code ignored;
-  if (!boost::filesystem::exists(final_path_, ignored)) {
-    boost::filesystem::rename(path_ + "/previous", final_path_, ignored);
-  }
-  remove_tree(path_ + "/previous");
+      pinned_(why_pinned(final_path)),
+      folder_(hidden_path(final_path, "draft", !pinned_.empty()), final_path) {
+  undo_publishing(folder_, final_path_);
+  remove_tree(folder_.path() + "/previous");
   remove_tree(content_path());
+  // To another process it may have been the working folder.
+  if (const std::string inside = hidden_path(final_path, "draft", true);
+      pinned_.empty() && access(inside.c_str(), F_OK) == 0) {
+    LockedFolder theirs(inside, final_path);
+    undo_publishing(theirs, final_path_);
+  }
 }
 
 DraftFolder::~DraftFolder() {
-  boost::system::error_code ignored;
-  boost::filesystem::remove_all(path_, ignored);
+  try {
+    if (!is_inherited()) undo_publishing(folder_, final_path_);
+  } catch (const std::exception&) {
+    // The draft stays, and the next one for this path tries again.
+  }
+}
+
+void DraftFolder::require_movable(const std::string& shown) const {
+  if (pinned_.empty()) return;
+  throw Error(Errc::already_exists,
+              fmt::format("what is there cannot be replaced or removed in one step: {}", pinned_),
+              shown);
 }
 
 void DraftFolder::publish(bool replace, bool durable) {
   const std::string content = content_path();
-  // A private folder must stay private. Its group is kept where this process may set it.
-  if (struct stat old{}; stat(final_path_.c_str(), &old) == 0) {
-    const bool same_group = chown(content.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
-    chmod(content.c_str(), (old.st_mode & (same_group ? 07777 : 07707)) | S_IRWXU);
+  if (struct stat old{}; stat(final_path_.c_str(), &old) == 0)
+    File(content, O_RDONLY).take_mode_of(old);
+  if (replace) {
+    require_movable(final_path_);
+    exchange();
+  } else if (!pinned_.empty()) {
+    fill(durable);
+  } else if (std::rename(content.c_str(), final_path_.c_str()) != 0) {
+    if (errno != ENOTEMPTY && errno != EEXIST) fail_errno("create", final_path_);
+    fill(durable);  // It may hold nothing but what killed processes left.
   }
-  if (!replace) {
-    if (std::rename(content.c_str(), final_path_.c_str()) != 0) {
-      if (errno != ENOTEMPTY && errno != EEXIST) fail_errno("create", final_path_);
-      throw Error(Errc::already_exists, "something else was put there meanwhile", final_path_);
-    }
-  } else if (renameat2(AT_FDCWD, content.c_str(), AT_FDCWD, final_path_.c_str(), RENAME_EXCHANGE) !=
-             0) {
-    if (errno != EINVAL && errno != ENOSYS) fail_errno("replace", final_path_);
-    // NFS cannot exchange, so there the path is absent for a moment.
-    const std::string previous = path_ + "/previous";
-    move(final_path_, previous);
-    if (std::rename(content.c_str(), final_path_.c_str()) != 0) {
-      move(previous, final_path_);
-      throw Error(Errc::io, "cannot replace it", final_path_);
-    }
+  if (durable) sync_folders(final_path_);
+}
+
+void DraftFolder::exchange() const {
+  const std::string content = content_path();
+  if (renameat2(AT_FDCWD, content.c_str(), AT_FDCWD, final_path_.c_str(), RENAME_EXCHANGE) == 0)
+    return;
+  if (errno != EINVAL && errno != ENOSYS) fail_errno("replace", final_path_);
+  // NFS cannot exchange, so there the path is absent for a moment.
+  move(final_path_, folder_.path() + "/previous");
+  if (std::rename(content.c_str(), final_path_.c_str()) != 0) fail_errno("replace", final_path_);
+}
+
+void DraftFolder::fill(bool durable) const {
+  if (has_entries(DirectoryStore(final_path_), ""))
+    throw Error(Errc::already_exists, "something else was put there meanwhile", final_path_);
+  std::vector<std::string> names = names_in(content_path());
+  std::partition(names.begin(), names.end(), [](const std::string& name) {
+    return name != "zarr.json" && name != ".zarray" && name != ".zgroup";
+  });
+  for (const std::string& name : names) {
+    if (durable && &name == &names.back()) sync_folder(final_path_);
+    make_folders(folder_.path() + "/moved/" + name);
+    move(content_path() + "/" + name, final_path_ + "/" + name);
   }
-  if (durable) sync_folders(parent_path(final_path_));
 }
 
 void DraftFolder::withdraw() {
+  require_movable(final_path_);
   move(final_path_, content_path());
   remove_tree(content_path());
 }
 
-WorkFolder::WorkFolder(const std::string& final_path)
-    : path_(path_for(final_path)), lock_(lock_folder(path_, final_path)) {}
-
-WorkFolder::~WorkFolder() {
-  boost::system::error_code ignored;
-  if (!keep_) boost::filesystem::remove_all(path_, ignored);
-}
-
 std::string WorkFolder::path_for(const std::string& final_path) {
-  return hidden_path(final_path, "work");
+  return hidden_path(final_path, "work", !why_pinned(final_path).empty());
 }
 
 }  // namespace omnizarr

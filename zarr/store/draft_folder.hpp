@@ -2,13 +2,42 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "zarr/store/file.hpp"
 
 namespace omnizarr {
 
-/// A hidden folder beside `final_path`, removed with all that is in it on destruction. It is locked
-/// meanwhile, so one that a killed process left behind is recognized and cleared.
+/// A folder that one process has at a time. Its lock dies with that process.
+class LockedFolder {
+ public:
+  /// Makes it, or takes it as it was left. Throws Errc::conflict, placed at `final_path`, if a live
+  /// process has it.
+  LockedFolder(std::string path, const std::string& final_path);
+  LockedFolder(const LockedFolder&) = delete;
+  LockedFolder& operator=(const LockedFolder&) = delete;
+  /// Removes it with all that is in it, and the empty folders made for it, unless it is to be kept.
+  ~LockedFolder();
+
+  const std::string& path() const { return path_; }
+  void keep(bool kept = true) { kept_ = kept; }
+  /// Whether this process is a child of the one that has it, and so must leave it alone.
+  bool is_inherited() const;
+
+ private:
+  std::string path_;
+  pid_t owner_;
+  MadeFolders made_;
+  File lock_;
+  bool kept_ = false;
+};
+
+/// A hidden folder in which to build what goes to `final_path`, removed on destruction. One that a
+/// killed process left behind is cleared, and what that had half done is undone.
+///
+/// It lies beside `final_path`, unless that is a folder that cannot be renamed: a mount point, the
+/// working folder, or one in a folder that cannot be written. It then lies inside, and its content
+/// is moved up an entry at a time, the metadata last.
 class DraftFolder {
  public:
   /// Throws Errc::conflict if a live process has a draft for the same path.
@@ -18,37 +47,35 @@ class DraftFolder {
   ~DraftFolder();
 
   /// Where to build.
-  std::string content_path() const { return path_ + "/content"; }
+  std::string content_path() const { return folder_.path() + "/content"; }
+  bool is_inherited() const { return folder_.is_inherited(); }
+  /// Throws Errc::already_exists, placed at `shown`, if what is at the final path cannot be
+  /// replaced or taken away.
+  void require_movable(const std::string& shown) const;
   /// Moves the content to the final path, which must be absent or an empty folder unless `replace`.
   void publish(bool replace, bool durable);
   /// Takes what is at the final path away, in one step.
   void withdraw();
 
  private:
+  void exchange() const;
+  void fill(bool durable) const;
+
+  PendingRemoval pending_;
   std::string final_path_;
-  std::string path_;
-  File lock_;
+  /// Why the final path cannot be renamed, or "".
+  std::string_view pinned_;
+  LockedFolder folder_;
 };
 
-/// A hidden folder beside `final_path` for work that takes long. It is locked as a draft is, but
-/// outlives a process that is killed, so that another can go on with what is in it.
-class WorkFolder {
+/// A hidden folder for work that takes long, placed and locked as a draft is. It outlives a process
+/// that is killed, so that another can go on with what is in it.
+class WorkFolder : public LockedFolder {
  public:
-  /// Takes the folder as it was left, or makes it. Throws Errc::conflict if a live process has it.
-  explicit WorkFolder(const std::string& final_path);
-  WorkFolder(const WorkFolder&) = delete;
-  WorkFolder& operator=(const WorkFolder&) = delete;
-  /// Removes the folder, unless it is to be kept.
-  ~WorkFolder();
+  explicit WorkFolder(const std::string& final_path)
+      : LockedFolder(path_for(final_path), final_path) {}
 
   static std::string path_for(const std::string& final_path);
-  const std::string& path() const { return path_; }
-  void keep() { keep_ = true; }
-
- private:
-  std::string path_;
-  File lock_;
-  bool keep_ = false;
 };
 
 }  // namespace omnizarr

@@ -10,6 +10,7 @@
 #include <boost/filesystem/operations.hpp>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <random>
 
 #include "core/blob.hpp"
@@ -34,19 +35,8 @@ class FileBlob final : public Blob {
   struct stat status_;
 };
 
-/// The random part tells apart machines, and containers, whose process ids are equal.
-std::string temporary_name() {
-  static const unsigned process_mark = std::random_device()();
-  static std::atomic<std::uint64_t> count = 0;
-  return fmt::format(".omnizarr-{:08x}-{}-{}", process_mark, getpid(), count++);
-}
-
-void check(const boost::system::error_code& error, std::string_view action,
-           const std::string& path) {
-  if (!error) return;
-  errno = error.value();
-  fail_errno(action, path);
-}
+/// How often a folder is made again after others, whose writes failed, have removed it.
+constexpr int most_remakings = 16;
 
 }  // namespace
 
@@ -56,17 +46,25 @@ File::File(std::string path, int flags) : path_(std::move(path)) {
   } while (descriptor_ < 0 && errno == EINTR);
 }
 
+File File::duplicate(int descriptor, std::string shown) {
+  File file;
+  file.path_ = std::move(shown);
+  file.descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  return file;
+}
+
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
-  std::swap(locked_, other.locked_);
+  std::swap(locker_, other.locker_);
   std::swap(path_, other.path_);
   return *this;
 }
 
 File::~File() {
   if (!is_open()) return;
-  // Closing alone would leave the lock with a child that was forked meanwhile.
-  if (locked_) flock(descriptor_, LOCK_UN);
+  // Closing alone would leave the lock with a child that was forked meanwhile. Such a child
+  // must in turn leave it to its parent.
+  if (locker_ != 0 && locker_ == getpid()) flock(descriptor_, LOCK_UN);
   ::close(descriptor_);
 }
 
@@ -85,6 +83,7 @@ bool File::is_at_its_path() const {
 
 void File::read_at(std::uint64_t offset, std::span<std::byte> out) const {
   while (!out.empty()) {
+    require_uninterrupted();
     const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_errno("read", path_);
@@ -100,6 +99,7 @@ void File::write(std::span<const Bytes> parts) const {
     for (; !parts.empty() && done >= parts[0].size(); parts = parts.subspan(1))
       done -= parts[0].size();
     if (parts.empty()) return;
+    require_uninterrupted();
     std::array<iovec, 256> vectors;
     const std::size_t count = std::min(parts.size(), vectors.size());
     for (std::size_t i = 0; i < count; ++i) {
@@ -114,6 +114,7 @@ void File::write(std::span<const Bytes> parts) const {
 
 void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
+    require_uninterrupted();
     const ssize_t count =
         pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
@@ -127,11 +128,19 @@ void File::sync() const {
   if (fsync(descriptor_) != 0) fail_errno("sync", path_);
 }
 
+void File::take_mode_of(const struct stat& old) const {
+  // The group's rights go only to the same group, which this process may be unable to set.
+  const bool same_group = fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) == 0;
+  const mode_t kept = (S_ISDIR(old.st_mode) ? 07777 : 0777) & (same_group ? 07777 : 07707);
+  fchmod(descriptor_, (old.st_mode & kept) | (S_ISDIR(old.st_mode) ? S_IRWXU : 0));
+}
+
 bool File::lock(bool wait) {
-  do {
-    locked_ = flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0;
-  } while (!locked_ && errno == EINTR);
-  return locked_;
+  while (flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
+    if (errno != EINTR) return false;
+  }
+  locker_ = getpid();
+  return true;
 }
 
 void File::close() {
@@ -149,6 +158,10 @@ std::shared_ptr<Blob> open_file_blob(std::string path) {
     file = File(file.path(), O_RDONLY | O_NONBLOCK);
     if (!file.is_open()) fail_errno("follow the link", file.path());
   }
+  return file_blob(std::move(file));
+}
+
+std::shared_ptr<Blob> file_blob(File file) {
   const struct stat status = file.status();
   if (!S_ISREG(status.st_mode)) {
     throw Error(Errc::corrupt_data,
@@ -165,12 +178,28 @@ std::string file_version(const struct stat& status) {
                      status.st_mtim.tv_nsec);
 }
 
+MadeFolders::~MadeFolders() {
+  for (auto path = paths_.rbegin(); path != paths_.rend(); ++path) rmdir(path->c_str());
+}
+
+void MadeFolders::make(const std::string& path) {
+  for (int made = 0; mkdir(path.c_str(), 0777) != 0; ++made) {
+    if (errno == EEXIST) return;
+    const std::string parent = parent_path(path);
+    if (errno != ENOENT || parent == path || made == most_remakings)
+      fail_errno("make the folder", path);
+    make(parent);
+  }
+  paths_.push_back(path);
+}
+
 TemporaryFile::TemporaryFile(const std::string& final_path, bool make_parents)
-    : final_path_(final_path), temporary_path_(parent_path(final_path) + "/" + temporary_name()) {
+    : final_path_(final_path), temporary_path_(temporary_path_for(final_path)) {
   constexpr int flags = O_RDWR | O_CREAT | O_EXCL;
   file_ = File(temporary_path_, flags);
-  if (!file_.is_open() && errno == ENOENT && make_parents) {
-    make_folders(parent_path(final_path));
+  for (int made = 0; !file_.is_open() && errno == ENOENT && make_parents && made < most_remakings;
+       ++made) {
+    parents_.make(parent_path(final_path));
     file_ = File(temporary_path_, flags);
   }
   if (!file_.is_open()) fail_errno("create", final_path);
@@ -178,7 +207,11 @@ TemporaryFile::TemporaryFile(const std::string& final_path, bool make_parents)
 }
 
 TemporaryFile::~TemporaryFile() {
-  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+  if (temporary_path_.empty()) {
+    parents_.keep();
+  } else {
+    unlink(temporary_path_.c_str());
+  }
 }
 
 void TemporaryFile::replace() {
@@ -201,22 +234,39 @@ bool TemporaryFile::place_if_absent() {
   return false;
 }
 
+std::string temporary_path_for(const std::string& final_path) {
+  // The random part tells apart machines, and containers, whose process ids are equal.
+  static const unsigned process_mark = std::random_device()();
+  static std::atomic<std::uint64_t> count = 0;
+  return fmt::format("{}/.omnizarr-{:08x}-{}-{}", parent_path(final_path), process_mark, getpid(),
+                     count++);
+}
+
+File open_nameless_file(std::string folder) {
+  if (folder.empty()) {
+    const char* const setting = std::getenv("TMPDIR");
+    folder = setting != nullptr && *setting != '\0' ? setting : "/tmp";
+  }
+  if (File file(folder, O_TMPFILE | O_RDWR | O_EXCL); file.is_open()) return file;
+  // Not every file system has those. This one loses its name at once.
+  return std::move(TemporaryFile(folder + "/a temporary file").file());
+}
+
 std::string parent_path(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
 }
 
 void make_folders(const std::string& path) {
-  if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return;
-  boost::system::error_code error;
-  boost::filesystem::create_directories(path, error);
-  check(error, "make the folder", path);
+  MadeFolders folders;
+  folders.make(path);
+  folders.keep();
 }
 
 void remove_tree(const std::string& path) {
   boost::system::error_code error;
   boost::filesystem::remove_all(path, error);
-  check(error, "remove", path);
+  if (error) throw Error(Errc::io, "cannot remove: " + error.message(), path);
 }
 
 void sync_folder(const std::string& path) {

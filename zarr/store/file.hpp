@@ -6,8 +6,10 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "omnizarr/store.hpp"
+#include "zarr/store/interruption.hpp"
 
 namespace omnizarr {
 
@@ -17,9 +19,11 @@ class File {
   File() = default;
   /// As open(2), closed on exec. On failure the file is not open, and errno says why.
   File(std::string path, int flags);
+  /// Another descriptor for what is open already. It fails in the same way.
+  static File duplicate(int descriptor, std::string shown);
   File(File&& other) noexcept
       : descriptor_(std::exchange(other.descriptor_, -1)),
-        locked_(other.locked_),
+        locker_(other.locker_),
         path_(std::move(other.path_)) {}
   File& operator=(File&& other) noexcept;
   File(const File&) = delete;
@@ -39,6 +43,8 @@ class File {
   void write(std::span<const Bytes> parts) const;
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void sync() const;
+  /// For a file that is to replace `old`: a private one must stay private.
+  void take_mode_of(const struct stat& old) const;
   /// Takes an exclusive lock, which lasts until the file is closed or its process dies. Returns
   /// false, with errno set, if it is taken and `wait` is false, or the file system has no locks.
   bool lock(bool wait);
@@ -47,15 +53,34 @@ class File {
 
  private:
   int descriptor_ = -1;
-  bool locked_ = false;
+  pid_t locker_ = 0;  ///< The process that took the lock, if any did.
   std::string path_;
 };
 
 /// A blob over a regular file, or null if there is nothing at `path`. A link that leads nowhere is
 /// an error: git-annex leaves those for data that has not been fetched.
 std::shared_ptr<Blob> open_file_blob(std::string path);
+/// The same for a file that is open.
+std::shared_ptr<Blob> file_blob(File file);
 /// What Blob::version() gives for such a file.
 std::string file_version(const struct stat& status);
+
+/// Folders that were made for something that may yet fail. Unless they are kept, those that are
+/// empty are removed on destruction; so whoever finds a folder gone makes it again.
+class MadeFolders {
+ public:
+  MadeFolders() = default;
+  MadeFolders(const MadeFolders&) = delete;
+  MadeFolders& operator=(const MadeFolders&) = delete;
+  ~MadeFolders();
+
+  /// Makes the folder `path` and those above it, as far as they are missing.
+  void make(const std::string& path);
+  void keep() { paths_.clear(); }
+
+ private:
+  std::vector<std::string> paths_;  ///< The outermost first.
+};
 
 /// A file that is written under a temporary name beside its final one, and removed unless it is
 /// moved there.
@@ -74,10 +99,18 @@ class TemporaryFile {
   bool place_if_absent();
 
  private:
+  PendingRemoval pending_;
+  MadeFolders parents_;
   std::string final_path_;
   std::string temporary_path_;
   File file_;
 };
+
+/// A path beside `final_path` that nothing else has, and that readers ignore.
+std::string temporary_path_for(const std::string& final_path);
+
+/// A file to read and write that is gone once it is closed. By default it is in $TMPDIR or /tmp.
+File open_nameless_file(std::string folder = {});
 
 /// All of `path` but its last segment, or "." if it has only one.
 std::string parent_path(const std::string& path);

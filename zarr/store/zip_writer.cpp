@@ -90,8 +90,14 @@ void ZipWriter::refresh() {
   if (!draft_) reload_if_changed();
 }
 
-void ZipWriter::begin_change() {
+void ZipWriter::require_usable() const {
   if (failure_) throw Error(*failure_);
+  if (draft_ && draft_->is_inherited())
+    throw Error(Errc::conflict, "the process that forked this one is writing it", path_);
+}
+
+void ZipWriter::begin_change() {
+  require_usable();
   if (draft_) return;
   if (access(path_.c_str(), W_OK) != 0 && errno == EACCES) fail_errno("write", path_);
   draft_.emplace(path_);
@@ -214,9 +220,7 @@ void ZipWriter::write_out() {
   for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
     output_->list(name, entry);
   });
-  if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
-    fchmod(output_->file().descriptor(), old.st_mode & 0777);
-  }
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) output_->file().take_mode_of(old);
   output_->finish(content_.comment, durable_);
 
   const std::string finished = draft_->content_path() + "/new.zip";
@@ -231,7 +235,7 @@ void ZipWriter::write_out() {
 
 void ZipWriter::flush() {
   const std::lock_guard lock(mutex_);
-  if (failure_) throw Error(*failure_);
+  require_usable();
   const bool has_file = !file_version_.empty() || !content_.keys.empty();
   if (changed_ && has_file) writing([&] { write_out(); });
   output_.reset();

@@ -45,6 +45,7 @@ class ZipWriter final : public ZipStore {
  private:
   // These are called with the mutex held.
   void reload_if_changed();
+  void require_usable() const;
   /// Locks the file against other processes. Call it ahead of looking at a condition.
   void begin_change();
   bool holds(std::string_view key, const PutOptions& options) const;

@@ -1,0 +1,37 @@
+// The files that commands read, other than those of a store. Each may be a pipe, and "-" is
+// standard input. Errors name the path.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "zarr/store/file.hpp"
+
+namespace omnizarr::cli {
+
+/// What comes through a pipe waits in a nameless file, so that it can be read in any order.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  const std::string& path() const { return source_.path(); }
+  /// Whether opening the path again would not give the same bytes.
+  bool is_stream() const { return spool_.is_open(); }
+  /// All of a file. Of a pipe, its first `size` bytes at least, or all if it has fewer.
+  std::shared_ptr<const Blob> first(std::uint64_t size);
+
+ private:
+  File source_;
+  File spool_;
+  std::uint64_t spooled_ = 0;
+};
+
+/// The whole of a file of at most 256 MiB.
+std::string read_text(const std::string& path);
+
+/// The lines of such a file, without a byte-order mark, line ends, or blank lines at the end. Any
+/// other blank line, or text that is not UTF-8, is Errc::corrupt_data.
+std::vector<std::string> read_lines(const std::string& path);
+
+}  // namespace omnizarr::cli
