@@ -1,0 +1,29 @@
+# A test file for each promise of docs/guarantees.md.
+
+# It is loaded ahead of a sanitizer's runtime, so it can have none.
+add_library(omnizarr_faulty_disk MODULE helpers/faulty_disk.cpp)
+target_link_libraries(omnizarr_faulty_disk PRIVATE omnizarr_settings)
+target_compile_options(omnizarr_faulty_disk PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(omnizarr_faulty_disk PRIVATE -fno-sanitize=all)
+
+add_executable(omnizarr_strict_host helpers/strict_host.cpp)
+target_link_libraries(omnizarr_strict_host PRIVATE omnizarr omnizarr_settings)
+target_compile_options(omnizarr_strict_host PRIVATE -O0)
+set_target_properties(omnizarr_strict_host PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+omnizarr_glob(unused tests .)
+omnizarr_tests(promises ${tests} ${PROJECT_SOURCE_DIR}/tools/cli_testing.cpp)
+add_dependencies(promises_tests omnizarr_cli omnizarr_faulty_disk omnizarr_strict_host)
+target_compile_definitions(promises_tests PRIVATE
+                           OMNIZARR_EXECUTABLE="$<TARGET_FILE:omnizarr_cli>"
+                           OMNIZARR_FAULTY_DISK="$<TARGET_FILE:omnizarr_faulty_disk>"
+                           OMNIZARR_STRICT_HOST="$<TARGET_FILE:omnizarr_strict_host>"
+                           OMNIZARR_LIBRARY="$<TARGET_FILE:omnizarr>"
+                           OMNIZARR_NM="${CMAKE_NM}"
+                           OMNIZARR_HAS_ZIP=$<BOOL:${omnizarr_has_zip}>
+                           OMNIZARR_HAS_HDF5=$<BOOL:${omnizarr_has_hdf5}>)
+target_link_libraries(promises_tests PRIVATE PkgConfig::omnizarr_zlib)
+if(omnizarr_has_hdf5)
+  target_link_libraries(promises_tests PRIVATE PkgConfig::omnizarr_hdf5)
+endif()

@@ -1,0 +1,163 @@
+// Loaded with LD_PRELOAD, it numbers the calls that change the disk, from 1, and lets one go wrong.
+//
+//   FAULT_STEP=N     the call at which it goes wrong; a write is half done by then
+//   FAULT_SIGNAL=S   that signal is raised there. Without one, the disk is full from there on
+//   FAULT_NFS=1      there is no O_TMPFILE, and renameat2 takes no flags
+//   FAULT_LOG=PATH   gets a line of a word and a number for each of these:
+//                      step N; dirty INODE, for a changed file or folder; sync INODE; rename INODE,
+//                      for a file that gets its name; peak KIB, the most resident memory, at exit
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+namespace {
+
+long setting(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? 0 : std::strtol(value, nullptr, 10);
+}
+
+void record(const char* word, unsigned long number) {
+  const char* const path = std::getenv("FAULT_LOG");
+  if (path == nullptr) return;
+  const long log = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+  dprintf(static_cast<int>(log), "%s %lu\n", word, number);
+  syscall(SYS_close, log);
+}
+
+void record_file(const char* word, int descriptor) {
+  if (struct stat status{}; fstat(descriptor, &status) == 0) record(word, status.st_ino);
+}
+
+/// Returns `result`. A hidden name need not survive a power cut, so it dirties no folder.
+int entry_changed(long result, int folder, const std::string& path) {
+  const std::size_t name = path.rfind('/') + 1;
+  struct stat status {};
+  if (result >= 0 && !path.substr(name).starts_with(".omnizarr-") &&
+      fstatat(folder, (path.substr(0, name) + ".").c_str(), &status, 0) == 0) {
+    record("dirty", status.st_ino);
+  }
+  return static_cast<int>(result);
+}
+
+std::atomic<long> steps = 0;
+
+bool is_next_step_at_fault() { return steps + 1 == setting("FAULT_STEP"); }
+
+/// Counts a step, and returns whether it finds room.
+bool step() {
+  const long number = ++steps;
+  const long fault = setting("FAULT_STEP");
+  const auto signal = static_cast<int>(setting("FAULT_SIGNAL"));
+  record("step", number);
+  if (number == fault && signal != 0) std::raise(signal);
+  return fault == 0 || number < fault || signal != 0;
+}
+
+int refuse(int reason) {
+  errno = reason;
+  return -1;
+}
+
+int open_file(const char* path, int flags, std::va_list rest) {
+  const bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE;
+  const bool creates = is_nameless || (flags & O_CREAT) != 0;
+  if (is_nameless && setting("FAULT_NFS") != 0) return refuse(EOPNOTSUPP);
+  if (creates && !step()) return refuse(ENOSPC);
+  const long file = syscall(SYS_openat, AT_FDCWD, path, flags, creates ? va_arg(rest, mode_t) : 0);
+  return (flags & O_CREAT) != 0 ? entry_changed(file, AT_FDCWD, path) : static_cast<int>(file);
+}
+
+[[gnu::destructor]] void record_peak() {
+  std::FILE* const status = std::fopen("/proc/self/status", "r");
+  if (status == nullptr) return;
+  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), status) != nullptr;) {
+    if (std::string_view(line.data()).starts_with("VmHWM:"))
+      record("peak", std::strtoul(&line[6], nullptr, 10));
+  }
+  std::fclose(status);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
+extern "C" {
+
+int open(const char* path, int flags, ...) {
+  std::va_list rest;
+  va_start(rest, flags);
+  const int file = open_file(path, flags, rest);
+  va_end(rest);
+  return file;
+}
+
+ssize_t pwrite(int file, const void* data, std::size_t size, off_t offset) {
+  if (is_next_step_at_fault()) size = syscall(SYS_pwrite64, file, data, (size + 1) / 2, offset);
+  if (!step()) return refuse(ENOSPC);
+  record_file("dirty", file);
+  return syscall(SYS_pwrite64, file, data, size, offset);
+}
+
+ssize_t writev(int file, const iovec* parts, int count) {
+  if (is_next_step_at_fault()) {
+    const long half = syscall(SYS_write, file, parts->iov_base, (parts->iov_len + 1) / 2);
+    return step() ? half : refuse(ENOSPC);
+  }
+  if (!step()) return refuse(ENOSPC);
+  record_file("dirty", file);
+  return syscall(SYS_writev, file, parts, count);
+}
+
+int fsync(int file) {
+  if (!step()) return refuse(ENOSPC);
+  record_file("sync", file);
+  return 0;
+}
+
+int fdatasync(int file) { return fsync(file); }
+
+int mkdir(const char* path, mode_t mode) {
+  if (access(path, F_OK) != 0 && !step()) return refuse(ENOSPC);
+  return entry_changed(syscall(SYS_mkdirat, AT_FDCWD, path, mode), AT_FDCWD, path);
+}
+
+int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {
+  if (flags != 0 && setting("FAULT_NFS") != 0) return refuse(EINVAL);
+  if (!step()) return refuse(ENOSPC);
+  if (struct stat status{}; fstatat(from_folder, from, &status, 0) == 0 && S_ISREG(status.st_mode))
+    record("rename", status.st_ino);
+  return entry_changed(syscall(SYS_renameat2, from_folder, from, to_folder, to, flags), to_folder,
+                       to);
+}
+
+int rename(const char* from, const char* to) { return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0); }
+
+int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+  if (!step()) return refuse(ENOSPC);
+  return entry_changed(syscall(SYS_linkat, from_folder, from, to_folder, to, flags), to_folder, to);
+}
+
+int link(const char* from, const char* to) { return linkat(AT_FDCWD, from, AT_FDCWD, to, 0); }
+
+int unlinkat(int folder, const char* path, int flags) {
+  step();
+  return entry_changed(syscall(SYS_unlinkat, folder, path, flags), folder, path);
+}
+
+int unlink(const char* path) { return unlinkat(AT_FDCWD, path, 0); }
+
+int rmdir(const char* path) { return unlinkat(AT_FDCWD, path, AT_REMOVEDIR); }
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
