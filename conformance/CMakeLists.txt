@@ -18,6 +18,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/fixtures DESTINATION ${data_folder}
 install(DIRECTORY drivers known-failures DESTINATION ${data_folder}/conformance
         PATTERN __pycache__ EXCLUDE PATTERN *_test.py EXCLUDE)
 install(FILES unconfirmed.txt DESTINATION ${data_folder}/conformance)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/install_peers.sh DESTINATION ${data_folder}/tools)
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/omnizarr)
 set_property(SOURCE installation.cpp PROPERTY COMPILE_DEFINITIONS

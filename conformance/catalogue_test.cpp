@@ -5,6 +5,7 @@
 
 #include "conformance/catalogue/clauses.hpp"
 #include "conformance/catalogue/sample.hpp"
+#include "conformance/formula.hpp"
 #include "conformance/installation.hpp"
 #include "core/testing.hpp"
 

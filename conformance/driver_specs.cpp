@@ -45,7 +45,9 @@ DriverSpec peer_driver(const JsonCursor& entry, const std::string& data_folder) 
                                  data_folder + "/conformance/drivers"));
   }
   if (!load_file(environment + "/.omnizarr-pins")) {
-    peer.missing = "not installed; run tools/install_peers.sh " + entry["env"].string();
+    peer.missing =
+        fmt::format("not installed; run {} {}",
+                    shell_quoted(data_folder + "/tools/install_peers.sh"), entry["env"].string());
   }
   const std::string known = data_folder + "/conformance/known-failures/" + peer.name + ".txt";
   peer.known.add(load_file(known).value_or(""), known);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "conformance/catalogue/clauses.hpp"
+#include "conformance/formula.hpp"
 #include "conformance/output_check.hpp"
 #include "core/data_type.hpp"
 #include "core/error.hpp"

@@ -116,13 +116,26 @@ struct Result {
   double seconds = 0;
 };
 
+struct Score {
+  std::size_t passed = 0;
+  std::size_t unsupported = 0;
+  std::size_t failed = 0;
+
+  void add(Verdict verdict) {
+    ++(verdict == Verdict::pass ? passed : is_failure(verdict) ? failed : unsupported);
+  }
+  std::size_t total() const { return passed + unsupported + failed; }
+  /// As "12/15", or "" if there are no results.
+  std::string text() const {
+    return total() == 0 ? "" : std::to_string(passed) + "/" + std::to_string(total());
+  }
+};
+
 /// How one reader fared with the arrays of one writer.
 struct MatrixCell {
   std::string writer{};
   std::string reader{};
-  std::size_t passed = 0;
-  std::size_t unsupported = 0;
-  std::size_t failed = 0;
+  Score score{};
 };
 
 struct Run {

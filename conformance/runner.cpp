@@ -60,9 +60,7 @@ std::vector<MatrixCell> sum_by_writer(const Run& run, Suite suite) {
     auto cell = std::ranges::find_if(
         cells, [&](const MatrixCell& c) { return c.writer == info.writer && c.reader == reader; });
     if (cell == cells.end()) cell = cells.insert(cell, {info.writer, reader});
-    ++(result.verdict == Verdict::pass ? cell->passed
-       : is_failure(result.verdict)    ? cell->failed
-                                       : cell->unsupported);
+    cell->score.add(result.verdict);
   }
   return cells;
 }

@@ -38,16 +38,6 @@ void for_each_index(const Ranges& ranges, const std::function<void(const Dims&)>
 /// As the protocol has a selection.
 std::string ranges_text(const Ranges& ranges);
 
-/// The formula of fixtures/README.md.
-struct Formula {
-  std::uint64_t seed = 0;
-  std::uint64_t run = 1;
-  std::uint64_t modulus = 0;
-
-  /// The element at `index` of an array of `shape`.
-  Element element(const DataType& type, const Dims& shape, const Dims& index) const;
-};
-
 /// The content of an element file of the driver protocol.
 std::string to_element_file(const Values& values);
 /// Throws Errc::corrupt_data unless `content` holds exactly the elements of `shape`.

@@ -6,6 +6,7 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
+from folders import chunk_files
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -71,11 +72,6 @@ def v3_metadata(dtype, codecs, fill=None):
     }
 
 
-def chunk_files(folder):
-    files = (path for path in folder.rglob("[0-9]*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
 @pytest.fixture
 def write(omnizarr, tmp_path):
     def run(values, metadata):
@@ -89,14 +85,12 @@ def write(omnizarr, tmp_path):
 
 
 @pytest.fixture
-def check_read(omnizarr, tmp_path):
+def check_read(read):
     def run(folder, expected):
         if expected.dtype.kind == "O":
-            omnizarr("read", folder, "-o", tmp_path / "out.json")
-            assert json.loads((tmp_path / "out.json").read_text()) == expected.tolist()
+            assert read(folder, suffix="json") == expected.tolist()
         else:
-            omnizarr("read", folder, "-o", tmp_path / "out.npy")
-            found = np.load(tmp_path / "out.npy")
+            found = read(folder)
             assert found.tobytes() == expected.astype(found.dtype).tobytes()
 
     return run

@@ -1,15 +1,11 @@
 """What the tests against other implementations share. Run them with the zarr3 peer's pytest."""
 
-import os
+import json
 import subprocess
-from pathlib import Path
 
+import numpy as np
 import pytest
-
-ROOT = Path(__file__).resolve().parent.parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-PEERS = Path(os.environ.get("OMNIZARR_PEERS") or CACHE / "omnizarr" / "peers")
-BIN = Path(os.environ.get("OMNIZARR_BUILD") or ROOT / "build").resolve() / "bin"
+from folders import BIN, PEERS
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +20,23 @@ def omnizarr():
 
     run.path = BIN / "omnizarr"
     return run
+
+
+@pytest.fixture
+def read(omnizarr, tmp_path):
+    """Gives the values that `omnizarr read` saves."""
+
+    def run(array, *options, suffix="npy"):
+        out = tmp_path / f"out.{suffix}"
+        omnizarr("read", array, "-o", out, *options)
+        return np.load(out) if suffix == "npy" else json.loads(out.read_text())
+
+    return run
+
+
+@pytest.fixture
+def info(omnizarr):
+    return lambda node: json.loads(omnizarr("info", node, "--json").stdout)
 
 
 @pytest.fixture(scope="session")

@@ -42,31 +42,26 @@ def write_like(omnizarr, values, theirs):
     return ours
 
 
-def read(omnizarr, folder):
-    omnizarr("read", folder, "-o", folder.with_suffix(".npy"))
-    return np.load(folder.with_suffix(".npy"))
-
-
 @pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("dtype", FIXED, ids=str)
-def test_fixed_size_type(omnizarr, tmp_path, dtype, version):
+def test_fixed_size_type(omnizarr, read, tmp_path, dtype, version):
     values = sample(dtype)
     theirs = tmp_path / "theirs"
     zarr.create_array(theirs, data=values, chunks=CHUNKS, zarr_format=version)
-    found = read(omnizarr, theirs)
+    found = read(theirs)
     assert found.dtype == values.dtype.newbyteorder("<")
     assert np.array_equal(found, values)
     assert np.array_equal(zarr.open_array(write_like(omnizarr, values, theirs))[...], values)
 
 
-def test_subarrays_and_mixed_byte_orders(omnizarr, peer_python, tmp_path):
+def test_subarrays_and_mixed_byte_orders(omnizarr, read, peer_python, tmp_path):
     values = sample([("a", ">i4", (2, 3)), ("b", [("c", "<f4"), ("d", ">u2", (2,))])])
     theirs = tmp_path / "theirs"
     np.save(tmp_path / "in.npy", values)
     start = "import sys, numpy, zarr; values = numpy.load(sys.argv[1]); "
     save = "zarr.save_array(sys.argv[2], values, chunks=(3, 4))"
     peer_python("zarr2", start + save, tmp_path / "in.npy", theirs)
-    assert np.array_equal(read(omnizarr, theirs), values)
+    assert np.array_equal(read(theirs), values)
     check = "assert numpy.array_equal(zarr.load(sys.argv[2]), values)"
     peer_python("zarr2", start + check, tmp_path / "in.npy", write_like(omnizarr, values, theirs))
 
@@ -103,10 +98,10 @@ for name in names:
 """
 
 
-def test_types_that_numpy_lacks(omnizarr, peer_python, tmp_path):
+def test_types_that_numpy_lacks(omnizarr, read, peer_python, tmp_path):
     peer_python("tensorstore", TENSORSTORE, "write", tmp_path, *SMALL)
     for name in SMALL:
         omnizarr("read", tmp_path / name, "-o", tmp_path / "out.json")
         assert json.loads((tmp_path / "out.json").read_text()) == [1, -2, 0, -1, 1], name
-        write_like(omnizarr, read(omnizarr, tmp_path / name), tmp_path / name)
+        write_like(omnizarr, read(tmp_path / name), tmp_path / name)
     peer_python("tensorstore", TENSORSTORE, "check", tmp_path, *SMALL)

@@ -8,12 +8,11 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from folders import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
 MARKUP = "</script></code><img src=x onerror=\"document.title='ran'\">]]> & `a|b` [c](d)"
 DRIVER = f"""
 import json, sys

@@ -8,6 +8,7 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
+from folders import chunk_files
 from zarr import codecs
 
 TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16", "T"]
@@ -128,11 +129,6 @@ def assert_same(found, expected):
         native = expected.dtype.newbyteorder("=")
         assert found.dtype.newbyteorder("=") == native
         assert found.astype(native).tobytes() == expected.astype(native).tobytes()
-
-
-def chunk_files(root):
-    files = (file for file in root.rglob("*") if file.is_file() and file.name[0] not in ".z")
-    return {file.relative_to(root): file.read_bytes() for file in files}
 
 
 @pytest.mark.parametrize("seed", range(150))

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 import zarr
-from conftest import BIN
+from folders import BIN
 
 EXECUTABLE = BIN / "omnizarr-tiledb"
 pytestmark = pytest.mark.skipif(not EXECUTABLE.exists(), reason="omnizarr-tiledb was not built")

@@ -12,7 +12,6 @@
 #include "conformance/installation.hpp"
 #include "conformance/random_arrays.hpp"
 #include "conformance/reports/reports.hpp"
-#include "conformance/summary.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"

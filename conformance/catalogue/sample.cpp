@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/catalogue/stream_codecs.hpp"
+#include "conformance/formula.hpp"
 #include "core/data_type.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -67,68 +68,7 @@ std::string vlen_codec(const DataType& type) {
   return type.kind() == Kind::string ? "vlen-utf8" : "vlen-bytes";
 }
 
-std::size_t position_in(const std::string& bytes, std::ptrdiff_t position) {
-  return static_cast<std::size_t>(position) + (position < 0 ? bytes.size() : 0);
-}
-
 }  // namespace
-
-std::string json(std::string text) {
-  std::ranges::replace(text, '\'', '"');
-  return text;
-}
-
-Element bits(std::string_view words) {
-  Element element;
-  for (const std::string_view word : split(words, ' ')) {
-    const std::string bytes = hex_bytes(word);
-    element.append(bytes.rbegin(), bytes.rend());
-  }
-  return element;
-}
-
-std::string codec(const std::string& name, const std::string& settings) {
-  const std::string rest = settings.empty() ? "" : ", 'configuration': {" + settings + "}";
-  return json("{'name': '" + name + "'" + rest + "}");
-}
-
-std::string v2_codec(const std::string& id, const std::string& settings) {
-  return json("{'id': '" + id + "'" + (settings.empty() ? "" : ", ") + settings + "}");
-}
-
-std::string little() { return codec("bytes", "'endian': 'little'"); }
-std::string big() { return codec("bytes", "'endian': 'big'"); }
-std::string crc32c() { return codec("crc32c"); }
-std::string gzip(int level) { return codec("gzip", fmt::format("'level': {}", level)); }
-
-std::string zstd(int level, bool checksum) {
-  return codec("zstd", fmt::format("'level': {}, 'checksum': {}", level, checksum));
-}
-
-std::string blosc(const std::string& cname, const std::string& shuffle, int typesize, int clevel,
-                  int blocksize) {
-  return codec("blosc", fmt::format("'cname': '{}', 'clevel': {}, 'shuffle': '{}', "
-                                    "'typesize': {}, 'blocksize': {}",
-                                    cname, clevel, shuffle, typesize, blocksize));
-}
-
-std::string v2_blosc(const std::string& cname, int shuffle, int clevel, int blocksize) {
-  return v2_codec("blosc",
-                  fmt::format("'cname': '{}', 'clevel': {}, 'shuffle': {}, 'blocksize': {}", cname,
-                              clevel, shuffle, blocksize));
-}
-
-std::string transpose(const Dims& order) {
-  return codec("transpose", "'order': " + to_string(order));
-}
-
-std::string sharding(const Dims& inner, const Texts& codecs, const Texts& index_codecs,
-                     const std::string& location) {
-  return codec("sharding_indexed",
-               fmt::format("'chunk_shape': {}, 'codecs': {}, 'index_codecs': {}{}",
-                           to_string(inner), list_text(codecs), list_text(index_codecs),
-                           location.empty() ? "" : ", 'index_location': '" + location + "'"));
-}
 
 Sample::Sample(const DataType& type, ObjectText document)
     : document_(std::move(document)), type_(type) {
@@ -336,31 +276,6 @@ Files Sample::files() const {
 Step Sample::read_step() const {
   return {
       .op = "read", .selection = selection_, .values = values(selection_.value_or(whole(shape_)))};
-}
-
-Edit flip_bit(std::ptrdiff_t position) {
-  return [=](std::string bytes) {
-    bytes.at(position_in(bytes, position)) ^= 0x10;
-    return bytes;
-  };
-}
-
-Edit overwrite(std::ptrdiff_t position, std::string bytes) {
-  return [position, bytes = std::move(bytes)](std::string stored) {
-    return stored.replace(position_in(stored, position), bytes.size(), bytes);
-  };
-}
-
-Edit drop_last(std::size_t count) {
-  return [=](const std::string& bytes) { return bytes.substr(0, bytes.size() - count); };
-}
-
-Edit append(std::string bytes) {
-  return [bytes = std::move(bytes)](const std::string& stored) { return stored + bytes; };
-}
-
-Edit replace_with(std::string bytes) {
-  return [bytes = std::move(bytes)](const std::string&) { return bytes; };
 }
 
 }  // namespace omnizarr::conformance

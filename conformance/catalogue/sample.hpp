@@ -6,34 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "conformance/catalogue/edits.hpp"
+#include "conformance/catalogue/notation.hpp"
 #include "conformance/catalogue/reference_encoder.hpp"
 #include "conformance/script.hpp"
 
 namespace omnizarr::conformance {
-
-using Texts = std::vector<std::string>;
-
-/// `text` with each ' as ".
-std::string json(std::string text);
-/// The element whose words are given as hex numbers: "3fc00000" is the float32 1.5.
-Element bits(std::string_view words);
-
-// Codecs. `settings` are the members of an object, without its braces.
-std::string codec(const std::string& name, const std::string& settings = {});
-std::string v2_codec(const std::string& id, const std::string& settings = {});
-std::string little();
-std::string big();
-std::string gzip(int level = 5);
-std::string zstd(int level = 3, bool checksum = false);
-std::string blosc(const std::string& cname, const std::string& shuffle, int typesize,
-                  int clevel = 5, int blocksize = 0);
-std::string v2_blosc(const std::string& cname, int shuffle, int clevel = 5, int blocksize = 0);
-std::string crc32c();
-std::string transpose(const Dims& order);
-/// A `location` of "" is left out.
-std::string sharding(const Dims& inner, const Texts& codecs = {little()},
-                     const Texts& index_codecs = {little(), crc32c()},
-                     const std::string& location = "end");
 
 /// An array whose values follow the formula, whose fill value is not zero, and whose edge chunks
 /// are padded with something else again. Each modifier returns a changed copy.
@@ -125,12 +103,5 @@ class Sample {
   Framing framing_;
   std::vector<std::function<void(Files&)>> edits_;
 };
-
-// Edits of stored bytes. A negative position counts from the end.
-Edit flip_bit(std::ptrdiff_t position);
-Edit overwrite(std::ptrdiff_t position, std::string bytes);
-Edit drop_last(std::size_t count);
-Edit append(std::string bytes);
-Edit replace_with(std::string bytes);
 
 }  // namespace omnizarr::conformance

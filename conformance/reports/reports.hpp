@@ -7,6 +7,13 @@
 
 namespace omnizarr::conformance {
 
+/// Tables, and then the first `most_failures` findings of each driver. It has no control
+/// characters but line ends.
+std::string terminal_report(const Run& run, std::size_t most_failures);
+
+/// docs/conformance.md describes it.
+std::string json_report(const Run& run);
+
 /// A test suite per driver. Only a result that fails the run is a failure; those that are
 /// unsupported, known or tolerated are skipped, and so is a driver that was not run.
 std::string junit_report(const Run& run);

@@ -12,7 +12,7 @@ namespace {
 Run sample_run(const std::string& text) {
   Run run{.omnizarr_version = "1.0",
           .drivers = {{"d" + text, text, true}, {"absent", "", false, text}},
-          .live_matrix = {{"w" + text, "d" + text, 3, 1, 2}},
+          .live_matrix = {{"w" + text, "d" + text, {3, 1, 2}}},
           .unconfirmed = {0}};
   const auto add = [&](Verdict verdict, Standing standing, Level level = Level::core) {
     run.results.push_back({.test_case = run.cases.size(),

@@ -22,10 +22,11 @@ ScoreTable empty_table(const std::vector<std::string>& rows,
   return {rows, columns, std::vector(rows.size(), std::vector<Score>(columns.size()))};
 }
 
-void count(Score& score, Verdict verdict) {
-  ++(verdict == Verdict::pass ? score.passed
-     : is_failure(verdict)    ? score.failed
-                              : score.unsupported);
+std::size_t count_standing(const Run& run, std::size_t driver, Standing standing) {
+  return static_cast<std::size_t>(
+      std::count_if(run.results.begin(), run.results.end(), [&](const Result& result) {
+        return result.driver == driver && result.standing == standing;
+      }));
 }
 
 std::string counted(std::size_t count, std::string_view one, std::string_view many) {
@@ -33,10 +34,6 @@ std::string counted(std::size_t count, std::string_view one, std::string_view ma
 }
 
 }  // namespace
-
-std::string Score::text() const {
-  return total() == 0 ? "" : fmt::format("{}/{}", passed, total());
-}
 
 std::string_view level_column(const CaseInfo& info) {
   return info.suite == Suite::catalogue ? name_of(info.level) : name_of(info.suite);
@@ -59,7 +56,7 @@ ScoreTable scores_by_level(const Run& run) {
   ScoreTable table = empty_table(drivers, columns);
   for (const Result& result : run.results) {
     const std::size_t column = position_of(columns, level_column(run.cases.at(result.test_case)));
-    count(table.scores.at(result.driver).at(column), result.verdict);
+    table.scores.at(result.driver).at(column).add(result.verdict);
   }
   return table;
 }
@@ -73,9 +70,10 @@ ScoreTable scores_by_feature(const Run& run) {
   }
   ScoreTable table = empty_table(features, drivers);
   for (const Result& result : run.results) {
-    count(table.scores[position_of(features, run.cases[result.test_case].feature)]
-                      [position_of(drivers, run.drivers[result.driver].name)],
-          result.verdict);
+    table
+        .scores[position_of(features, run.cases[result.test_case].feature)]
+               [position_of(drivers, run.drivers[result.driver].name)]
+        .add(result.verdict);
   }
   return table;
 }
@@ -89,17 +87,9 @@ ScoreTable matrix_table(const std::vector<MatrixCell>& cells) {
   }
   ScoreTable table = empty_table(writers, readers);
   for (const MatrixCell& cell : cells) {
-    table.scores[position_of(writers, cell.writer)][position_of(readers, cell.reader)] = {
-        cell.passed, cell.unsupported, cell.failed};
+    table.scores[position_of(writers, cell.writer)][position_of(readers, cell.reader)] = cell.score;
   }
   return table;
-}
-
-std::size_t count_standing(const Run& run, std::size_t driver, Standing standing) {
-  return static_cast<std::size_t>(
-      std::count_if(run.results.begin(), run.results.end(), [&](const Result& result) {
-        return result.driver == driver && result.standing == standing;
-      }));
 }
 
 std::string outcome_of(const Run& run, std::size_t driver) {

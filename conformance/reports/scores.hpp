@@ -5,16 +5,6 @@
 
 namespace omnizarr::conformance {
 
-struct Score {
-  std::size_t passed = 0;
-  std::size_t unsupported = 0;
-  std::size_t failed = 0;
-
-  std::size_t total() const { return passed + unsupported + failed; }
-  /// As "12/15", or "" if there are no results.
-  std::string text() const;
-};
-
 struct ScoreTable {
   std::vector<std::string> rows;
   std::vector<std::string> columns;
@@ -31,7 +21,6 @@ ScoreTable scores_by_feature(const Run& run);
 /// A row per writer, and a column per reader.
 ScoreTable matrix_table(const std::vector<MatrixCell>& cells);
 
-std::size_t count_standing(const Run& run, std::size_t driver, Standing standing);
 /// As "3 failures, 1 known failure", "no failures" or "not run: ...".
 std::string outcome_of(const Run& run, std::size_t driver);
 /// One sentence on the whole run.

@@ -1,12 +1,11 @@
-#include "conformance/summary.hpp"
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-#include "core/error.hpp"
-#include "core/json.hpp"
-#include "core/json_text.hpp"
+#include "conformance/reports/reports.hpp"
+#include "conformance/reports/scores.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr::conformance {
@@ -36,11 +35,6 @@ std::string table(const std::string& title, std::vector<Row> rows, std::size_t f
   return text + '\n';
 }
 
-template <class T>
-void add_once(std::vector<T>& list, const T& item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-}
-
 /// Writer by format by codec, as the first driver read them.
 std::string fixture_table(const Run& run) {
   constexpr std::size_t width = 60;
@@ -65,21 +59,16 @@ std::string fixture_table(const Run& run) {
                rows, 4);
 }
 
-std::string matrix_table(const std::string& title, const std::vector<MatrixCell>& cells) {
-  std::vector<std::string> writers;
-  Row readers{"writer \\ reader"};
-  for (const MatrixCell& cell : cells) {
-    add_once(writers, cell.writer);
-    add_once(readers, cell.reader);
-  }
-  std::vector<Row> rows{readers};
-  for (const std::string& writer : writers) {
-    Row& row = rows.emplace_back(readers.size());
-    row[0] = writer;
-    for (const MatrixCell& cell : cells) {
-      if (cell.writer != writer) continue;
-      row[std::ranges::find(readers, cell.reader) - readers.begin()] =
-          fmt::format("{}/{}/{}", cell.passed, cell.unsupported, cell.failed);
+std::string reader_table(const std::string& title, const std::vector<MatrixCell>& cells) {
+  const ScoreTable matrix = matrix_table(cells);
+  std::vector<Row> rows{{"writer \\ reader"}};
+  rows[0].insert(rows[0].end(), matrix.columns.begin(), matrix.columns.end());
+  for (std::size_t writer = 0; writer < matrix.rows.size(); ++writer) {
+    Row& row = rows.emplace_back(1, matrix.rows[writer]);
+    for (const Score& score : matrix.scores[writer]) {
+      row.push_back(score.total() == 0
+                        ? ""
+                        : fmt::format("{}/{}/{}", score.passed, score.unsupported, score.failed));
     }
   }
   return table(title + " (pass/unsupported/fail)", rows, 1);
@@ -162,76 +151,14 @@ std::string findings(const Run& run, std::size_t most) {
   return text;
 }
 
-/// An object without the members whose text is empty.
-class Record {
- public:
-  Record& text(const char* name, std::string_view value) {
-    return value.empty() ? *this : raw(name, quote_json(value));
-  }
-  template <class T>
-  Record& raw(const char* name, const T& value) {
-    members_.add(name, fmt::format("{}", value));
-    return *this;
-  }
-  std::string line() const { return members_.line(); }
-
- private:
-  ObjectText members_;
-};
-
-template <class Items, class Format>
-std::string lines(const Items& items, Format format) {
-  std::string text = "[";
-  for (const auto& item : items) text += (text.size() == 1 ? "\n    " : ",\n    ") + format(item);
-  return text + (items.empty() ? "]" : "\n  ]");
-}
-
-std::string driver_json(const DriverInfo& driver) {
-  Record record;
-  record.text("name", driver.name).text("version", driver.version).raw("was_run", driver.was_run);
-  return record.text("note", driver.note)
-      .raw("seconds", fmt::format("{:.3f}", driver.seconds))
-      .line();
-}
-
-std::string case_json(const CaseInfo& info) {
-  Record record;
-  record.text("id", info.id).text("suite", name_of(info.suite)).text("level", name_of(info.level));
-  record.text("feature", info.feature).text("format", info.format).raw("valid", info.valid);
-  record.text("summary", info.summary).text("spec", info.spec);
-  return record.text("writer", info.writer).text("codec", info.codec).line();
-}
-
-std::string result_json(const Run& run, const Result& result) {
-  const CaseInfo& info = run.cases[result.test_case];
-  Record record;
-  record.text("driver", run.drivers[result.driver].name).text("case", info.id);
-  record.text("verdict", name_of(result.verdict)).text("level", name_of(info.level));
-  record.text("standing", name_of(result.standing)).text("reason", result.reason);
-  record.text("message", result.message);
-  if (const auto& difference = result.difference) {
-    Record place;
-    place.text("index", difference->index).text("expected", difference->expected);
-    record.raw("difference", place.text("found", difference->found).line());
-  }
-  if (is_failure(result.verdict)) record.text("spec", info.spec);
-  return record.text("store", result.store).text("rerun", result.rerun).line();
-}
-
-std::string cell_json(const MatrixCell& cell) {
-  Record record;
-  record.text("writer", cell.writer).text("reader", cell.reader).raw("passed", cell.passed);
-  return record.raw("unsupported", cell.unsupported).raw("failed", cell.failed).line();
-}
-
 }  // namespace
 
 std::string terminal_report(const Run& run, std::size_t most_failures) {
   std::string text = findings(run, most_failures) + fixture_table(run);
   if (std::ranges::count_if(run.drivers, &DriverInfo::was_run) > 1) {
-    text += matrix_table("The same arrays, by reader", run.fixture_matrix);
+    text += reader_table("The same arrays, by reader", run.fixture_matrix);
   }
-  text += matrix_table("Arrays written in this run", run.live_matrix);
+  text += reader_table("Arrays written in this run", run.live_matrix);
   text += score_table(run, Suite::catalogue, "The catalogue");
   text += score_table(run, Suite::random, "Random arrays");
   if (!run.unconfirmed.empty()) {
@@ -241,21 +168,6 @@ std::string terminal_report(const Run& run, std::size_t most_failures) {
   const auto unexpected = std::ranges::count_if(run.results, fails_run, &Result::standing);
   return text + fmt::format("{} results, {} unexpected.\n", run.results.size(),
                             unexpected == 0 ? "none" : std::to_string(unexpected));
-}
-
-std::string json_report(const Run& run) {
-  const auto result = [&](const Result& one) { return result_json(run, one); };
-  const auto id = [&](std::size_t index) { return quote_json(run.cases[index].id); };
-  return ObjectText()
-             .add("omnizarr", quote_json(run.omnizarr_version))
-             .add("drivers", lines(run.drivers, driver_json))
-             .add("cases", lines(run.cases, case_json))
-             .add("results", lines(run.results, result))
-             .add("fixture_matrix", lines(run.fixture_matrix, cell_json))
-             .add("live_matrix", lines(run.live_matrix, cell_json))
-             .add("unconfirmed", lines(run.unconfirmed, id))
-             .text() +
-         "\n";
 }
 
 }  // namespace omnizarr::conformance

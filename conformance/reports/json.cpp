@@ -1,0 +1,90 @@
+#include "core/json.hpp"
+
+#include <fmt/core.h>
+
+#include "conformance/reports/reports.hpp"
+#include "core/json_text.hpp"
+
+namespace omnizarr::conformance {
+namespace {
+
+/// An object without the members whose text is empty.
+class Record {
+ public:
+  Record& text(const char* name, std::string_view value) {
+    return value.empty() ? *this : raw(name, quote_json(value));
+  }
+  template <class T>
+  Record& raw(const char* name, const T& value) {
+    members_.add(name, fmt::format("{}", value));
+    return *this;
+  }
+  std::string line() const { return members_.line(); }
+
+ private:
+  ObjectText members_;
+};
+
+template <class Items, class Format>
+std::string lines(const Items& items, Format format) {
+  std::string text = "[";
+  for (const auto& item : items) text += (text.size() == 1 ? "\n    " : ",\n    ") + format(item);
+  return text + (items.empty() ? "]" : "\n  ]");
+}
+
+std::string driver_json(const DriverInfo& driver) {
+  Record record;
+  record.text("name", driver.name).text("version", driver.version).raw("was_run", driver.was_run);
+  return record.text("note", driver.note)
+      .raw("seconds", fmt::format("{:.3f}", driver.seconds))
+      .line();
+}
+
+std::string case_json(const CaseInfo& info) {
+  Record record;
+  record.text("id", info.id).text("suite", name_of(info.suite)).text("level", name_of(info.level));
+  record.text("feature", info.feature).text("format", info.format).raw("valid", info.valid);
+  record.text("summary", info.summary).text("spec", info.spec);
+  return record.text("writer", info.writer).text("codec", info.codec).line();
+}
+
+std::string result_json(const Run& run, const Result& result) {
+  const CaseInfo& info = run.cases[result.test_case];
+  Record record;
+  record.text("driver", run.drivers[result.driver].name).text("case", info.id);
+  record.text("verdict", name_of(result.verdict)).text("level", name_of(info.level));
+  record.text("standing", name_of(result.standing)).text("reason", result.reason);
+  record.text("message", result.message);
+  if (const auto& difference = result.difference) {
+    Record place;
+    place.text("index", difference->index).text("expected", difference->expected);
+    record.raw("difference", place.text("found", difference->found).line());
+  }
+  if (is_failure(result.verdict)) record.text("spec", info.spec);
+  return record.text("store", result.store).text("rerun", result.rerun).line();
+}
+
+std::string cell_json(const MatrixCell& cell) {
+  Record record;
+  record.text("writer", cell.writer).text("reader", cell.reader).raw("passed", cell.score.passed);
+  return record.raw("unsupported", cell.score.unsupported).raw("failed", cell.score.failed).line();
+}
+
+}  // namespace
+
+std::string json_report(const Run& run) {
+  const auto result = [&](const Result& one) { return result_json(run, one); };
+  const auto id = [&](std::size_t index) { return quote_json(run.cases[index].id); };
+  return ObjectText()
+             .add("omnizarr", quote_json(run.omnizarr_version))
+             .add("drivers", lines(run.drivers, driver_json))
+             .add("cases", lines(run.cases, case_json))
+             .add("results", lines(run.results, result))
+             .add("fixture_matrix", lines(run.fixture_matrix, cell_json))
+             .add("live_matrix", lines(run.live_matrix, cell_json))
+             .add("unconfirmed", lines(run.unconfirmed, id))
+             .text() +
+         "\n";
+}
+
+}  // namespace omnizarr::conformance
