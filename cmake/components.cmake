@@ -25,6 +25,10 @@ function(omnizarr_component name purpose packages)
   set(omnizarr_advice_${name} "${advice}" PARENT_SCOPE)
 endfunction()
 
+pkg_check_modules(omnizarr_curl_probe QUIET libcurl>=7.85 libcrypto>=1.1.1 expat)
+omnizarr_component(curl "HTTP and S3 URLs" "libcurl4-openssl-dev, libssl-dev and libexpat1-dev"
+                   omnizarr_curl_probe_FOUND)
+
 pkg_check_modules(omnizarr_hdf5_probe QUIET hdf5>=1.10.5 liblzf)
 omnizarr_component(hdf5 "HDF5 files" "libhdf5-dev and liblzf-dev" omnizarr_hdf5_probe_FOUND)
 

@@ -195,13 +195,20 @@ unsigned available_cores() {
   return cores;
 }
 
-Scheduler::Scheduler(unsigned threads, std::shared_ptr<Executor> executor)
-    : threads_(std::max(threads, 1U)), width_(threads_), executor_(std::move(executor)) {}
+Scheduler::Scheduler(unsigned threads, std::shared_ptr<Executor> executor, bool may_wait_apart)
+    : threads_(std::max(threads, 1U)),
+      width_(threads_),
+      may_widen_(threads_ > 1 || may_wait_apart),
+      executor_(std::move(executor)) {}
 
 Scheduler Scheduler::widened(unsigned width) const {
   Scheduler wide = *this;
-  if (threads_ > 1) wide.width_ = std::max(width_, width);
+  if (may_widen_) wide.width_ = std::max(width_, width);
   return wide;
+}
+
+Scheduler Scheduler::narrowed(unsigned threads) const {
+  return {std::min(threads, threads_), executor_, may_widen_};
 }
 
 void Scheduler::parallel_for(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) const {

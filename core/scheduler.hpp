@@ -16,15 +16,18 @@ class Scheduler {
  public:
   /// Runs everything on the calling thread.
   Scheduler() = default;
-  Scheduler(unsigned threads, std::shared_ptr<Executor> executor);
+  /// Unless it `may_wait_apart`, one of a single thread never starts another.
+  Scheduler(unsigned threads, std::shared_ptr<Executor> executor, bool may_wait_apart = false);
 
   /// How many threads compute at once.
   unsigned threads() const { return threads_; }
   /// How many items run at once, most of them waiting for a store if that is more than threads().
   unsigned width() const { return width_; }
 
-  /// A scheduler that runs `width` items at once. One of a single thread stays as it is.
+  /// A scheduler that runs `width` items at once, if it may start threads.
   Scheduler widened(unsigned width) const;
+  /// The same with at most so many threads that compute.
+  Scheduler narrowed(unsigned threads) const;
 
   /// Calls `body` with 0 to `count` - 1, in any order, on the calling thread and on helpers. It
   /// waits only for items that have started, so loops may nest; nested loops share the threads of
@@ -35,6 +38,7 @@ class Scheduler {
   friend class Team;
   unsigned threads_ = 1;
   unsigned width_ = 1;
+  bool may_widen_ = false;
   std::shared_ptr<Executor> executor_;
 };
 

@@ -40,3 +40,4 @@ if(OMNIZARR_BUILD_TESTS)
 endif()
 
 add_subdirectory(tiledb)
+add_subdirectory(mpi)

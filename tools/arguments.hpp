@@ -7,6 +7,7 @@
 
 #include "omnizarr/options.hpp"
 #include "tools/command_line.hpp"
+#include "zarr/ops/common/crew.hpp"
 
 namespace omnizarr::cli {
 
@@ -14,6 +15,21 @@ namespace omnizarr::cli {
 Shape parse_shape(const std::string& text, std::string_view option);
 /// "1000", "64KiB", "1.5GiB" or "2MB".
 std::uint64_t parse_size(const std::string& text, std::string_view option);
+
+/// The processes that share a command: the ranks of an MPI job, or else the runs with --part.
+class SharedWork {
+ public:
+  /// With `ranks`, there is no --part.
+  void declare(Command& command, Crew* ranks, const std::string& part_help);
+  std::optional<WorkPart> part() const;
+  bool is_shared() const { return ranks_ != nullptr || part_; }
+  Crew& crew();
+
+ private:
+  Crew* ranks_ = nullptr;
+  std::optional<std::string> part_;
+  std::optional<LoneCrew> lone_;
+};
 
 /// The options that say how a new array is stored.
 struct LayoutArguments {

@@ -10,6 +10,7 @@
 #include "omnizarr/omnizarr.hpp"
 #include "tools/console.hpp"
 #include "tools/process.hpp"
+#include "tools/url_arguments.hpp"
 #include "zarr/store/zip_location.hpp"
 
 namespace omnizarr::cli {
@@ -21,6 +22,7 @@ struct Command::State {
   std::function<int()> action{};
   bool reserves_exit_1 = false;
   Suggestions suggestions{};
+  UrlArguments urls{};
 };
 
 struct CommandLine::State {
@@ -45,6 +47,7 @@ int exit_code_of(Errc code) {
 int run_reporting_errors(const Command::State& command) {
   int code = exit_io;
   try {
+    command.urls.apply();
     HeldZips zips;
     const int result = command.action();
     zips.finish();
@@ -146,9 +149,16 @@ CommandLine::CommandLine(const std::string& summary, const std::string& footer,
 
 CommandLine::~CommandLine() = default;
 
-Command CommandLine::add(const std::string& name, const std::string& summary) {
-  state_->commands.push_back({state_->parser.add_subcommand(name, summary)});
-  return Command(state_->commands.back());
+Command CommandLine::add(const std::string& name, const std::string& summary, bool takes_urls) {
+  Command::State& state =
+      state_->commands.emplace_back(Command::State{state_->parser.add_subcommand(name, summary)});
+  Command command(state);
+  if (takes_urls) {
+    state.parser->option_defaults()->group("Options for http://, https:// and s3:// URLs");
+    state.urls.declare(command);
+    state.parser->option_defaults()->group("Options");
+  }
+  return command;
 }
 
 bool CommandLine::has_command(const std::string& name) const {

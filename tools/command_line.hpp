@@ -68,7 +68,8 @@ class CommandLine {
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
 
-  Command add(const std::string& name, const std::string& summary);
+  /// A command that `takes_urls` gets the options for them.
+  Command add(const std::string& name, const std::string& summary, bool takes_urls = true);
   bool has_command(const std::string& name) const;
   /// The options that stand in place of a command.
   std::vector<ArgumentInfo> options() const;

@@ -3,6 +3,10 @@
 
 #include "tools/command_line.hpp"
 
+namespace omnizarr {
+class Crew;
+}
+
 namespace omnizarr::cli {
 
 void add_completion(CommandLine& line);
@@ -12,12 +16,14 @@ void add_advise(CommandLine& line);
 void add_generate(CommandLine& line);
 void add_attrs(CommandLine& line);
 void add_consolidate(CommandLine& line);
-void add_convert(CommandLine& line);
-void add_diff(CommandLine& line);
 void add_info(CommandLine& line);
 void add_read(CommandLine& line);
-void add_validate(CommandLine& line);
 void add_stack(CommandLine& line);
 void add_write(CommandLine& line);
+
+// Given `ranks`, these share their work among them.
+void add_convert(CommandLine& line, Crew* ranks = nullptr);
+void add_diff(CommandLine& line, Crew* ranks = nullptr);
+void add_validate(CommandLine& line, Crew* ranks = nullptr);
 
 }  // namespace omnizarr::cli

@@ -187,7 +187,8 @@ int print_completion(const CommandLine& line, const std::string& shell) {
 
 void add_completion(CommandLine& line) {
   const auto shell = std::make_shared<std::string>();
-  line.add("completion", "Print the script with which a shell completes these commands")
+  line.add("completion", "Print the script with which a shell completes these commands",
+           /*takes_urls=*/false)
       .argument("SHELL", *shell, "bash, zsh or fish")
       .suggests({"bash", "zsh", "fish"})
       .examples({"completion bash > ~/.local/share/bash-completion/completions/omnizarr"})

@@ -252,7 +252,8 @@ int conform(const ConformArguments& arguments) {
 
 void add_conform(CommandLine& line) {
   auto arguments = std::make_shared<ConformArguments>();
-  line.add("conform", "Run the conformance suite, by default against omnizarr itself")
+  line.add("conform", "Run the conformance suite, by default against omnizarr itself",
+           /*takes_urls=*/false)
       .argument("--driver", arguments->drivers, "NAME=COMMAND: a driver to test; may be repeated")
       .flag("--peers", arguments->all_peers, "Test omnizarr and every installed peer")
       .argument("--peer", arguments->peers, "Test one peer, or omnizarr; may be repeated")

@@ -14,9 +14,18 @@ namespace {
 
 constexpr const char* erase_line = "\r\033[K";
 
+Console console = Console::usual;
+
+bool is_on_terminal() {
+  return console == Console::usual ? isatty(STDERR_FILENO) != 0 : console != Console::silent;
+}
+
 }  // namespace
 
+void set_console(Console kind) { console = kind; }
+
 void print(std::string_view text) {
+  if (console == Console::silent) return;
   const std::string safe = printable_document(text);
   if (std::fwrite(safe.data(), 1, safe.size(), stdout) != safe.size())
     fail_errno("write", "standard output");
@@ -27,7 +36,8 @@ void flush_output() {
 }
 
 void print_message(std::string_view message) {
-  std::fprintf(stderr, "%somnizarr: %s\n", isatty(STDERR_FILENO) != 0 ? erase_line : "",
+  if (console == Console::silent) return;
+  std::fprintf(stderr, "%somnizarr: %s\n", is_on_terminal() ? erase_line : "",
                printable(message).c_str());
 }
 
@@ -48,7 +58,7 @@ std::string bytes_text(long double bytes) {
 }
 
 ProgressBar::ProgressBar(std::string label)
-    : label_(std::move(label)), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+    : label_(std::move(label)), on_terminal_(is_on_terminal()) {}
 
 ProgressBar::~ProgressBar() {
   if (drawn_ != start_) std::fputs(erase_line, stderr);

@@ -14,6 +14,10 @@
 
 namespace omnizarr::cli {
 
+enum class Console { usual, silent, always_shows_progress };
+/// For the whole process. Call it before anything is printed.
+void set_console(Console kind);
+
 /// Writes `text` to standard output, through printable_document(). That leaves line feeds, so
 /// outside JSON pass names and attributes through printable() first.
 void print(std::string_view text);

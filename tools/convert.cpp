@@ -7,6 +7,8 @@
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "zarr/ops/with_crew.hpp"
+#include "zarr/store/location.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -19,6 +21,7 @@ struct ConvertArguments {
   std::string memory = "512MiB";
   bool round = false;
   bool in_place = false;
+  SharedWork work;
   ConvertOptions flags;
 };
 
@@ -27,6 +30,7 @@ ConvertOptions parse_options(const ConvertArguments& arguments) {
   if (given.shards == "none") given.shards.clear();
   const ArrayOptions layout = given.parse();
   ConvertOptions options = arguments.flags;
+  options.part = arguments.work.part();
   options.format = layout.format;
   options.chunks = layout.chunks;
   if (!arguments.layout.shards.empty()) options.shards = layout.shards;
@@ -72,7 +76,7 @@ std::string method_text(const ConvertedArray& array) {
   }
 }
 
-int run(const ConvertArguments& arguments) {
+int run(ConvertArguments& arguments) {
   if (arguments.in_place == arguments.destination.has_value())
     fail(Errc::invalid_argument, "give either a destination or --in-place");
   ConvertOptions options = parse_options(arguments);
@@ -81,44 +85,52 @@ int run(const ConvertArguments& arguments) {
     ProgressBar bar("converting");
     options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
     report = arguments.in_place ? convert_in_place(arguments.source, options)
-                                : convert(arguments.source, *arguments.destination, options);
+                                : convert_with(arguments.work.crew(), arguments.source,
+                                               *arguments.destination, options);
   }
   QuirkPrinter().print(report.quirks);
-  print_warnings(arguments.source, report.warnings);
+  const std::string source = without_secrets(arguments.source);
+  print_warnings(source, report.warnings);
   if (!options.dry_run) return exit_done;
   for (const ConvertedArray& array : report.arrays) {
-    print(fmt::format("{}: {}\n{}", printable(shown_path(arguments.source, array.path)),
-                      method_text(array), array.metadata));
+    print(fmt::format("{}: {}\n{}", printable(shown_path(source, array.path)), method_text(array),
+                      array.metadata));
   }
   return exit_done;
 }
 
 }  // namespace
 
-void add_convert(CommandLine& line) {
+void add_convert(CommandLine& line, Crew* ranks) {
   const auto arguments = std::make_shared<ConvertArguments>();
   ConvertOptions& flags = arguments->flags;
   Command command =
       line.add("convert", "Copy an array or hierarchy to another format, chunking or encoding");
   command.argument("source", arguments->source, "An array or group, in any format")
-      .argument("destination", arguments->destination, "A new folder or .zip file");
+      .argument("destination", arguments->destination, "A new folder, .zip file or s3:// URL");
   arguments->layout.declare(command);
   command.argument("--dtype", arguments->data_type, "The new data type, such as float32")
       .flag("--round", arguments->round, "Round numbers that the new type cannot hold exactly")
       .flag("--keep-codecs", flags.keep_codecs, "Keep codecs that few implementations read")
       .argument("--memory", arguments->memory, "The cap on memory; 512MiB by default")
-      .flag("--in-place", arguments->in_place, "Turn v2 into v3 by replacing the metadata alone")
       .flag("--dry-run", flags.dry_run, "Print the plan and the new metadata, and write nothing")
       .flag("--verify", flags.verify, "Compare with the source before the destination appears")
       .flag("--resume", flags.resume, "Go on from where the same command was killed")
       .flag("--overwrite", flags.overwrite, "Replace an array or group at the destination")
-      .flag("--durable", flags.durable, "Sync files and folders")
-      .examples(
-          {"convert old.zarr new.zarr --format 3 --verify",
-           "convert maps.zarr series.zarr --chunks 256,10,10 --shards 256,90,90 --memory 128MiB",
-           "convert scan.h5/raw scan.zip --codec zstd",
-           "convert sharded.zarr plain.zarr --shards none", "convert old.zarr --in-place"})
-      .runs([arguments] { return run(*arguments); });
+      .flag("--durable", flags.durable, "Sync files and folders");
+  arguments->work.declare(command, ranks, "store one of N shares of the chunks; then --finish");
+  std::vector<std::string> examples{
+      "convert old.zarr new.zarr --format 3 --verify",
+      "convert maps.zarr series.zarr --chunks 256,10,10 --shards 256,90,90 --memory 128MiB",
+      "convert scan.h5/raw scan.zip --codec zstd", "convert sharded.zarr plain.zarr --shards none"};
+  if (ranks == nullptr) {
+    command.flag("--finish", flags.finish_parts, "Check that every --part is done, and publish")
+        .flag("--in-place", arguments->in_place, "Turn v2 into v3 by replacing the metadata alone");
+    examples.insert(examples.end(),
+                    {"convert old.zarr --in-place", "convert old.zarr new.zarr --part 3/8",
+                     "convert old.zarr new.zarr --finish"});
+  }
+  command.examples(examples).runs([arguments] { return run(*arguments); });
 }
 
 }  // namespace omnizarr::cli

@@ -8,6 +8,7 @@
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "zarr/ops/with_crew.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -18,6 +19,7 @@ struct DiffArguments {
   std::string memory = "512MiB";
   std::optional<std::uint64_t> max_listed;
   bool json = false;
+  SharedWork work;
   DiffOptions options;
 };
 
@@ -73,7 +75,7 @@ std::string versus(const std::string& a, const std::string& b) {
   return shown(a) + " vs " + shown(b);
 }
 
-void print_report(const DiffReport& report) {
+void print_report(const DiffReport& report, const std::optional<WorkPart>& part) {
   for (const auto& [path, member, a, b] : report.storage)
     print_line(path, fmt::format("{} (storage only): {}", member, versus(a, b)));
   for (const auto& [path, member, a, b] : report.metadata)
@@ -87,10 +89,11 @@ void print_report(const DiffReport& report) {
     for (const auto& [index, a, b] : values.first)
       print_line("", fmt::format("  {}: {}", to_string(index), versus(a, b)));
   }
-  print(report.equal ? "equal\n" : "different\n");
+  print(fmt::format("{}{}\n", report.equal ? "equal" : "different",
+                    part ? fmt::format(" in part {}/{}", part->number, part->count) : ""));
 }
 
-int run(const DiffArguments& arguments) {
+int run(DiffArguments& arguments) {
   DiffOptions options = arguments.options;
   options.memory_bytes = parse_size(arguments.memory, "--memory");
   options.max_listed = arguments.max_listed.value_or(options.max_listed);
@@ -98,24 +101,25 @@ int run(const DiffArguments& arguments) {
   {
     ProgressBar bar("comparing");
     options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
-    report = diff(arguments.a, arguments.b, options);
+    report = diff_with(arguments.work.crew(), arguments.a, arguments.b, options);
   }
   QuirkPrinter().print(report.quirks);
   if (arguments.json) {
     print(report_json(report) + "\n");
   } else {
-    print_report(report);
+    print_report(report, arguments.work.part());
   }
   return report.equal ? exit_done : exit_bad_data;
 }
 
 }  // namespace
 
-void add_diff(CommandLine& line) {
+void add_diff(CommandLine& line, Crew* ranks) {
   const auto arguments = std::make_shared<DiffArguments>();
   DiffOptions& options = arguments->options;
-  line.add("diff", "Compare two arrays or hierarchies; exit with 1 if they differ")
-      .argument("a", arguments->a, "An array or group, in any format")
+  Command command =
+      line.add("diff", "Compare two arrays or hierarchies; exit with 1 if they differ");
+  command.argument("a", arguments->a, "An array or group, in any format")
       .argument("b", arguments->b, "The one to compare it with")
       .argument("--rtol", options.rtol, "Numbers are equal if |a - b| <= atol + rtol * |b|")
       .argument("--atol", options.atol, "The absolute part of that tolerance")
@@ -123,7 +127,9 @@ void add_diff(CommandLine& line) {
       .argument("--first", arguments->max_listed,
                 "How many differing elements to list; 10 by default")
       .argument("--memory", arguments->memory, "The cap on memory; 512MiB by default")
-      .flag("--json", arguments->json, "Print the report as JSON")
+      .flag("--json", arguments->json, "Print the report as JSON");
+  arguments->work.declare(command, ranks, "compare one of N shares of the elements");
+  command
       .examples({"diff old.zarr new.zarr", "diff scan.h5/raw scan.zarr --values-only",
                  "diff exact.zarr rounded.zarr --rtol 1e-6 --json"})
       .reserves_exit_1()

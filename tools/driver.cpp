@@ -178,7 +178,8 @@ std::string answer(std::string_view line) {
 }  // namespace
 
 void add_driver(CommandLine& line) {
-  line.add("driver", "Answer requests of the driver protocol on standard input")
+  line.add("driver", "Answer requests of the driver protocol on standard input",
+           /*takes_urls=*/false)
       .examples(
           {R"(driver <<< '{"id":1,"op":"hello"}')", R"(conform --driver "self=omnizarr driver")"})
       .runs([] {

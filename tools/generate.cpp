@@ -6,6 +6,7 @@
 #include "core/chunk_grid.hpp"
 #include "core/error.hpp"
 #include "core/json_text.hpp"
+#include "core/text.hpp"
 #include "omnizarr/group.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
@@ -13,6 +14,7 @@
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/location.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -198,7 +200,7 @@ void generate(const std::string& folder, const Image& image) {
     DraftFolder draft(absolute_path(path_of(layout)));
     layout.write(directory_store(draft.content_path()), image, layout.separator);
     draft.publish(holds_earlier_store(path_of(layout), layout), false);
-    print(path_of(layout) + "\n");
+    print(printable(without_secrets(path_of(layout))) + "\n");
   }
 }
 

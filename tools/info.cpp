@@ -154,6 +154,7 @@ void print_tree(const Summary& node, const std::string& branch, const std::strin
 /// Prints quirks and problems. A node that is only unknown to omnizarr has still been described.
 int report(const Summary& node, QuirkPrinter& quirks) {
   quirks.print(node.quirks);
+  if (!node.unlisted.empty()) print_message(fmt::format("{}: {}", node.path, node.unlisted));
   int code = exit_done;
   if (node.problem && node.problem->code() != Errc::unsupported) {
     print_message(node.problem->what());

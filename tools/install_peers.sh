@@ -4,7 +4,7 @@ set -euo pipefail
 
 root=${OMNIZARR_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/omnizarr/peers}
 default_names=(zarr3 zarr2 tensorstore z5py-2.0.9 geo js)
-optional_names=(tiledb lint)
+optional_names=(tiledb lint s3 nginx)
 
 declare -A conda_pins=(
   [zarr3]="python=3.12 zarr=3.4.1 numcodecs=0.16.5 numpy=2.5.4 z5py=2.1.2 h5py=3.16.0 xarray=2026.9.0 pillow=12.3.0 pytest=9.1.1"
@@ -15,6 +15,7 @@ declare -A conda_pins=(
   [js]="nodejs=26.10.0"
   [tiledb]="python=3.13 tiledb-py=0.36.1 h5py=3.16.0 numpy=2.5.4"
   [lint]="python=3.11 ruff=0.16.9 mypy=2.3.0 numpy=2.4.6"
+  [s3]="seaweedfs=4.18"
 )
 declare -A npm_pins=(
   [js]="zarrita@0.7.7 @zarrita/storage@0.2.1"
@@ -72,12 +73,35 @@ install_environment() {
   echo "$pins" >"$stamp"
 }
 
+# Debian's package is unpacked, not installed: installing it would start a server on port 80.
+install_nginx() {
+  local prefix=$root/nginx lists
+  if [[ -x $prefix/usr/sbin/nginx ]]; then
+    echo "nginx: up to date"
+    return
+  fi
+  if ! command -v apt-get >/dev/null; then
+    command -v nginx >/dev/null || fail "needs nginx on PATH, since this is not Debian."
+    return
+  fi
+  echo "nginx: unpacking Debian's package into $prefix"
+  rm -rf -- "$prefix" "$prefix.work"
+  mkdir -p -- "$prefix.work/lists/partial"
+  # Package lists of its own need no root.
+  lists=(-o "Dir::State::Lists=$prefix.work/lists" -o "Dir::Cache=$prefix.work")
+  quietly apt-get "${lists[@]}" update
+  (cd -- "$prefix.work" && quietly apt-get "${lists[@]}" download nginx)
+  quietly dpkg-deb --extract "$prefix.work"/nginx_*.deb "$prefix.work/content"
+  mv -- "$prefix.work/content" "$prefix"
+  rm -rf -- "$prefix.work"
+}
+
 (($#)) || set -- "${default_names[@]}"
 for name in "$@"; do
   if [[ $name == -h || $name == --help ]]; then
     usage
     exit 0
-  elif [[ -z $name || -z ${conda_pins[$name]:-} ]]; then
+  elif [[ -z $name || ($name != nginx && -z ${conda_pins[$name]:-}) ]]; then
     echo "${0##*/}: unknown name '$name'" >&2
     usage >&2
     exit 2
@@ -92,5 +116,5 @@ if command -v flock >/dev/null; then
   flock 9
 fi
 for name in "$@"; do
-  install_environment "$name"
+  if [[ $name == nginx ]]; then install_nginx; else install_environment "$name"; fi
 done

@@ -35,6 +35,10 @@ long double wide_product(const Shape& shape) {
   return result;
 }
 
+bool can_list(const Node& node) {
+  return node.format() == Format::hdf5 || node.location().store->traits().listable;
+}
+
 void count_and_probe(const Array& array, Summary& summary) {
   std::optional<ChunkIndex> sample;
   std::uint64_t bytes = 0;
@@ -79,8 +83,9 @@ void describe_array(const Array& array, bool count_chunks, Summary& summary) {
   if (std::any_of(names.begin(), names.end(), [](const auto& name) { return name.has_value(); })) {
     summary.dimension_names_json = dimension_names_text(names);
   }
-  if (count_chunks && state->node->location().store->traits().listable)
-    count_and_probe(array, summary);
+  if (!count_chunks) return;
+  if (can_list(*state->node)) return count_and_probe(array, summary);
+  summary.unlisted = "the store cannot list, so the chunks were not counted";
 }
 
 /// For an array that has something unknown in it: the members as they stand.
@@ -120,7 +125,16 @@ void describe_group(const NodePtr& node, bool count_chunks, Summary& summary) {
   const Group group = Access::group(node, {});
   QuirkLog& quirks = Access::of(group).quirks;
   summary.attributes_json = node->attributes_text(quirks);
-  std::vector<std::string> names = node->child_names(quirks);
+  std::vector<std::string> names;
+  try {
+    names = node->child_names(quirks);
+  } catch (const Error& error) {
+    if (error.key() != node->location().store->describe(node->location().prefix) || can_list(*node))
+      throw;
+    summary.unlisted =
+        "the store cannot list, and the group has no consolidated metadata, so its members are "
+        "unknown";
+  }
   std::sort(names.begin(), names.end());
   for (const std::string& name : names) {
     try {

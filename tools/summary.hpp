@@ -18,6 +18,8 @@ struct Summary {
   bool is_array = false;
   /// Why the node cannot be read. The rest then comes from its document, as far as possible.
   std::optional<Error> problem;
+  /// What is left out because the store cannot list.
+  std::string unlisted;
   std::vector<Quirk> quirks;
   std::string attributes_json;
   std::vector<Summary> children;

@@ -9,6 +9,7 @@
 #include "core/json.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
+#include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
 
@@ -24,6 +25,7 @@ struct ValidateArguments {
   bool dry_run = false;
   bool durable = false;
   std::optional<std::uint64_t> places;
+  SharedWork work;
 };
 
 /// What is printed.
@@ -170,7 +172,7 @@ void print_json(const Outcome& outcome) {
         "\n");
 }
 
-ValidationReport check(const ValidateArguments& arguments) {
+ValidationReport check(ValidateArguments& arguments) {
   const std::uint64_t places = arguments.places.value_or(ValidateOptions().most_places);
   ProgressBar bar("validating");
   return validate(
@@ -178,11 +180,15 @@ ValidationReport check(const ValidateArguments& arguments) {
       {.metadata_only = arguments.metadata_only,
        .most_places = places == 0 ? std::numeric_limits<std::size_t>::max() : places,
        .durable = arguments.durable,
+       .crew = &arguments.work.crew(),
        .progress = [&](std::uint64_t done, std::uint64_t all) { bar.update(done, all); }});
 }
 
-/// A fault in the data outranks a failure to reach some of it.
+/// A fault in the data outranks a failure to reach some of it, but not a failure to repair it.
 int exit_code(const Outcome& outcome, Severity threshold) {
+  if (std::ranges::any_of(outcome.repairs,
+                          [](const Repair& repair) { return repair.failure.has_value(); }))
+    return exit_io;
   int code = exit_done;
   for (const Finding& finding : outcome.report.findings) {
     if (finding.id == "io-error") {
@@ -191,19 +197,19 @@ int exit_code(const Outcome& outcome, Severity threshold) {
       return exit_bad_data;
     }
   }
-  const bool failed = std::any_of(outcome.repairs.begin(), outcome.repairs.end(),
-                                  [](const Repair& repair) { return repair.failure.has_value(); });
-  return failed ? exit_io : code;
+  return code;
 }
 
-int run(const ValidateArguments& arguments) {
+int run(ValidateArguments& arguments) {
   if (arguments.fail_on != "error" && arguments.fail_on != "warning") {
     fail(Errc::invalid_argument, "--fail-on: found {}, expected warning or error",
          quote_json(arguments.fail_on));
   }
   if (arguments.dry_run && !arguments.fix) fail(Errc::invalid_argument, "--dry-run needs --fix");
+  if (arguments.fix && arguments.work.is_shared())
+    fail(Errc::invalid_argument, "--fix needs to see every chunk, so one process must do it");
   // A local zip file can be repaired only while it is open for writing.
-  const bool opens_for_writing = arguments.fix && arguments.path.find("://") == std::string::npos;
+  const bool opens_for_writing = arguments.fix && !is_remote_url(arguments.path);
   const Location held = opens_for_writing ? locate(arguments.path, Mode::read_write) : Location();
   Outcome outcome{.report = check(arguments), .is_dry_run = arguments.dry_run};
   if (arguments.fix) outcome.repairs = std::move(outcome.report.repairs);
@@ -217,10 +223,11 @@ int run(const ValidateArguments& arguments) {
 
 }  // namespace
 
-void add_validate(CommandLine& line) {
+void add_validate(CommandLine& line, Crew* ranks) {
   const auto arguments = std::make_shared<ValidateArguments>();
-  line.add("validate", "Check a hierarchy and every chunk in it, and say what is wrong")
-      .argument("path", arguments->path, "An array or group")
+  Command command =
+      line.add("validate", "Check a hierarchy and every chunk in it, and say what is wrong");
+  command.argument("path", arguments->path, "An array or group")
       .flag("--json", arguments->json, "Print the report as JSON")
       .flag("--metadata-only", arguments->metadata_only, "Neither list nor read chunks")
       .argument("--fail-on", arguments->fail_on,
@@ -229,7 +236,9 @@ void add_validate(CommandLine& line) {
                 "List this many places of each finding (default 20; 0 lists all)")
       .flag("--fix", arguments->fix, "Repair what can be repaired without loss")
       .flag("--dry-run", arguments->dry_run, "With --fix, only say what would be repaired")
-      .flag("--durable", arguments->durable, "With --fix, sync each repair to the disk")
+      .flag("--durable", arguments->durable, "With --fix, sync each repair to the disk");
+  arguments->work.declare(command, ranks, "check all metadata, and one of N shares of the chunks");
+  command
       .examples({"validate scan.zarr", "validate scan.zarr --metadata-only --fail-on warning",
                  "validate scan.zarr --fix --dry-run"})
       .runs([arguments] { return run(*arguments); });

@@ -4,6 +4,15 @@ omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib libzstd)
 set_source_files_properties(ops/validate/findings_test.cpp PROPERTIES
                             COMPILE_DEFINITIONS OMNIZARR_DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 
+if(omnizarr_has_curl)
+  omnizarr_layer(remote remote)
+  omnizarr_use_modules(omnizarr_remote libcurl libcrypto expat libxxhash)
+  target_compile_definitions(omnizarr_remote PRIVATE OMNIZARR_HAS_CURL)
+else()
+  # A URL is still recognized, and refused.
+  target_sources(omnizarr_zarr PRIVATE remote/open.cpp)
+endif()
+
 if(omnizarr_has_hdf5)
   omnizarr_layer(hdf5 hdf5)
   omnizarr_use_modules(omnizarr_hdf5 hdf5 liblzf)

@@ -9,6 +9,7 @@
 
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
+#include "omnizarr/work_part.hpp"
 
 namespace omnizarr {
 
@@ -41,6 +42,12 @@ struct ConvertOptions {
   /// Plan and report, but write nothing.
   bool dry_run = false;
   bool durable = false;
+  /// Store only this part's share of the chunks, and publish nothing. All parts are given the same
+  /// source, destination and layout.
+  std::optional<WorkPart> part{};
+  /// Store no chunk, but publish what the parts have stored. Throws Errc::not_found, naming those
+  /// that are not done, unless all are.
+  bool finish_parts = false;
   /// Is told the bytes done and their total, from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   std::stop_token stop{};  ///< Checked between chunks; a request throws Errc::cancelled.
@@ -79,8 +86,8 @@ struct ConvertReport {
   std::vector<Quirk> quirks{};
 };
 
-/// Copies an array or a whole hierarchy, in any format that can be read, to a new folder or zip
-/// file. The destination appears whole, in one step, or not at all. Paths that overlap are
+/// Copies an array or a whole hierarchy, in any format that can be read, to a new folder, zip
+/// file or s3:// URL. The destination appears whole or not at all. Paths that overlap are
 /// Errc::invalid_argument. Nobody may be writing to the source meanwhile.
 ConvertReport convert(const std::string& source, const std::string& destination,
                       const ConvertOptions& options = {});

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "omnizarr/context.hpp"
 #include "omnizarr/data_type.hpp"
 #include "omnizarr/quirk.hpp"
+#include "omnizarr/work_part.hpp"
 
 namespace omnizarr {
 
@@ -22,6 +24,8 @@ struct DiffOptions {
   std::size_t max_listed = 10;
   /// The most bytes of elements and chunks held at once, unless a single chunk needs more.
   std::uint64_t memory_bytes = std::uint64_t{512} << 20;
+  /// Compare all the metadata, but only this part's share of the elements.
+  std::optional<WorkPart> part{};
   /// Is told the bytes done and their total, from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   std::stop_token stop{};  ///< Checked between chunks; a request throws Errc::cancelled.
@@ -48,7 +52,7 @@ struct ElementDifference {
 /// The elements of two arrays of one shape.
 struct ValueComparison {
   std::string path{};
-  /// These stop at 2^64 - 1.
+  /// Those that were compared. Both counts stop at 2^64 - 1.
   std::uint64_t elements = 0;
   std::uint64_t differing = 0;
   /// The first that differ, in C order.

@@ -27,6 +27,7 @@
 #include "omnizarr/stack.hpp"
 #include "omnizarr/store.hpp"
 #include "omnizarr/view.hpp"
+#include "omnizarr/work_part.hpp"
 #include "omnizarr/zip.hpp"
 
 namespace omnizarr {

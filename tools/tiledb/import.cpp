@@ -66,7 +66,7 @@ void add_attributes(AuthoredArray& node, const ObjectText& attributes) {
 }
 
 /// The place of a member of a group that is not published yet, and so must not be touched.
-Location place_for(const NewNode& group, const std::string& name) {
+Location place_for(NewNode& group, const std::string& name) {
   if (name.empty() || name.find('/') != std::string::npos || name.starts_with("__") ||
       name.starts_with(".z") || name == "zarr.json" ||
       name.find_first_not_of('.') == std::string::npos) {

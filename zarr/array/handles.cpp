@@ -10,11 +10,14 @@
 namespace omnizarr {
 namespace {
 
-unsigned default_threads() {
+/// On a single core, requests are still worth keeping in flight, unless one thread is asked for.
+Scheduler scheduler_of(const ContextOptions& options) {
   constexpr std::int64_t most_threads = 4096;
+  if (options.threads != 0) return {options.threads, options.executor};
   const char* const setting = std::getenv("OMNIZARR_THREADS");
   const std::int64_t threads = setting != nullptr ? parse_integer(setting).value_or(0) : 0;
-  return threads > 0 ? static_cast<unsigned>(std::min(threads, most_threads)) : available_cores();
+  if (threads <= 0) return {available_cores(), options.executor, /*may_wait_apart=*/true};
+  return {static_cast<unsigned>(std::min(threads, most_threads)), options.executor};
 }
 
 }  // namespace
@@ -25,7 +28,7 @@ Context::Context() {
 }
 
 Context::Context(ContextOptions options) {
-  Scheduler scheduler(options.threads != 0 ? options.threads : default_threads(), options.executor);
+  Scheduler scheduler = scheduler_of(options);
   auto counters = std::make_shared<Counters>();
   auto cache = options.cache_bytes != 0
                    ? std::make_shared<const ContextCache>(options, scheduler.threads(), counters)

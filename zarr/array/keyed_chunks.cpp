@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -23,7 +24,7 @@ KeyedChunks::KeyedChunks(Location location, KeyEncoding keys, std::size_t rank, 
       other_keys_(keys_.with_other_separator()),
       rank_(rank),
       durable_(durable),
-      concurrent_requests_(location_.store->traits().concurrent_requests) {}
+      concurrent_requests_(concurrent_requests_of(*location_.store)) {}
 
 StoredChunk KeyedChunks::open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const {
   const auto open_with = [&](const KeyEncoding& keys) {

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "zarr/hdf5/chunk_index.hpp"
 #include "zarr/hdf5/driver.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::hdf5 {
 namespace {
@@ -56,7 +57,7 @@ class DatasetChunks final : public ChunkSource {
         dataset_(*owner_),
         codecs_(std::move(codecs)),
         shown_(location.shown),
-        concurrent_requests_(location.store->traits().concurrent_requests) {}
+        concurrent_requests_(concurrent_requests_of(*location.store)) {}
 
   StoredChunk open(const Dims& index, const FirstRead& /*first*/,
                    QuirkLog& /*quirks*/) const override {

@@ -5,6 +5,8 @@
 #include "core/error.hpp"
 #include "zarr/hdf5/node.hpp"
 #include "zarr/store/directory_store.hpp"
+#include "zarr/store/remote_store.hpp"
+#include "zarr/store/windowed_blob.hpp"
 
 namespace omnizarr {
 namespace {
@@ -39,7 +41,8 @@ NodePtr find_hdf5_node(const Location& location) {
        file = file->parent()) {
     const std::string key = file->prefix.substr(0, file->prefix.size() - 1);
     if (!is_worth_opening(*file->store, key)) continue;
-    const auto blob = file->store->open(key, {FirstRead::Part::head, 65536});
+    auto blob = file->store->open(key, {FirstRead::Part::head, 65536});
+    if (blob && concurrent_requests_of(*file->store) != 0) blob = with_read_windows(blob);
     if (!blob || !has_signature(*blob)) continue;
 #ifdef OMNIZARR_HAS_HDF5
     const NodePtr root = hdf5::open_root(*file, blob);

@@ -1,7 +1,9 @@
 #include "zarr/metadata/consolidated.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
+#include <system_error>
 
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
@@ -12,6 +14,7 @@
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -159,7 +162,12 @@ bool has_copies_of(const Location& folder, const Location& member, Format format
     if (!documents) return false;
     const auto first = documents->lower_bound(member.prefix);
     return first != documents->end() && first->first.starts_with(member.prefix);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    // After a failure that may pass, the copies would be left stale without a word.
+    if (error.code() == Errc::io && !is_forbidden(error) &&
+        !error.cause().ends_with(std::generic_category().message(EACCES))) {
+      throw;
+    }
     return false;
   }
 }

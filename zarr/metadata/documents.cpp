@@ -44,6 +44,12 @@ bool has_document(const Location& location, std::string_view name) {
   return location.store->open(location.key(name), {FirstRead::Part::head, 1}) != nullptr;
 }
 
+bool put_document(const Location& location, std::string_view name, const std::string& text,
+                  const PutOptions& options) {
+  const Bytes value(text);
+  return location.store->put(location.key(name), {&value, 1}, options);
+}
+
 std::optional<std::string> edit_document(const Location& location, std::string_view name,
                                          bool durable, DocumentEdit edit) {
   std::optional<std::string> text;

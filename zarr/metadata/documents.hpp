@@ -19,6 +19,9 @@ bool is_document_name(std::string_view name);
 /// Nothing if it is absent. Throws Errc::limit_exceeded beyond 256 MiB.
 std::optional<std::string> read_document(const Location& location, std::string_view name);
 bool has_document(const Location& location, std::string_view name);
+/// As Store::put.
+bool put_document(const Location& location, std::string_view name, const std::string& text,
+                  const PutOptions& options);
 
 /// Given a document's text, or nothing if it is absent, gives its new text, or nothing to leave it.
 using DocumentEdit = FunctionRef<std::optional<std::string>(const std::optional<std::string>&)>;

@@ -10,6 +10,7 @@
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -34,17 +35,6 @@ bool is_group(const Location& location, Format format) {
   return has_document(location, document_name(format, false)) && !is_array(location);
 }
 
-/// Whether a document there is Zarr's, even if damaged, and not some other file of that name.
-bool has_zarr_metadata(const Location& location) {
-  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
-    const auto text = read_document(location, name);
-    if (text && (text->empty() || name != "zarr.json" ||
-                 text->find("\"zarr_format\"") != std::string::npos))
-      return true;
-  }
-  return false;
-}
-
 bool is_chunk_name(std::string_view name) {
   return name == "c" || name.starts_with("c.") ||
          name.find_first_not_of("0123456789.") == std::string_view::npos;
@@ -66,6 +56,31 @@ std::optional<std::string> folder_of(const Location& location, bool resolve_link
 
 [[noreturn]] void refuse_taken(const Location& location, std::string cause) {
   throw Error(Errc::already_exists, std::move(cause), location.shown);
+}
+
+void require_no_file(const Location& location) {
+  const std::optional<std::string> folder = folder_of(location, true);
+  if (!folder) return;
+  boost::system::error_code ignored;
+  const auto status = boost::filesystem::status(*folder, ignored);
+  if (exists(status) && !is_directory(status)) refuse_taken(location, "a file is there");
+}
+
+/// Access to a bucket is often granted for one prefix, and what lies above it is another's affair.
+bool is_out_of_reach(const Location& folder) {
+  if (!is_object_store(*folder.store)) return false;
+  try {
+    has_document(folder, "zarr.json");
+    return false;
+  } catch (const Error& error) {
+    if (!is_forbidden(error)) throw;
+    return true;
+  }
+}
+
+std::optional<Location> reachable_parent(const Location& location) {
+  std::optional<Location> parent = location.parent();
+  return parent && is_out_of_reach(*parent) ? std::nullopt : parent;
 }
 
 void require_valid_name(const Location& location, Format format) {
@@ -96,15 +111,55 @@ bool is_array_in_use(const Location& folder, const Location& below) {
 }
 
 void require_outside_arrays(const Location& location) {
-  std::optional<Location> above = location.parent();
-  while (above && !is_node(*above)) above = above->parent();
+  std::optional<Location> above = reachable_parent(location);
+  while (above && !is_node(*above)) above = reachable_parent(*above);
   if (above && is_array_in_use(*above, location)) {
     throw Error(Errc::invalid_argument,
                 above->shown + " is an array, and so can hold no other node", location.shown);
   }
 }
 
-/// Checks that a node of `format` can be made at `location`, whatever is there now.
+/// The metadata goes first, so that a node that is half erased cannot be opened.
+void erase_keys(const Location& location, bool durable) {
+  if (is_object_store(*location.store)) clear_objects(location);
+  const ChangingFolder changing(location);
+  const Change change(changing);
+  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
+    location.store->erase(location.key(name), {.durable = durable});
+  }
+  location.store->erase_prefix(location.prefix);
+}
+
+}  // namespace
+
+std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format) {
+  std::vector<Location> ancestors;
+  std::size_t within = 0;  // How many of them are known to be in the hierarchy.
+  for (auto next = reachable_parent(node); next; next = reachable_parent(*next)) {
+    if (!next->root_length && !is_group(*next, format) &&
+        (within != 0 || is_named_as_root(node) || !is_named_as_root(*next))) {
+      // Only a plain name can be that of a member of a group that is further up.
+      if (within != 0 || node.root_length || is_named_as_root(node) || is_node(*next)) break;
+      ancestors.push_back(*next);
+      continue;
+    }
+    ancestors.push_back(*next);
+    within = ancestors.size();
+  }
+  ancestors.erase(ancestors.begin() + static_cast<std::ptrdiff_t>(within), ancestors.end());
+  return ancestors;
+}
+
+bool has_zarr_metadata(const Location& location) {
+  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
+    const auto text = read_document(location, name);
+    if (text && (text->empty() || name != "zarr.json" ||
+                 text->find("\"zarr_format\"") != std::string::npos))
+      return true;
+  }
+  return false;
+}
+
 void require_room(const Location& location, Format format) {
   require_writable_format(format);
   if (!location.store->traits().writable) {
@@ -130,40 +185,18 @@ void ensure_ancestors(const Location& location, Format format, bool durable) {
   }
 }
 
-bool put_document(const Location& location, std::string_view name, const std::string& text,
-                  const PutOptions& options) {
-  const Bytes value(text);
-  return location.store->put(location.key(name), {&value, 1}, options);
-}
-
-/// The metadata goes first, so that a node that is half erased cannot be opened.
-void erase_keys(const Location& location, bool durable) {
-  const ChangingFolder changing(location);
-  const Change change(changing);
-  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
-    location.store->erase(location.key(name), {.durable = durable});
+void require_vacant(const Location& location, bool overwrite) {
+  require_no_file(location);
+  const Store& store = *location.store;
+  if (has_zarr_metadata(location)) {
+    if (!overwrite) refuse_taken(location, "an array or group is there; ask to overwrite it");
+  } else if (is_object_store(store) && has_document(work_folder_of(location), record_name)) {
+    if (overwrite) return;
+    refuse_taken(location,
+                 "an unfinished write is there; once it no longer runs, ask to overwrite it");
+  } else if (store.traits().listable && has_entries(store, location.prefix)) {
+    refuse_taken(location, "a folder is there that is not empty, and not a Zarr array or group");
   }
-  location.store->erase_prefix(location.prefix);
-}
-
-}  // namespace
-
-std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format) {
-  std::vector<Location> ancestors;
-  std::size_t within = 0;  // How many of them are known to be in the hierarchy.
-  for (std::optional<Location> next = node.parent(); next; next = next->parent()) {
-    if (!next->root_length && !is_group(*next, format) &&
-        (within != 0 || is_named_as_root(node) || !is_named_as_root(*next))) {
-      // Only a plain name can be that of a member of a group that is further up.
-      if (within != 0 || node.root_length || is_named_as_root(node) || is_node(*next)) break;
-      ancestors.push_back(*next);
-      continue;
-    }
-    ancestors.push_back(*next);
-    within = ancestors.size();
-  }
-  ancestors.erase(ancestors.begin() + static_cast<std::ptrdiff_t>(within), ancestors.end());
-  return ancestors;
 }
 
 Format inherited_format(const Location& node) {
@@ -190,29 +223,28 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
   require_room(destination_, format);
   const std::optional<std::string> folder = folder_of(destination_, true);
   if (folder) {
-    boost::system::error_code error;
-    if (const auto status = boost::filesystem::status(*folder, error);
-        exists(status) && !is_directory(status)) {
-      refuse_taken(destination_, "a file is there");
-    }
+    require_no_file(destination_);
     draft_.emplace(*folder);
     workplace_ = {directory_store(draft_->content_path()), "", destination_.shown, 0};
   }
-  const Store& store = *destination_.store;
   replaces_ = has_zarr_metadata(destination_);
   if (replaces_ && draft_) draft_->require_movable(destination_.shown);
-  if (replaces_ && !overwrite)
-    refuse_taken(destination_, "an array or group is there; ask to overwrite it");
-  if (!replaces_ && store.traits().listable && has_entries(store, destination_.prefix)) {
-    refuse_taken(destination_,
-                 "a folder is there that is not empty, and not a Zarr array or group");
+  require_vacant(destination_, overwrite);
+  if (is_object_store(*destination_.store)) {
+    objects_.emplace(
+        destination_,
+        replaces_ || (overwrite && has_document(work_folder_of(destination_), record_name)));
+  } else if (replaces_ && !folder) {
+    erase_keys(destination_, durable);
   }
-  if (replaces_ && !folder) erase_keys(destination_, durable);
 }
+
+const Location& NewNode::workplace() { return objects_ ? objects_->workplace() : workplace_; }
 
 void NewNode::publish(bool is_array, const std::string& document, const std::string& attributes) {
   const ChangingFolder changing(destination_);
   const Change change(changing);
+  if (objects_) objects_->put_in_place();
   if (!draft_) ensure_ancestors(destination_, format_, durable_);
   if (!attributes.empty())
     put_document(workplace_, v2_attributes_name, attributes, {.durable = durable_});
@@ -226,6 +258,7 @@ void NewNode::publish(bool is_array, const std::string& document, const std::str
   }
   draft_.reset();
   rollback_.keep();
+  if (objects_) objects_->finish();
   refresh_consolidated(destination_, format_, Changed::node_and_below, durable_);
 }
 

@@ -1,6 +1,7 @@
 #include "zarr/metadata/zarr_node.hpp"
 
 #include <deque>
+#include <exception>
 #include <mutex>
 
 #include "core/error.hpp"
@@ -10,6 +11,7 @@
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -29,7 +31,9 @@ std::optional<std::string> fetch(const Location& location, std::string_view name
                              : read_document(location, name);
 }
 
-NodePtr find_in(const Location& location, Format format, const Origin& origin);
+/// If `forbidden` is not null, it takes the first refusal of a server, and the search goes on.
+NodePtr find_in(const Location& location, Format format, const Origin& origin,
+                std::exception_ptr* forbidden = nullptr);
 
 class ZarrNode final : public Node {
  public:
@@ -104,10 +108,18 @@ class ZarrNode final : public Node {
   mutable std::optional<std::shared_ptr<const Consolidated>> own_members_;
 };
 
-NodePtr find_in(const Location& location, Format format, const Origin& origin) {
+NodePtr find_in(const Location& location, Format format, const Origin& origin,
+                std::exception_ptr* forbidden) {
   for (bool is_array : {true, false}) {
     const std::string_view name = document_name(format, is_array);
-    if (auto text = fetch(location, name, origin)) {
+    std::optional<std::string> text;
+    try {
+      text = fetch(location, name, origin);
+    } catch (const Error& error) {
+      if (forbidden == nullptr || !is_forbidden(error)) throw;
+      if (!*forbidden) *forbidden = std::current_exception();
+    }
+    if (text) {
       if (format == Format::v3)
         is_array = is_v3_array(JsonCursor::parse(*text, location.show(name)));
       return std::make_shared<ZarrNode>(location, format, is_array, std::move(*text), origin);
@@ -155,8 +167,14 @@ std::vector<std::string> member_folders(const Location& group, QuirkLog& quirks,
 
 NodePtr find_zarr_node(const Location& location, Format preferred, bool consolidated) {
   const Origin origin{.use_consolidated = consolidated};
-  NodePtr node = find_in(location, preferred, origin);
-  return node ? node : find_in(location, preferred == Format::v2 ? Format::v3 : Format::v2, origin);
+  // A server that hides what is absent forbids the documents that a node does not have.
+  std::exception_ptr forbidden;
+  const Format other = preferred == Format::v2 ? Format::v3 : Format::v2;
+  for (const Format format : {preferred, other}) {
+    if (NodePtr node = find_in(location, format, origin, &forbidden)) return node;
+  }
+  if (forbidden) std::rethrow_exception(forbidden);
+  return nullptr;
 }
 
 NodePtr find_implicit_group(const Location& location, bool consolidated) {

@@ -1,37 +1,53 @@
 #include "omnizarr/convert.hpp"
 
-#include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/zarr_node.hpp"
-#include "zarr/ops/convert/destination.hpp"
-#include "zarr/ops/convert/local_paths.hpp"
+#include "zarr/ops/common/digest.hpp"
+#include "zarr/ops/common/local_paths.hpp"
+#include "zarr/ops/common/packet.hpp"
+#include "zarr/ops/convert/ledger.hpp"
+#include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/ops/convert/transfer.hpp"
 #include "zarr/ops/diff/values.hpp"
+#include "zarr/ops/with_crew.hpp"
+#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 namespace {
 
 using Method = ConvertedArray::Method;
 
-/// Plans every node first, so that what cannot be done is refused before anything is written.
+/// Plans every node first, so that what cannot be done is refused before anything is written. Each
+/// process of the crew comes to the same plan.
 class Conversion {
  public:
-  Conversion(const std::string& source, const ConvertOptions& options)
-      : source_(source),
-        options_(options),
-        opening_(options_for_tree(source, options.context)),
-        tree_(open_tree(open_node(source, opening_), opening_)),
-        rules_(DesignRules::of(tree_, options)) {}
+  Conversion(Crew& crew, const std::string& source, const std::string& path, ConvertOptions options)
+      : crew_(crew),
+        options_(with_format(std::move(options), path)),
+        tree_(open_source(source, options_.context)),
+        rules_(DesignRules::of(tree_, options_)) {
+    require_apart(source, tree_, path);
+    destination_ = Destination::at(path, rules_.format, options_,
+                                   crew.leads() && !options_.part && !options_.dry_run);
+    for (const TreeNode& node : tree_) design(node);
+    plan_arrays();
+    ingredients_ = {settings_digest(), fmt::format("{:x}", source_digest(source, tree_) + listed_)};
+    ledger_.emplace(*destination_, tree_, ingredients_, options_);
+  }
 
-  ConvertReport run(const std::string& path) {
-    require_apart(source_, tree_, path);
-    if (options_.dry_run && !options_.overwrite) require_free(path);
-    for (const TreeNode& node : tree_) plan(node);
-    if (!options_.dry_run) {
-      Destination destination(path, rules_.format, recipe(), options_);
+  std::string fingerprint() const { return ingredients_.settings + ingredients_.source; }
+
+  ConvertReport run() {
+    if (options_.dry_run) {
+      crew_.lead([&] { ledger_->check(); });
+    } else if (options_.finish_parts) {
+      crew_.lead([&] { finish_parts(); });
+    } else {
+      crew_.lead([&] { options_.part ? ledger_->begin_part() : ledger_->begin_whole(); });
       try {
-        build(destination);
+        build();
       } catch (const Error& error) {
-        if (error.code() == Errc::cancelled || error.code() == Errc::io) destination.keep();
+        const Errc code = error.code();
+        if (crew_.leads() && code != Errc::cancelled && code != Errc::io) ledger_->discard();
         throw;
       }
     }
@@ -42,98 +58,196 @@ class Conversion {
  private:
   struct PlannedArray {
     const TreeNode* node;
-    TransferPlan plan;
     NodeDesign design;
+    StoredValues survey;
+    Array output;
+    Terrain terrain;
+    std::optional<Division> division{};
+    TransferPlan plan{};
   };
 
-  Array output_at(const Location& location, const NodeDesign& design) const {
-    return Access::array(make_zarr_node(location, rules_.format, true, design.document), opening_,
-                         true);
+  static ConvertOptions with_format(ConvertOptions options, const std::string& path) {
+    if (!options.format) options.format = format_of_parent(path, options.context);
+    return options;
   }
 
-  void plan(const TreeNode& node) {
+  static Tree open_source(const std::string& path, const Context& context) {
+    Tree tree = open_tree(locate(path, Mode::read, context), context);
+    for (const TreeNode& node : tree) require_known_members(node);
+    return tree;
+  }
+
+  void design(const TreeNode& node) {
     const Warn warn = [&](std::string message) {
       report_.warnings.push_back({node.path, std::move(message)});
     };
+    if (node.members == Members::consolidated && node.path.empty())
+      warn("the store cannot list, so its members are those of its consolidated metadata");
     if (node.group) return designs_.push_back(design_group(node, rules_, warn));
     const auto source = Access::of(*node.array).state();
-    const StoredValues survey =
-        survey_array(*source, Access::of(*node.array).job(*source, options_.stop));
+    const Job job = Access::of(*node.array).job(*source, options_.stop);
+    const StoredValues survey = survey_array(*source, job);
+    listed_ += digest_of(node.path, survey.digest);
     const NodeDesign& design = designs_.emplace_back(design_array(node, survey, rules_, warn));
-    const Array output = output_at(node.node->location(), design);
-    TransferPlan plan = plan_transfer(*source, survey, *Access::of(output).state(),
-                                      design.stores_absent_chunks, options_);
-    const Method method = plan.transplant != Transplant::none ? Method::copy
-                          : plan.spill                        ? Method::spill
-                                                              : Method::recode;
-    report_.arrays.push_back({node.path, design.document, method,
-                              (plan.spill ? plan.spill_pass : plan.pass).reads_per_chunk});
-    arrays_.push_back({&node, std::move(plan), design});
+    const Array output = Access::array(make_zarr_node(destination_->output().child(node.path),
+                                                      rules_.format, true, design.document),
+                                       node.handle().options, true);
+    const ArrayMetadata& to = Access::of(output).state()->metadata;
+    Terrain terrain{.shape = to.shape,
+                    .grain = OutputGrid::of(to).stored,
+                    .read = read_cost(source->metadata, survey.element_bytes).unit,
+                    .elements = survey.elements,
+                    .element_size = to.type().is_variable_length() ? survey.element_bytes
+                                                                   : double(to.type().size())};
+    if (survey.is_sparse() && !design.stores_absent_chunks) {
+      terrain.stored = [source, job](BoxVisitor visit) {
+        for_each_stored_box(*source, job, visit);
+      };
+      terrain.elements = survey.stored_elements;
+    }
+    arrays_.push_back({&node, design, survey, output, std::move(terrain)});
   }
 
-  /// All that decides which bytes mean what in the output's chunks.
-  std::string recipe() const {
-    std::string text = fmt::format("{}\ncast {}\n", source_version(source_, tree_),
-                                   static_cast<int>(options_.cast));
-    for (const PlannedArray& array : arrays_)
-      text.append(array.node->path).append("\n").append(array.design.document);
-    return text;
+  void plan_arrays() {
+    double weight = 0;
+    for (const PlannedArray& array : arrays_) weight += array.terrain.weight();
+    for (PlannedArray& array : arrays_) {
+      const Division& division = array.division.emplace(array.terrain, weight, crew_.size());
+      const TransferPlan& plan = array.plan =
+          plan_transfer(*Access::of(*array.node->array).state(), array.survey,
+                        *Access::of(array.output).state(), division, options_);
+      const Method method = plan.transplant != Transplant::none ? Method::copy
+                            : plan.spill                        ? Method::spill
+                                                                : Method::recode;
+      report_.arrays.push_back({array.node->path, array.design.document, method,
+                                (plan.spill ? plan.spill_pass : plan.pass).reads_per_chunk *
+                                    division.reads_per_chunk()});
+    }
   }
 
-  double total_bytes() const {
+  /// Of all that decides which bytes mean what in the output's chunks, and whose they are.
+  std::string settings_digest() const {
+    std::string text = fmt::format("cast {}\n", static_cast<int>(options_.cast));
+    for (const PlannedArray& array : arrays_) {
+      text += fmt::format("{}\n{}\n{}", array.node->path, array.terrain.weight(),
+                          array.design.document);
+    }
+    return fmt::format("{:x}", digest_of(text));
+  }
+
+  Progress start_progress(bool transfers) const {
     double bytes = 0;
-    for (const PlannedArray& array : arrays_)
-      bytes += array.plan.bytes * (1 + (array.plan.spill ? 1 : 0) + (options_.verify ? 1 : 0));
-    return bytes;
+    for (const PlannedArray& array : arrays_) {
+      const int sweeps = (transfers ? (array.plan.spill ? 2 : 1) : 0) + (options_.verify ? 1 : 0);
+      bytes += array.terrain.weight() * sweeps;
+    }
+    return {crew_.pool(options_.progress), bytes};
   }
 
-  void build(Destination& destination) {
-    Progress progress(options_.progress, total_bytes());
+  void build() {
+    if (crew_.size() > 1 && !options_.part) {
+      crew_.agree([&] { return ledger_->stored_text(); },
+                  "do not see the same destination; it must be on a shared file system, or on S3");
+    }
+    Progress progress = start_progress(true);
+    const std::vector<std::string> results = crew_.gather([&] {
+      for (std::size_t number = 0; number < arrays_.size(); ++number)
+        convert_array(number, progress);
+      return crew_.leads() ? "" : results_packet();
+    });
+    crew_.lead([&] {
+      for (const std::string& packet : std::span(results).subspan(1)) add_results(packet);
+      progress.finish();
+      options_.part ? ledger_->finish_part() : publish();
+    });
+  }
+
+  void convert_array(std::size_t number, Progress& progress) {
+    const PlannedArray& array = arrays_[number];
+    const Array& source = *array.node->array;
+    const auto state = Access::of(array.output).state();
+    const std::optional<std::string> work = local_folder(destination_->work());
+    const Transfer transfer{source,
+                            state->metadata,
+                            array.plan,
+                            array.design.stores_absent_chunks,
+                            state->node->location(),
+                            work ? fmt::format("{}/spill/{}", *work, number) : temporary_folder(),
+                            work && crew_.size() == 1};
+    array.division->for_each_portion([&](const Portion& portion, double weight) {
+      if (!crew_.claim(weight)) return;
+      with_key(array.node->node->location().shown, [&] {
+        run_transfer(transfer, portion, options_, progress, report_.arrays[number]);
+      });
+      if (!options_.verify) return;
+      if (crew_.size() == 1) return verify_copy(source, array.output, options_, progress, weight);
+      verify_portion(source, array.survey, array.output, portion, options_, progress, weight);
+    });
+  }
+
+  std::string results_packet() const {
+    std::vector<std::uint64_t> counts;
+    for (const ConvertedArray& array : report_.arrays)
+      counts.insert(counts.end(), {array.chunks_copied, array.chunks_encoded});
+    std::vector<Quirk> quirks;
+    collect_quirks(tree_, quirks);
+    return packet_of(counts, quirks);
+  }
+
+  void add_results(const std::string& packet) {
+    std::vector<std::uint64_t> counts;
+    std::vector<Quirk> quirks;
+    (PacketReader(packet))(counts, quirks);
     for (std::size_t number = 0; number < arrays_.size(); ++number) {
-      const auto& [node, plan, design] = arrays_[number];
-      const Array output = output_at(destination.location_of(node->path), design);
-      const auto state = Access::of(output).state();
-      const Transfer transfer{*node->array,
-                              state->metadata,
-                              plan,
-                              design.stores_absent_chunks,
-                              destination.folder_of(node->path),
-                              destination.spill_folder(number),
-                              destination.resumes()};
-      with_key(node->node->location().shown,
-               [&] { run_transfer(transfer, options_, progress, report_.arrays[number]); });
-      if (options_.verify) verify_copy(*node->array, output, options_, progress, plan.bytes);
+      report_.arrays[number].chunks_copied += counts.at(2 * number);
+      report_.arrays[number].chunks_encoded += counts.at(2 * number + 1);
     }
-    // Members come first, so that a group finds them when it is consolidated.
-    for (std::size_t number = tree_.size(); number-- > 0;) {
-      const Location location = destination.location_of(tree_[number].path);
-      put_metadata(location, rules_.format, tree_[number].array.has_value(), designs_[number],
-                   options_.durable);
-      if (designs_[number].consolidated) consolidate(location, rules_.format, options_.durable);
-    }
-    progress.finish();
-    destination.publish(tree_.front().array.has_value());
+    for (Quirk& quirk : quirks) add_quirk(std::move(quirk), report_.quirks);
   }
 
-  const std::string& source_;
-  const ConvertOptions& options_;
-  const OpenOptions opening_;
-  const std::vector<TreeNode> tree_;
+  void finish_parts() {
+    if (const bool is_verified = ledger_->collect_parts(); options_.verify && !is_verified) {
+      Progress progress = start_progress(false);
+      for (const PlannedArray& array : arrays_)
+        verify_copy(*array.node->array, array.output, options_, progress, array.terrain.weight());
+    }
+    publish();
+  }
+
+  void publish() { ledger_->publish(OutputDocuments::of(tree_, designs_, rules_.format)); }
+
+  Crew& crew_;
+  const ConvertOptions options_;
+  const Tree tree_;
   const DesignRules rules_;
+  std::unique_ptr<Destination> destination_;
   /// One for each node of the tree.
   std::vector<NodeDesign> designs_;
   std::vector<PlannedArray> arrays_;
+  /// A digest of the source's chunks, as far as listings tell.
+  std::uint64_t listed_ = 0;
+  Ingredients ingredients_;
+  std::optional<Ledger> ledger_;
   ConvertReport report_;
 };
 
 }  // namespace
 
+ConvertReport convert_with(Crew& crew, const std::string& source, const std::string& destination,
+                           const ConvertOptions& options) {
+  if (destination.empty()) fail(Errc::invalid_argument, "the destination is empty");
+  if (options.part && options.finish_parts)
+    fail(Errc::invalid_argument, "a call either does a part, or finishes all the parts");
+  std::optional<Conversion> conversion;
+  crew.agree([&] { return conversion.emplace(crew, source, destination, options).fingerprint(); },
+             "do not see the same source, or were given other options");
+  return conversion->run();
+}
+
 ConvertReport convert(const std::string& source, const std::string& destination,
                       const ConvertOptions& options) {
-  if (destination.empty()) fail(Errc::invalid_argument, "the destination is empty");
-  ConvertOptions completed = options;
-  if (!completed.format) completed.format = format_of_parent(destination);
-  return Conversion(source, completed).run(destination);
+  LoneCrew crew(options.part);
+  return convert_with(crew, source, destination, options);
 }
 
 }  // namespace omnizarr

@@ -3,61 +3,120 @@
 #include <algorithm>
 #include <map>
 
+#include "zarr/ops/common/digest.hpp"
+#include "zarr/ops/common/packet.hpp"
+#include "zarr/ops/diff/elements.hpp"
 #include "zarr/ops/diff/metadata.hpp"
 #include "zarr/ops/diff/values.hpp"
+#include "zarr/ops/with_crew.hpp"
 
 namespace omnizarr {
+
+void packet_fields(auto& packet, ElementDifference& element) {
+  packet(element.index, element.a, element.b);
+}
+
+void packet_fields(auto& packet, ValueComparison& values) {
+  packet(values.elements, values.differing, values.first, values.largest_error);
+}
+
 namespace {
 
-struct ArrayPair {
-  std::string path;
-  DiffSide a;
-  DiffSide b;
-
-  double bytes() const {
-    return std::max(a.survey.stored_elements, b.survey.stored_elements) * a.survey.element_bytes;
+/// Each process of the crew compares all the metadata, and its share of the elements.
+class TreeComparison {
+ public:
+  TreeComparison(const std::string& a, const std::string& b, const DiffOptions& options)
+      : options_(options), a_(open(a)), b_(open(b)) {
+    std::map<std::string, std::pair<const TreeNode*, const TreeNode*>> nodes;
+    for (const TreeNode& node : a_) nodes[node.path].first = &node;
+    for (const TreeNode& node : b_) nodes[node.path].second = &node;
+    for (const auto& [path, pair] : nodes) compare_nodes(path, pair.first, pair.second);
   }
-};
 
-std::vector<TreeNode> open_tree_at(const std::string& path, const Context& context) {
-  const OpenOptions options = options_for_tree(path, context);
-  return open_tree(open_node(path, options), options);
-}
+  std::string fingerprint() const {
+    std::uint64_t sum = 0;
+    for (const ArrayPair& pair : pairs_)
+      sum = digest_of(pair.path, sum + pair.a.survey.digest + 3 * pair.b.survey.digest);
+    return std::to_string(sum);
+  }
+
+  DiffReport run(Crew& crew) {
+    double weight = 0;
+    for (const ArrayPair& pair : pairs_) weight += terrain_of(pair.a, pair.b).weight();
+    Progress progress(crew.pool(options_.progress), weight);
+    const std::vector<std::string> results = crew.gather([&] {
+      for (const ArrayPair& pair : pairs_) {
+        const Division division(terrain_of(pair.a, pair.b), weight, crew.size());
+        report_.arrays.push_back(compare_share(crew, pair.a, pair.b, division, options_, progress));
+        report_.arrays.back().path = pair.path;
+      }
+      collect_quirks(a_, report_.quirks);
+      collect_quirks(b_, report_.quirks);
+      return crew.leads() ? "" : packet_of(report_.arrays, report_.quirks);
+    });
+    for (std::size_t rank = 1; rank < results.size(); ++rank) add_results(results[rank]);
+    if (crew.leads()) progress.finish();
+    report_.equal = report_.metadata.empty() &&
+                    std::ranges::all_of(report_.arrays, [](const ValueComparison& values) {
+                      return values.differing == 0;
+                    });
+    return std::move(report_);
+  }
+
+ private:
+  struct ArrayPair {
+    std::string path;
+    DiffSide a;
+    DiffSide b;
+  };
+
+  Tree open(const std::string& path) const {
+    return open_tree(locate(path, Mode::read, options_.context), options_.context);
+  }
+
+  void compare_nodes(const std::string& path, const TreeNode* a, const TreeNode* b) {
+    if (a != nullptr && b != nullptr && a->group && b->group) {
+      // What only the one that cannot be listed has would go unseen.
+      require_known_members(*a);
+      require_known_members(*b);
+    }
+    if (compare_metadata(a, b, options_.values_only, report_))
+      pairs_.push_back({path, {*a->array, options_.stop}, {*b->array, options_.stop}});
+  }
+
+  void add_results(const std::string& packet) {
+    std::vector<ValueComparison> arrays;
+    std::vector<Quirk> quirks;
+    (PacketReader(packet))(arrays, quirks);
+    for (std::size_t number = 0; number < report_.arrays.size(); ++number)
+      merge_comparison(std::move(arrays.at(number)), report_.arrays[number], options_.max_listed);
+    for (Quirk& quirk : quirks) add_quirk(std::move(quirk), report_.quirks);
+  }
+
+  const DiffOptions& options_;
+  const Tree a_;
+  const Tree b_;
+  std::vector<ArrayPair> pairs_;
+  DiffReport report_;
+};
 
 }  // namespace
 
-DiffReport diff(const std::string& a, const std::string& b, const DiffOptions& options) {
+DiffReport diff_with(Crew& crew, const std::string& a, const std::string& b,
+                     const DiffOptions& options) {
   if (!(options.rtol >= 0 && options.atol >= 0)) {
     fail(Errc::invalid_argument, "found the tolerances {} and {}, expected 0 or more", options.rtol,
          options.atol);
   }
-  const std::vector<TreeNode> a_tree = open_tree_at(a, options.context);
-  const std::vector<TreeNode> b_tree = open_tree_at(b, options.context);
-  std::map<std::string, std::pair<const TreeNode*, const TreeNode*>> nodes;
-  for (const TreeNode& node : a_tree) nodes[node.path].first = &node;
-  for (const TreeNode& node : b_tree) nodes[node.path].second = &node;
+  std::optional<TreeComparison> comparison;
+  crew.agree([&] { return comparison.emplace(a, b, options).fingerprint(); },
+             "do not see the same arrays");
+  return comparison->run(crew);
+}
 
-  DiffReport report;
-  std::vector<ArrayPair> pairs;
-  double bytes = 0;
-  for (const auto& [path, pair] : nodes) {
-    if (!compare_metadata(pair.first, pair.second, options.values_only, report)) continue;
-    pairs.push_back(
-        {path, {*pair.first->array, options.stop}, {*pair.second->array, options.stop}});
-    bytes += pairs.back().bytes();
-  }
-  report.equal = report.metadata.empty();
-  Progress progress(options.progress, bytes);
-  for (const ArrayPair& pair : pairs) {
-    ValueComparison& values =
-        report.arrays.emplace_back(compare_values(pair.a, pair.b, options, progress, pair.bytes()));
-    values.path = pair.path;
-    report.equal &= values.differing == 0;
-  }
-  progress.finish();
-  collect_quirks(a_tree, report.quirks);
-  collect_quirks(b_tree, report.quirks);
-  return report;
+DiffReport diff(const std::string& a, const std::string& b, const DiffOptions& options) {
+  LoneCrew crew(options.part);
+  return diff_with(crew, a, b, options);
 }
 
 }  // namespace omnizarr

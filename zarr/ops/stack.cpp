@@ -7,6 +7,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -99,12 +100,10 @@ void write_stripes(const Array& values, const std::vector<StackRow>& rows, std::
 void add_member(const Location& location, const AuthoredArray& array, const OpenOptions& open,
                 FunctionRef<void(const Array&)> populate) {
   populate(Access::array(make_zarr_node(location, array.format, true, array.document), open, true));
-  const auto put = [&](std::string_view name, const std::string& text) {
-    const Bytes value(text);
-    location.store->put(location.key(name), {&value, 1}, {.durable = open.durable});
-  };
-  if (!array.attributes.empty()) put(v2_attributes_name, array.attributes);
-  put(document_name(array.format, true), array.document);
+  const PutOptions plainly{.durable = open.durable};
+  if (!array.attributes.empty())
+    put_document(location, v2_attributes_name, array.attributes, plainly);
+  put_document(location, document_name(array.format, true), array.document, plainly);
 }
 
 }  // namespace
@@ -152,8 +151,9 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
     add_member(workplace.child("names"), labels, open,
                [&](const Array& array) { array.write({}, std::span(names)); });
   } catch (const Error& error) {
-    // Only in a directory is the group built out of sight, and cleared away by itself.
-    if (workplace.store == location.store && error.code() != Errc::io)
+    // In a directory and on S3, what was built is cleared away by itself.
+    if (workplace.store == location.store && !is_object_store(*location.store) &&
+        error.code() != Errc::io)
       location.store->erase_prefix(location.prefix);
     throw;
   }

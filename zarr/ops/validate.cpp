@@ -7,6 +7,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
 
@@ -276,13 +277,11 @@ void mark_fixable(ValidationReport& report) {
 }
 
 /// `open` gives the root node. If that is damaged, `find` gives its place.
-ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
-                               FunctionRef<Location()> find, const ValidateOptions& options) {
-  Survey survey(options);
-  Walk walk(survey);
+void walk_from_root(FunctionRef<NodePtr(const OpenOptions&)> open, FunctionRef<Location()> find,
+                    Survey& survey, Walk& walk) {
   NodePtr root;
   try {
-    root = open({.consolidated = false, .context = options.context});
+    root = open({.consolidated = false, .context = survey.options.context});
   } catch (const Error& error) {
     const Errc code = error.code();
     if (code == Errc::not_found || code == Errc::io || code == Errc::invalid_argument) throw;
@@ -299,7 +298,32 @@ ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
     const bool is_zarr = root->format() == Format::v2 || root->format() == Format::v3;
     is_zarr ? walk.zarr_hierarchy(root->location()) : walk.foreign_hierarchy(root, 0);
   }
-  check_chunks(survey);
+}
+
+/// Puts the chunks in an order that does not depend on the listing, and returns a digest of them.
+std::string settle_order(Survey& survey) {
+  std::uint64_t digest = 0;
+  for (SurveyedArray& array : survey.arrays) {
+    std::sort(array.chunks.begin(), array.chunks.end());
+    for (const std::string& chunk : array.chunks) digest = digest_of(chunk, digest);
+  }
+  return fmt::format("{} {}", survey.report.arrays.size(), digest);
+}
+
+ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
+                               FunctionRef<Location()> find, const ValidateOptions& options) {
+  LoneCrew alone;
+  Crew& crew = options.crew != nullptr ? *options.crew : alone;
+  Survey survey(options);
+  Walk walk(survey);
+  crew.agree(
+      [&] {
+        walk_from_root(open, find, survey, walk);
+        return crew.size() > 1 ? settle_order(survey) : "";
+      },
+      "do not see the same chunks");
+  check_chunks(survey, crew);
+  if (!crew.leads()) return {};
   for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
   walk.compare_consolidated();
   survey.report.findings = survey.findings.sorted();
@@ -311,7 +335,7 @@ ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
 
 ValidationReport validate(const std::string& path, const ValidateOptions& options) {
   return validate_root([&](const OpenOptions& open) { return open_node(path, open); },
-                       [&] { return locate(path, Mode::read); }, options);
+                       [&] { return locate(path, Mode::read, options.context); }, options);
 }
 
 ValidationReport validate(const Location& location, const ValidateOptions& options) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "omnizarr/options.hpp"
+#include "zarr/ops/common/crew.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {
@@ -79,6 +80,9 @@ struct ValidateOptions {
   /// For repairs.
   bool durable = false;
   Context context{};
+  /// The processes that share the chunks, if not this one alone. Each checks all the metadata, and
+  /// the leader's report has what the others found. Its repairs are then incomplete.
+  Crew* crew = nullptr;
   /// Called from any thread with the stored bytes checked so far, and their total.
   std::function<void(std::uint64_t, std::uint64_t)> progress{};
 };

@@ -88,13 +88,13 @@ void undo_publishing(LockedFolder& draft, const std::string& final_path) {
 
 }  // namespace
 
-LockedFolder::LockedFolder(std::string path, const std::string& final_path)
+LockedFolder::LockedFolder(std::string path, const std::string& final_path, bool shared)
     : path_(std::move(path)), owner_(getpid()) {
   do {
     made_.make(path_);
     lock_ = File(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     if (!lock_.is_open() && errno != ENOENT) fail_errno("open", path_);
-    if (lock_.is_open() && !lock_.lock(false) && errno == EWOULDBLOCK) {
+    if (lock_.is_open() && !lock_.lock(false, shared) && errno == EWOULDBLOCK) {
       made_.keep();
       throw Error(Errc::conflict, "another process is writing it", final_path);
     }
@@ -188,7 +188,7 @@ void DraftFolder::withdraw() {
   remove_tree(content_path());
 }
 
-std::string WorkFolder::path_for(const std::string& final_path) {
+std::string work_path_for(const std::string& final_path) {
   return hidden_path(final_path, "work", !why_pinned(final_path).empty());
 }
 

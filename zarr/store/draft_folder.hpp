@@ -12,8 +12,8 @@ namespace omnizarr {
 class LockedFolder {
  public:
   /// Makes it, or takes it as it was left. Throws Errc::conflict, placed at `final_path`, if a live
-  /// process has it.
-  LockedFolder(std::string path, const std::string& final_path);
+  /// process has it, unless both share it.
+  LockedFolder(std::string path, const std::string& final_path, bool shared = false);
   LockedFolder(const LockedFolder&) = delete;
   LockedFolder& operator=(const LockedFolder&) = delete;
   /// Removes it with all that is in it, and the empty folders made for it, unless it is to be kept.
@@ -68,14 +68,7 @@ class DraftFolder {
   LockedFolder folder_;
 };
 
-/// A hidden folder for work that takes long, placed and locked as a draft is. It outlives a process
-/// that is killed, so that another can go on with what is in it.
-class WorkFolder : public LockedFolder {
- public:
-  explicit WorkFolder(const std::string& final_path)
-      : LockedFolder(path_for(final_path), final_path) {}
-
-  static std::string path_for(const std::string& final_path);
-};
+/// The path of a hidden folder for work that takes long, placed as a draft is.
+std::string work_path_for(const std::string& final_path);
 
 }  // namespace omnizarr

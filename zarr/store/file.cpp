@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -124,6 +125,14 @@ void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) cons
   }
 }
 
+Bytes File::map() const {
+  const auto size = static_cast<std::size_t>(status().st_size);
+  void* const memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor_, 0);
+  if (memory == MAP_FAILED) fail_errno("map", path_);
+  return {std::shared_ptr<void>(memory, [size](void* start) { munmap(start, size); }),
+          {static_cast<const std::byte*>(memory), size}};
+}
+
 void File::sync() const {
   if (fsync(descriptor_) != 0) fail_errno("sync", path_);
 }
@@ -135,8 +144,8 @@ void File::take_mode_of(const struct stat& old) const {
   fchmod(descriptor_, (old.st_mode & kept) | (S_ISDIR(old.st_mode) ? S_IRWXU : 0));
 }
 
-bool File::lock(bool wait) {
-  while (flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
+bool File::lock(bool wait, bool shared) {
+  while (flock(descriptor_, (shared ? LOCK_SH : LOCK_EX) | (wait ? 0 : LOCK_NB)) != 0) {
     if (errno != EINTR) return false;
   }
   locker_ = getpid();
@@ -242,11 +251,13 @@ std::string temporary_path_for(const std::string& final_path) {
                      count++);
 }
 
+std::string temporary_folder() {
+  const char* const setting = std::getenv("TMPDIR");
+  return setting != nullptr && *setting != '\0' ? setting : "/tmp";
+}
+
 File open_nameless_file(std::string folder) {
-  if (folder.empty()) {
-    const char* const setting = std::getenv("TMPDIR");
-    folder = setting != nullptr && *setting != '\0' ? setting : "/tmp";
-  }
+  if (folder.empty()) folder = temporary_folder();
   if (File file(folder, O_TMPFILE | O_RDWR | O_EXCL); file.is_open()) return file;
   // Not every file system has those. This one loses its name at once.
   return std::move(TemporaryFile(folder + "/a temporary file").file());

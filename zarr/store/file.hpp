@@ -42,12 +42,14 @@ class File {
   void read_at(std::uint64_t offset, std::span<std::byte> out) const;
   void write(std::span<const Bytes> parts) const;
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  /// All of a file that is not empty. The kernel pages it in as it is used, and may drop the pages.
+  Bytes map() const;
   void sync() const;
   /// For a file that is to replace `old`: a private one must stay private.
   void take_mode_of(const struct stat& old) const;
-  /// Takes an exclusive lock, which lasts until the file is closed or its process dies. Returns
+  /// Takes a lock, which lasts until the file is closed or its process dies. Returns
   /// false, with errno set, if it is taken and `wait` is false, or the file system has no locks.
-  bool lock(bool wait);
+  bool lock(bool wait, bool shared = false);
   /// Reports the errors that some file systems hold back until now.
   void close();
 
@@ -109,7 +111,9 @@ class TemporaryFile {
 /// A path beside `final_path` that nothing else has, and that readers ignore.
 std::string temporary_path_for(const std::string& final_path);
 
-/// A file to read and write that is gone once it is closed. By default it is in $TMPDIR or /tmp.
+/// $TMPDIR, or /tmp.
+std::string temporary_folder();
+/// A file to read and write, which is gone once it is closed. By default it is there.
 File open_nameless_file(std::string folder = {});
 
 /// All of `path` but its last segment, or "." if it has only one.

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -29,18 +30,24 @@ bool walk(const Store& store, const std::string& prefix, const std::string& belo
 
 }  // namespace
 
-void require_key(std::string_view key) {
+bool is_key(std::string_view key) {
   for (std::size_t start = 0; start <= key.size();) {
     const std::size_t end = std::min(key.find('/', start), key.size());
     const std::string_view segment = key.substr(start, end - start);
     if (segment.empty() || segment == "." || segment == ".." ||
         segment.find('\0') != std::string_view::npos) {
-      fail(Errc::invalid_argument,
-           R"({} is not a key: a segment is empty, "." or "..", or holds a zero byte)",
-           quote_json(key));
+      return false;
     }
     start = end + 1;
   }
+  return true;
+}
+
+void require_key(std::string_view key) {
+  if (is_key(key)) return;
+  fail(Errc::invalid_argument,
+       R"({} is not a key: a segment is empty, "." or "..", or holds a zero byte)",
+       quote_json(key));
 }
 
 void require_prefix(std::string_view prefix) {
@@ -55,11 +62,21 @@ bool is_temporary_name(std::string_view name) { return name.starts_with(".omniza
 
 void walk_keys(const Store& store, const std::string& prefix,
                FunctionRef<bool(const std::string&, std::uint64_t)> visit) {
+  if (const auto* objects = dynamic_cast<const ObjectStore*>(&store))
+    return objects->walk(prefix, visit);
   walk(store, prefix, "", visit);
 }
 
 bool has_entries(const Store& store, const std::string& prefix) {
   bool found = false;
+  // Some servers go on listing a folder after its last key has gone.
+  if (const auto* objects = dynamic_cast<const ObjectStore*>(&store)) {
+    objects->walk(prefix, [&](const std::string& key, std::uint64_t /*size*/) {
+      found = !is_temporary_name(key);
+      return !found;
+    });
+    return found;
+  }
   store.list(prefix, [&](const StoreEntry& entry) {
     found = !is_temporary_name(entry.name);
     return !found;

@@ -6,7 +6,9 @@
 
 namespace omnizarr {
 
-/// Throws Errc::invalid_argument for a key that could lead outside a store; see Store.
+/// False for what could lead outside a store; see Store.
+bool is_key(std::string_view key);
+/// These throw Errc::invalid_argument for that.
 void require_key(std::string_view key);
 void require_prefix(std::string_view prefix);
 

@@ -1,8 +1,9 @@
 #include "zarr/store/location.hpp"
 
 #include "core/error.hpp"
-#include "core/json.hpp"
 #include "core/text.hpp"
+#include "zarr/array/handles.hpp"
+#include "zarr/remote/open.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/zip_location.hpp"
@@ -20,6 +21,15 @@ std::string without_document(const std::string& path) {
   const std::string_view name = std::string_view(path).substr(start);
   if (name != "zarr.json" && name != ".zarray" && name != ".zgroup") return path;
   return start == 0 ? "." : without_end_slashes(path.substr(0, start));
+}
+
+Location locate_url(const std::string& url, const Context& context) {
+  const auto& shared = Access::of(context);
+  remote::Place place = remote::open_url(url, shared.options.remote, shared.scheduler);
+  const Location named{std::move(place.store), std::move(place.prefix),
+                       without_end_slashes(without_secrets(url))};
+  return named.prefix.empty() || without_document(named.shown) == named.shown ? named
+                                                                              : *named.parent();
 }
 
 }  // namespace
@@ -69,23 +79,23 @@ std::string without_secrets(std::string_view path) {
   if (!is_remote_url(path)) return std::string(path);
   const std::size_t start = path.find("://") + 3;
   std::string_view rest = path.substr(start);
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+  const std::string_view host = authority.substr(authority.rfind('@') + 1);
+  const std::size_t colon = host.find(':', host.starts_with('[') ? host.find(']') : 0);
+  // What is no port may be the start of a password with a slash in it.
+  const bool has_no_port =
+      colon != std::string_view::npos && !parse_integer(host.substr(colon + 1));
+  rest.remove_prefix((has_no_port ? rest : authority).rfind('@') + 1);
   if (!path.starts_with("s3://")) rest = rest.substr(0, rest.find_first_of("?#"));
-  rest.remove_prefix(rest.substr(0, rest.find('/')).rfind('@') + 1);
   return std::string(path.substr(0, start)).append(rest);
 }
 
-Location locate(const std::string& path, Mode mode, const Context& /*context*/) {
+Location locate(const std::string& path, Mode mode, const Context& context) {
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");
+  if (is_remote_url(path)) return through_zip(locate_url(path, context), mode);
   const std::string shown = without_document(without_end_slashes(path));
-  std::string local = shown;
-  if (const std::size_t mark = shown.find("://");
-      mark != std::string::npos && mark < shown.find('/')) {
-    if (!shown.starts_with("file://")) {
-      fail(Errc::unsupported, "no store handles the URL scheme {}",
-           quote_json(shown.substr(0, mark)));
-    }
-    local.erase(0, mark + 3);
-  }
+  const std::string local =
+      shown.starts_with("file://") ? shown.substr(shown.find('/') + 2) : shown;
   static const auto file_system = std::make_shared<DirectoryStore>("/");
   return through_zip({file_system, (absolute_path(local) + "/").substr(1), shown}, mode);
 }

@@ -9,6 +9,8 @@
 #include "omnizarr/zip.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
+#include "zarr/store/windowed_blob.hpp"
 #include "zarr/store/zip_writer.hpp"
 
 namespace omnizarr {
@@ -135,12 +137,18 @@ Location through_zip(const Location& outer, Mode mode) {
   }
   for (std::optional<Location> next = outer; next; next = next->parent()) {
     if (!is_named_as_zip(*next)) continue;
+    if (mode != Mode::read) {
+      throw Error(Errc::read_only,
+                  "a zip file at a URL cannot be written; write it locally, and upload it",
+                  next->shown);
+    }
     // As much as libzip searches for the end of the directory.
     constexpr std::uint64_t tail_bytes = 65 << 10;
     const std::string key = next->prefix.substr(0, next->prefix.size() - 1);
     if (const auto file = outer.store->open(key, {FirstRead::Part::tail, tail_bytes})) {
-      return inside(read_zip(file, next->shown, outer.store->traits().concurrent_requests), *next,
-                    outer);
+      return inside(
+          read_zip(with_read_windows(file), next->shown, concurrent_requests_of(*outer.store)),
+          *next, outer);
     }
   }
   return outer;

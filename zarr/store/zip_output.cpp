@@ -113,11 +113,11 @@ ZipEntry ZipOutput::add(std::string_view name, ZipEntry entry, std::span<const B
   Record header(text);
   const std::string extra = put_shared_fields(header.u32(zip_local_signature), name, entry, 0);
   header.text(name).text(extra);
-  Parts all{Bytes::borrow(as_bytes(text))};
-  all.insert(all.end(), parts.begin(), parts.end());
+  Parts joined{Bytes::borrow(as_bytes(text))};
+  joined.insert(joined.end(), parts.begin(), parts.end());
   entry.source = written_;
   entry.offset = size_;
-  append(all);
+  append(joined);
   ++entry_count_;
   return entry;
 }

@@ -1,8 +1,10 @@
 #include "zarr/ops/common/survey.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "zarr/array/delivery.hpp"
+#include "zarr/ops/common/digest.hpp"
 
 namespace omnizarr {
 namespace {
@@ -38,14 +40,24 @@ void visit_stored(const ArrayState& array, const Job& job, SizedVisitor visit) {
   const ArrayMetadata& metadata = array.metadata;
   const Dims counts = metadata.grid.chunk_counts(metadata.shape);
   const Sharding* sharding = plain_sharding(*metadata.codecs);
+  std::vector<Shape> shards;
   const auto visit_chunk = [&](const Dims& index, std::uint64_t size) {
     job.check_stop();
     if (!std::equal(index.begin(), index.end(), counts.begin(), std::less<>())) return;
-    if (sharding != nullptr) return visit_inner_chunks(array, *sharding, index, job, visit);
+    if (sharding != nullptr) return shards.push_back(to_shape(index));
     visit(Region::box(metadata.grid.origin_of(index), metadata.grid.cut_of(index, metadata.shape)),
           size);
   };
   array.chunks->list(visit_chunk, job.quirks);
+  std::mutex mutex;
+  job.scheduler.parallel_for(shards.size(), [&](std::uint64_t shard) {
+    job.check_stop();
+    visit_inner_chunks(array, *sharding, to_dims(shards[shard]), job,
+                       [&](const Region& box, std::uint64_t size) {
+                         const std::lock_guard lock(mutex);
+                         visit(box, size);
+                       });
+  });
 }
 
 double mean_string_bytes(const ArrayState& array, const Region& box, const Job& job) {
@@ -65,6 +77,17 @@ Dims decoded_unit(const ArrayMetadata& array) {
   return array.codecs->has_bytes_codecs() ? array.grid.largest_chunk() : array.read_chunk_shape();
 }
 
+void require_few_keys(const ArrayState& array) {
+  constexpr double most_keys = 0x1p32;
+  const Dims counts = array.metadata.grid.chunk_counts(array.metadata.shape);
+  if (volume(counts) <= most_keys) return;
+  throw Error(Errc::limit_exceeded,
+              fmt::format("the store cannot list, and a grid of {} chunks is too large to try each "
+                          "key",
+                          to_string(counts)),
+              array.node->location().shown);
+}
+
 }  // namespace
 
 const Sharding* plain_sharding(const CodecChain& codecs) {
@@ -81,8 +104,7 @@ double volume(const Dims& shape, const Dims& bounds) {
   return result;
 }
 
-void for_each_stored_box(const ArrayState& array, const Job& job,
-                         FunctionRef<void(const Region&)> visit) {
+void for_each_stored_box(const ArrayState& array, const Job& job, BoxVisitor visit) {
   visit_stored(array, job, [&](const Region& box, std::uint64_t /*size*/) { visit(box); });
 }
 
@@ -93,13 +115,22 @@ StoredValues survey_array(const ArrayState& array, const Job& job) {
   if (survey.elements == 0) return survey;
   std::optional<Region> largest;
   if (array.keyed != nullptr && !array.node->chunk_location().store->traits().listable) {
+    require_few_keys(array);
+    survey.is_listed = false;
     survey.stored_elements = survey.elements;
     largest = Region::whole(metadata.grid.cut_of(Dims(metadata.shape.size(), 0), metadata.shape));
   } else {
     std::uint64_t largest_size = 0;
     visit_stored(array, job, [&](const Region& box, std::uint64_t size) {
       survey.stored_elements += volume(box.count);
-      if (largest && size <= largest_size) return;
+      survey.digest += digest_of({reinterpret_cast<const char*>(box.start.begin()),
+                                  box.start.size() * sizeof(std::int64_t)},
+                                 size);
+      // The order of the listing must not matter: every process has to find the same.
+      if (largest && (size != largest_size ? size < largest_size
+                                           : to_shape(box.start) > to_shape(largest->start))) {
+        return;
+      }
       largest = box;
       largest_size = size;
     });

@@ -15,9 +15,11 @@ double volume(const Dims& shape);
 /// The same of the part that lies within `bounds`.
 double volume(const Dims& shape, const Dims& bounds);
 
+using BoxVisitor = FunctionRef<void(const Region&)>;
+
 /// Visits the part within the array of each chunk that is present, inner chunks of shards too.
-void for_each_stored_box(const ArrayState& array, const Job& job,
-                         FunctionRef<void(const Region&)> visit);
+/// The calls come one at a time, in any order.
+void for_each_stored_box(const ArrayState& array, const Job& job, BoxVisitor visit);
 
 struct StoredValues {
   double elements = 0;
@@ -25,8 +27,11 @@ struct StoredValues {
   double stored_elements = 0;
   /// What an element takes in memory. For strings it is that of the largest chunk.
   double element_bytes = 0;
+  bool is_listed = true;
+  /// Of the places and stored sizes of the chunks.
+  std::uint64_t digest = 0;
 
-  bool has_absent_chunks() const { return stored_elements < elements; }
+  bool may_lack_chunks() const { return !is_listed || stored_elements < elements; }
   /// Whether listing the chunks is cheaper than trying each.
   bool is_sparse() const { return stored_elements < elements / 2; }
 };

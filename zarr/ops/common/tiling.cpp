@@ -1,7 +1,6 @@
 #include "zarr/ops/common/tiling.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -11,11 +10,6 @@ namespace omnizarr {
 namespace {
 
 using Lengths = std::vector<std::int64_t>;
-
-/// The least common multiple, or nothing beyond 2^63 - 1.
-std::optional<std::int64_t> common_multiple(std::int64_t a, std::int64_t b) {
-  return checked_product({a / std::gcd(a, b), b});
-}
 
 /// The lengths that are worth trying for a tile along one axis, in ascending order.
 Lengths candidate_lengths(const TileRequest& request, std::size_t axis) {
@@ -116,21 +110,11 @@ class TileSearch {
   Dims tile_;
 };
 
-Dims longer_of(const Dims& a, Dims b) {
-  for (std::size_t axis = 0; axis < a.size(); ++axis) b[axis] = std::max(a[axis], b[axis]);
-  return b;
-}
-
-/// Steps to the next index in C order. Returns false after the last.
-bool step_index(Dims& index, const Dims& counts) {
-  for (std::size_t axis = index.size(); axis-- > 0;) {
-    if (++index[axis] < counts[axis]) return true;
-    index[axis] = 0;
-  }
-  return false;
-}
-
 }  // namespace
+
+std::optional<std::int64_t> common_multiple(std::int64_t a, std::int64_t b) {
+  return checked_product({a / std::gcd(a, b), b});
+}
 
 double reads_per_chunk(const Dims& shape, const Dims& tile, const Dims& chunk) {
   double reads = 1;
@@ -156,132 +140,6 @@ Dims choose_tile(const TileRequest& request, FunctionRef<bool(const Dims&)> fits
     search.enlarge(false);
   }
   return search.tile();
-}
-
-Tiles::Tiles(const Dims& shape, const Dims& tile, const Dims& stored)
-    : shape_(shape),
-      tiles_(ChunkGrid::regular(tile)),
-      units_(ChunkGrid::regular(longer_of(tile, stored))) {}
-
-void Tiles::include_all() {
-  all_ = true;
-  unit_count_ =
-      volume(shape_) == 0 ? 0 : static_cast<std::uint64_t>(product(units_.chunk_counts(shape_)));
-}
-
-void Tiles::include(const Region& box) {
-  if (shape_.empty()) return include_all();
-  const ChunkWalk walk(tiles_, shape_, box);
-  for (std::uint64_t position = 0; position < walk.size(); ++position) {
-    const Dims tile = walk[position].index;
-    const Dims origin = tiles_.origin_of(tile);
-    for (std::size_t axis = 0; axis < shape_.size(); ++axis)
-      rows_.push_back(units_.axes[axis].chunk_of(origin[axis]));
-    rows_.insert(rows_.end(), tile.begin(), tile.end());
-  }
-  // Many boxes may touch the same tiles, so the repeats are dropped now and then.
-  constexpr std::size_t least_to_sort = 1 << 16;
-  if (rows_.size() > 2 * sorted_size_ + least_to_sort) sort_rows();
-}
-
-void Tiles::sort_rows() {
-  const std::size_t width = row_width();
-  std::vector<const std::int64_t*> order;
-  order.reserve(rows_.size() / width);
-  for (std::size_t at = 0; at < rows_.size(); at += width) order.push_back(&rows_[at]);
-  std::sort(order.begin(), order.end(), [width](const std::int64_t* a, const std::int64_t* b) {
-    return std::lexicographical_compare(a, a + width, b, b + width);
-  });
-  std::vector<std::int64_t> sorted;
-  const std::int64_t* previous = nullptr;
-  for (const std::int64_t* row : order) {
-    if (previous == nullptr || !std::equal(row, row + width, previous))
-      sorted.insert(sorted.end(), row, row + width);
-    previous = row;
-  }
-  rows_ = std::move(sorted);
-  sorted_size_ = rows_.size();
-}
-
-void Tiles::seal() {
-  if (all_ || rows_.empty()) return;
-  sort_rows();
-  const std::size_t count = rows_.size() / row_width();
-  for (std::size_t row = 0; row < count; ++row) {
-    if (row == 0 || index_in(row, 0) != index_in(row - 1, 0)) unit_rows_.push_back(row);
-  }
-  unit_count_ = unit_rows_.size();
-  unit_rows_.push_back(count);
-}
-
-Dims Tiles::index_in(std::size_t row, std::size_t half) const {
-  Dims index(shape_.size(), 0);
-  std::copy_n(&rows_[row * row_width() + half * index.size()], index.size(), index.begin());
-  return index;
-}
-
-Region Tiles::box_of(const ChunkGrid& grid, const Dims& index) const {
-  return Region::box(grid.origin_of(index), grid.cut_of(index, shape_));
-}
-
-Dims Tiles::largest() const { return tiles_.cut_of(Dims(shape_.size(), 0), shape_); }
-
-Region Tiles::unit(std::uint64_t position) const {
-  return box_of(units_,
-                all_ ? unravel(static_cast<std::int64_t>(position), units_.chunk_counts(shape_))
-                     : index_in(unit_rows_[position], 0));
-}
-
-void Tiles::for_each_tile(std::uint64_t unit_position,
-                          FunctionRef<void(const Region&)> visit) const {
-  if (all_) {
-    const ChunkWalk walk(tiles_, shape_, unit(unit_position));
-    for (std::uint64_t position = 0; position < walk.size(); ++position)
-      visit(box_of(tiles_, walk[position].index));
-    return;
-  }
-  for (std::size_t row = unit_rows_[unit_position]; row < unit_rows_[unit_position + 1]; ++row)
-    visit(box_of(tiles_, index_in(row, 1)));
-}
-
-void Tiles::for_each_gap(FunctionRef<bool(const Region&)> visit) const {
-  if (all_ || volume(shape_) == 0) return;
-  const Dims counts = units_.chunk_counts(shape_);
-  Dims index(shape_.size(), 0);
-  std::uint64_t included = 0;
-  do {
-    if (included < unit_count_ && index == index_in(unit_rows_[included], 0)) {
-      ++included;
-    } else if (!visit(box_of(units_, index))) {
-      return;
-    }
-  } while (step_index(index, counts));
-}
-
-void run_workers(const Scheduler& scheduler, unsigned workers, std::uint64_t count,
-                 FunctionRef<void(NextUnit)> work) {
-  std::atomic<std::uint64_t> taken = 0;
-  const auto next = [&]() -> std::optional<std::uint64_t> {
-    const std::uint64_t position = taken++;
-    return position < count ? std::optional(position) : std::nullopt;
-  };
-  scheduler.parallel_for(std::min<std::uint64_t>(workers, count), [&](std::uint64_t /*worker*/) {
-    try {
-      work(next);
-    } catch (...) {
-      taken = count;
-      throw;
-    }
-  });
-}
-
-void Progress::advance(double bytes) {
-  if (!listener_) return;
-  constexpr double most = 0x1p63;
-  const std::lock_guard lock(mutex_);
-  done_ = std::min(done_ + bytes, total_);
-  listener_(static_cast<std::uint64_t>(std::min(done_, most)),
-            static_cast<std::uint64_t>(std::min(total_, most)));
 }
 
 }  // namespace omnizarr

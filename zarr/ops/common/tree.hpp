@@ -8,25 +8,36 @@
 
 namespace omnizarr {
 
+inline bool is_zarr(Format format) { return format == Format::v2 || format == Format::v3; }
+
+/// Where the names of a group's members come from.
+enum class Members { listed, consolidated, unknown };
+
 struct TreeNode {
   std::string path;  ///< Below the root, which has "".
   NodePtr node;
   /// One of the two is there.
   std::optional<Array> array;
   std::optional<Group> group;
+  Members members = Members::listed;
 
   HandleBase& handle() const;
   std::string attributes_text() const { return node->attributes_text(handle().quirks); }
 };
 
-/// Options under which the store itself says what is in a hierarchy, if it can: consolidated
-/// metadata may be out of date.
-OpenOptions options_for_tree(const std::string& path, const Context& context);
+/// Each group comes ahead of its members.
+using Tree = std::vector<TreeNode>;
 
-/// Each group comes ahead of its members, which are sorted by name.
-std::vector<TreeNode> open_tree(const NodePtr& root, const OpenOptions& options);
+/// Members are sorted by name.
+Tree open_tree(const NodePtr& root, const OpenOptions& options);
+/// The store itself says what is in the hierarchy, if it can: consolidated metadata may be stale.
+Tree open_tree(const Location& root, const Context& context);
+
+/// Throws Errc::unsupported if the group's members are unknown.
+void require_known_members(const TreeNode& node);
 
 /// Adds the quirks met so far to `quirks`, which has one entry per kind.
-void collect_quirks(const std::vector<TreeNode>& tree, std::vector<Quirk>& quirks);
+void collect_quirks(const Tree& tree, std::vector<Quirk>& quirks);
+void add_quirk(Quirk quirk, std::vector<Quirk>& quirks);
 
 }  // namespace omnizarr

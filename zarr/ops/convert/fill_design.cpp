@@ -69,16 +69,16 @@ class FillDesigner {
     if (!element) {
       // An absent chunk of the source is then refused when it is read.
       warn_(fmt::format("dropped the fill value, which {} cannot hold", type_.name()));
-      return {is_v2 ? "null" : zero, survey_.has_absent_chunks()};
+      return {is_v2 ? "null" : zero, survey_.may_lack_chunks()};
     }
     if (fill.is_stated()) return {text_of(*element)};
     // Only v2 leaves absent chunks undefined; HDF5 and the others mean zeros.
     const bool is_undefined = source_format_ == Format::v2;
-    if (!is_v2 && is_undefined && survey_.has_absent_chunks())
+    if (!is_v2 && is_undefined && survey_.may_lack_chunks())
       warn_("the source states no fill value, and v3 needs one; absent chunks read as " + zero);
     if (!is_v2 || is_undefined) return {is_v2 ? "null" : zero};
     if (!labels_.names_every_axis() || !can_store_absent_chunks()) return {zero};
-    return {"null", survey_.has_absent_chunks()};
+    return {"null", survey_.may_lack_chunks()};
   }
 
   void set_mask_attribute(const Element& mask) {
@@ -113,7 +113,7 @@ class FillDesigner {
     if (!changes) return kept;
     warn_(fmt::format("changed the fill value from {} to {}, since in v2 xarray masks it",
                       kept.text, wanted));
-    return {wanted, survey_.has_absent_chunks()};
+    return {wanted, survey_.may_lack_chunks()};
   }
 
   const ArrayMetadata& source_;

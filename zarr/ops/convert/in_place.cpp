@@ -19,11 +19,13 @@ namespace {
               node.node->location().shown);
 }
 
-NodePtr open_v2_root(const std::string& path) {
-  const Location location = locate(path, Mode::read);
+NodePtr open_v2_root(const std::string& path, const OpenOptions& options) {
+  const Location location = locate(path, Mode::read, options.context);
   NodePtr root = find_zarr_node(location, Format::v2, false);
-  if (!root) root = open_node(path, {.consolidated = false});
-  if (root->format() != Format::v2) {
+  if (!root) root = open_node(location, options);
+  const bool is_nearly_done =
+      root->format() == Format::v3 && has_document(location, v2_attributes_name);
+  if (root->format() != Format::v2 && !is_nearly_done) {
     throw Error(Errc::unsupported, "only Zarr v2 is converted in place, and this is not v2",
                 location.shown);
   }
@@ -53,7 +55,7 @@ class Migration {
   Migration(const std::string& path, ConvertOptions options)
       : options_(as_v3(std::move(options))),
         opening_{.consolidated = false, .context = options_.context},
-        tree_(open_tree(open_v2_root(path), opening_)),
+        tree_(open_tree(open_v2_root(path, opening_), opening_)),
         rules_(DesignRules::of(tree_, options_)) {}
 
   ConvertReport run() {
@@ -71,7 +73,8 @@ class Migration {
     }
     for (std::size_t number = tree_.size(); number-- > 0;) {
       const Location& location = tree_[number].node->location();
-      for (const std::string_view name : {".zarray", ".zgroup", ".zattrs", ".zmetadata"})
+      // A run that goes on must find a v2 node with its attributes, or none.
+      for (const std::string_view name : {".zmetadata", ".zarray", ".zgroup", ".zattrs"})
         location.store->erase(location.key(name), {.durable = options_.durable});
     }
     return std::move(report_);
@@ -84,6 +87,8 @@ class Migration {
       fail(Errc::invalid_argument,
            "in place, only the format changes, from 2 to 3; another layout needs a destination");
     }
+    if (options.part || options.finish_parts)
+      fail(Errc::invalid_argument, "in place, only metadata changes, so there are no parts");
     options.format = Format::v3;
     return options;
   }

@@ -12,13 +12,18 @@ namespace {
 constexpr double mebibyte = 1 << 20;
 /// The rest is left for the allocator's slack and the codecs' own state.
 constexpr double usable_share = 0.875;
+constexpr double share_for_shards = 0.25;
 /// Each is an open file.
 constexpr double most_open_shards = 256;
 
 struct Limits {
   double bytes;
   unsigned threads;
+  /// The most that are worth having in flight; 0 between local files.
+  unsigned requests;
   bool sparse;
+  /// The shape of the largest portion.
+  Dims extent;
 };
 
 class PassPlanner {
@@ -27,7 +32,7 @@ class PassPlanner {
   PassPlanner(const ReadCost& read, const ArrayMetadata& output, double element_bytes,
               double tile_element_bytes, const Limits& limits)
       : read_(read),
-        shape_(output.shape),
+        shape_(limits.extent),
         grid_(OutputGrid::of(output)),
         limits_(limits),
         element_bytes_(element_bytes),
@@ -80,9 +85,12 @@ class PassPlanner {
   }
 
   Pass with_threads(unsigned threads) const {
-    const double room = limits_.bytes - threads * thread_bytes_;
+    const double spare = limits_.bytes - threads * thread_bytes_ - worker_bytes(grid_.piece);
+    const auto width = static_cast<unsigned>(std::clamp<double>(
+        threads + spare / 2 / thread_bytes_, threads, std::max(threads, limits_.requests)));
+    const double room = limits_.bytes - width * thread_bytes_;
     const double shared_bytes = grid_.sharding != nullptr ? 4 * threads * piece_bytes_ : 0;
-    const double ample_bytes = std::max(std::min(4 * mebibyte, room / threads), shared_bytes);
+    const double ample_bytes = std::max(std::min(4 * mebibyte, room / width), shared_bytes);
     Pass pass{.tile = choose_tile({shape_,
                                    grid_.piece,
                                    grid_.stored,
@@ -93,11 +101,12 @@ class PassPlanner {
                                     return worker_bytes(tile) <= room &&
                                            open_shards(tile) <= most_open_shards;
                                   }),
-              .threads = threads};
+              .threads = threads,
+              .width = width};
     pass.workers = static_cast<unsigned>(
         std::clamp<double>(std::min(room / std::max(worker_bytes(pass.tile), 1.0),
                                     most_open_shards / std::max(open_shards(pass.tile), 1.0)),
-                           1, threads));
+                           1, width));
     // The shards of a tile are written side by side; with few of them, each must feed more threads.
     // Workers share the threads only while there are units for all, so each counts on its own.
     const double units = std::ceil(
@@ -105,7 +114,7 @@ class PassPlanner {
     const double side_by_side =
         std::clamp<double>(units, 1, pass.workers) * shards_touched(pass.tile);
     pass.batch = static_cast<std::uint64_t>(
-        std::max({1.0, batch_bytes_ / piece_bytes_, 2 * threads / side_by_side}));
+        std::max({1.0, batch_bytes_ / piece_bytes_, 2 * width / side_by_side}));
     pass.reads_per_chunk = reads_per_chunk(shape_, pass.tile, read_.unit);
     return pass;
   }
@@ -183,7 +192,7 @@ void spill_if_cheaper(const ArrayMetadata& source, const ReadCost& read, const S
   if (plan.pass.reads_per_chunk <= 1 + cost_of_writing + cost_of_reading_back) return;
   const double element_bytes = survey.element_bytes;
   const Dims chunks =
-      spill_chunks(source.shape, read.unit, plan.pass.tile, limits.bytes / 2 / element_bytes);
+      spill_chunks(limits.extent, read.unit, plan.pass.tile, limits.bytes / 2 / element_bytes);
   ArrayMetadata spill = spill_array(
       source, chunks, std::min(4 * mebibyte, limits.bytes / 32) / element_bytes, context);
   const ReadCost read_back = read_cost(spill, element_bytes);
@@ -213,19 +222,26 @@ OutputGrid OutputGrid::of(const ArrayMetadata& array) {
 }
 
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
-                           const ArrayState& output, bool stores_absent_chunks,
+                           const ArrayState& output, const Division& division,
                            const ConvertOptions& options) {
   const DataType& type = output.metadata.type();
   const double element_bytes =
       type.is_variable_length() ? survey.element_bytes : static_cast<double>(type.size());
   TransferPlan plan{.transplant = possible_transplant(source, output),
-                    .sparse = survey.is_sparse() && !stores_absent_chunks};
-  plan.bytes = (plan.sparse ? survey.stored_elements : survey.elements) * element_bytes;
+                    .element_bytes = element_bytes};
   plan.pass.tile = OutputGrid::of(output.metadata).stored;
-  if (plan.bytes == 0) return plan;
+  if (division.whole().elements == 0) return plan;
 
-  const Limits limits{usable_share * static_cast<double>(options.memory_bytes),
-                      Access::of(options.context).scheduler.threads(), plan.sparse};
+  const auto memory = static_cast<double>(options.memory_bytes);
+  const unsigned output_requests = output.chunks->concurrent_requests();
+  const bool holds_shards =
+      output_requests != 0 && OutputGrid::of(output.metadata).sharding != nullptr;
+  const double share = usable_share - (holds_shards ? share_for_shards : 0);
+  if (holds_shards) plan.shard_bytes = static_cast<std::uint64_t>(share_for_shards * memory);
+  const Limits limits{share * memory, Access::of(options.context).scheduler.threads(),
+                      std::max(source.chunks->concurrent_requests(), output_requests),
+                      division.is_sparse(),
+                      division.is_sparse() ? output.metadata.shape : division.cell()};
   const ReadCost read = read_cost(source.metadata, survey.element_bytes);
   const bool copies = plan.transplant != Transplant::none;
   const PassPlanner planner(read, output.metadata, element_bytes, copies ? 0 : element_bytes,
@@ -238,7 +254,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                     "but the cap is {:.4g} MiB; raise it, or ask for smaller chunks",
                     to_string(source.metadata.read_chunk_shape()),
                     to_string(OutputGrid::of(output.metadata).piece),
-                    std::ceil(planner.least_bytes() / usable_share / mebibyte),
+                    std::ceil(planner.least_bytes() / share / mebibyte),
                     static_cast<double>(options.memory_bytes) / mebibyte),
         source.node->location().shown);
   }

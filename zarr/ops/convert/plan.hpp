@@ -2,6 +2,7 @@
 #pragma once
 
 #include "omnizarr/convert.hpp"
+#include "zarr/ops/common/division.hpp"
 #include "zarr/ops/convert/design.hpp"
 
 namespace omnizarr {
@@ -22,6 +23,8 @@ struct OutputGrid {
 struct Pass {
   Dims tile;
   unsigned threads = 1;
+  /// How many chunks are under way at once: more than `threads` where most wait for a server.
+  unsigned width = 1;
   /// How many tiles are in memory at once.
   unsigned workers = 1;
   /// How many inner chunks of one shard are encoded before they are written out.
@@ -33,19 +36,19 @@ enum class Transplant { none, same_bytes, zlib_to_gzip };
 
 struct TransferPlan {
   Transplant transplant = Transplant::none;
-  /// Only the tiles that the source has chunks in are visited.
-  bool sparse = false;
-  /// A temporary array, which `spill_pass` writes and `pass` then reads in place of the source.
+  /// A temporary array, which `spill_pass` writes and `pass` then reads in place of the source. Its
+  /// shape is set for each portion.
   std::optional<ArrayMetadata> spill{};
   Pass spill_pass{};
   Pass pass{};
-  /// The bytes of elements that each pass moves.
-  double bytes = 0;
+  double element_bytes = 0;
+  /// The memory for unfinished shards, where the output is not a folder.
+  std::uint64_t shard_bytes = 0;
 };
 
 /// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory_bytes`.
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
-                           const ArrayState& output, bool stores_absent_chunks,
+                           const ArrayState& output, const Division& division,
                            const ConvertOptions& options);
 
 }  // namespace omnizarr

@@ -1,7 +1,9 @@
-// Storing the chunks of a new array in a local folder. Each file appears whole, so one that is
-// there need not be made again. A shard goes to its file as it is encoded, and so may be far larger
-// than memory.
+// Storing the chunks of a new array. Each appears whole, so one that is there need not be made
+// again. A shard may be far larger than memory: in a folder it goes to its file as it is encoded,
+// and for any other store it waits in a temporary file once the memory for shards is used up.
 #pragma once
+
+#include <atomic>
 
 #include "zarr/ops/convert/plan.hpp"
 #include "zarr/store/file.hpp"
@@ -11,8 +13,9 @@ namespace omnizarr {
 /// Any thread may call any member.
 class ChunkSink {
  public:
-  /// `array` must outlive the sink.
-  ChunkSink(const ArrayMetadata& array, const std::string& folder, bool durable);
+  /// `array` must outlive the sink. Unfinished shards may take `shard_bytes` of memory in all.
+  ChunkSink(const ArrayMetadata& array, const Location& location, bool durable,
+            std::uint64_t shard_bytes = 0);
 
   const ArrayMetadata& array() const { return array_; }
   const OutputGrid& grid() const { return grid_; }
@@ -20,24 +23,27 @@ class ChunkSink {
   const KeyedChunks& chunks() const { return chunks_; }
 
   /// Whether every stored chunk that `box` touches is there.
-  bool has_all(const Region& box) const;
+  bool has_all(const Region& box, const Job& job) const;
   void put(const Dims& index, const Parts& parts) const;
 
  private:
   friend class ShardWriter;
-  std::string path_of(const Dims& index) const { return folder_ + "/" + array_.keys.key(index); }
 
   const ArrayMetadata& array_;
   OutputGrid grid_;
-  std::string folder_;
+  std::optional<std::string> folder_;
   bool durable_;
   KeyedChunks chunks_;
+  mutable std::atomic<std::int64_t> spare_bytes_;
 };
 
 /// One shard. It stays absent unless an inner chunk is added and finish() is called.
 class ShardWriter {
  public:
-  ShardWriter(const ChunkSink& sink, const Dims& index) : sink_(sink), path_(sink.path_of(index)) {}
+  ShardWriter(const ChunkSink& sink, const Dims& index) : sink_(sink), index_(index) {}
+  ShardWriter(const ShardWriter&) = delete;
+  ShardWriter& operator=(const ShardWriter&) = delete;
+  ~ShardWriter() { release_memory(); }
 
   struct InnerChunk {
     std::int64_t position = 0;  ///< In C order.
@@ -48,14 +54,21 @@ class ShardWriter {
 
  private:
   void start();
-  void seek(std::uint64_t offset);
+  void append(const Parts& parts);
+  void release_memory();
+  void finish_file(const Bytes& index);
+  void finish_value(const Bytes& index);
+  const Sharding& sharding() const { return *sink_.grid().sharding; }
 
   const ChunkSink& sink_;
-  std::string path_;
-  std::optional<TemporaryFile> file_;
-  /// An offset and a length for each inner chunk.
+  const Dims index_;
+  /// An offset and a length for each inner chunk. Empty until the first is added.
   std::vector<std::uint64_t> entries_;
   std::uint64_t size_ = 0;
+  // The inner chunks are in one of these three.
+  std::optional<TemporaryFile> file_;
+  Parts held_;
+  File overflow_;
 };
 
 }  // namespace omnizarr

@@ -4,8 +4,10 @@
 
 #include "zarr/array/delivery.hpp"
 #include "zarr/array/writer.hpp"
+#include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/convert/sink.hpp"
 #include "zarr/ops/convert/transplant.hpp"
+#include "zarr/store/draft_folder.hpp"
 
 namespace omnizarr {
 namespace {
@@ -13,13 +15,15 @@ namespace {
 struct Input {
   const ArrayMetadata& array;
   const ChunkSource& chunks;
+  /// What is added to a position in the output to get that in the input.
+  Dims shift;
 };
 
 /// One pass under way.
 class Sweep {
  public:
-  Sweep(const Input& input, const ChunkSink& sink, const Pass& pass, const Transfer& transfer,
-        const ConvertOptions& options)
+  Sweep(const Input& input, const ChunkSink& sink, const Pass& pass, const Portion& portion,
+        const Transfer& transfer, const ConvertOptions& options)
       : input_(input),
         sink_(sink),
         pass_(pass),
@@ -27,29 +31,26 @@ class Sweep {
         source_(Access::of(transfer.source).state()),
         type_(sink.array().type()),
         cast_(options.cast),
+        resumes_(options.resume),
+        bytes_(portion.elements * transfer.plan.element_bytes),
         job_{Access::of(transfer.source).job(*source_, options.stop)},
-        tiles_(input.array.shape, pass.tile, sink.grid().stored) {
-    if (pass.threads < job_.scheduler.threads())
-      job_.scheduler = Scheduler(pass.threads, Access::of(options.context).options.executor);
+        tiles_(portion, pass.tile, sink.grid().stored) {
+    job_.scheduler =
+        Access::of(options.context).scheduler.narrowed(pass.threads).widened(pass.width);
+    job_.has_latency = input.chunks.concurrent_requests() != 0;
     if (transfer.plan.transplant != Transplant::none)
       transplanter_.emplace(*source_, transfer.plan.transplant, job_);
-    if (transfer.plan.sparse) {
-      for_each_stored_box(*source_, job_, [&](const Region& box) { tiles_.include(box); });
-      tiles_.seal();
-    } else {
-      tiles_.include_all();
-    }
   }
 
   void run(Progress& progress) {
-    const double unit_bytes = transfer_.plan.bytes / static_cast<double>(tiles_.unit_count());
+    const double unit_bytes = bytes_ / static_cast<double>(tiles_.unit_count());
     run_workers(job_.scheduler, pass_.workers, tiles_.unit_count(), [&](NextUnit next) {
       std::optional<Elements> memory;
       if (!transplanter_) memory.emplace(type_, tiles_.largest());
       while (const auto unit = next()) {
         job_.check_stop();
         const Region box = tiles_.unit(*unit);
-        if (transfer_.resumes && sink_.has_all(box)) {
+        if (resumes_ && sink_.has_all(box, job_)) {
           progress.advance(unit_bytes);
           continue;
         }
@@ -81,7 +82,8 @@ class Sweep {
   }
 
   void read(const Region& box, const View& to) const {
-    read_region(input_.array, input_.chunks, box, {to, type_, cast_}, job_);
+    read_region(input_.array, input_.chunks, Region::box(sum(box.start, input_.shift), box.count),
+                {to, type_, cast_}, job_);
   }
 
   Parts encode(const View& elements) {
@@ -123,8 +125,8 @@ class Sweep {
     job_.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
       job_.check_stop();
       const ChunkPiece stored = walk[position];
-      if (transfer_.resumes &&
-          sink_.has_all(Region::box(sum(tile.start, stored.offset), stored.region.count))) {
+      if (resumes_ &&
+          sink_.has_all(Region::box(sum(tile.start, stored.offset), stored.region.count), job_)) {
         return;
       }
       if (sink_.grid().sharding == nullptr)
@@ -166,6 +168,8 @@ class Sweep {
   const std::shared_ptr<const ArrayState> source_;
   const DataType& type_;
   const Cast cast_;
+  const bool resumes_;
+  const double bytes_;
   WriteJob job_;
   Tiles tiles_;
   std::optional<Transplanter> transplanter_;
@@ -173,38 +177,75 @@ class Sweep {
   std::atomic<std::uint64_t> encoded_ = 0;
 };
 
+/// A temporary array that holds one portion of the source, from its own origin on.
+class Spill {
+ public:
+  Spill(const Transfer& transfer, const Portion& portion, const ConvertOptions& options)
+      : array_(*transfer.plan.spill), folder_(transfer.spill_folder) {
+    array_.shape = portion.box.count;
+    if (!transfer.owns_spill_folder) {
+      folder_ = temporary_path_for(folder_ + "/spill");
+      pending_.emplace();
+      own_folder_.emplace(folder_, folder_);
+    }
+    // A run that resumes with other memory may spill in other chunks.
+    location_ = {directory_store(folder_ + "/" + to_string(array_.grid.largest_chunk())), "",
+                 folder_};
+    sink_.emplace(array_, location_, options.durable && transfer.owns_spill_folder);
+  }
+
+  const ChunkSink& sink() const { return *sink_; }
+  bool is_complete() const { return location_.store->get("complete").has_value(); }
+  void mark_complete() const { location_.store->set("complete", {}); }
+  void remove() const { remove_tree(folder_); }
+
+ private:
+  ArrayMetadata array_;
+  std::string folder_;
+  std::optional<PendingRemoval> pending_;
+  std::optional<LockedFolder> own_folder_;
+  Location location_;
+  std::optional<ChunkSink> sink_;
+};
+
 }  // namespace
 
-void run_transfer(const Transfer& transfer, const ConvertOptions& options, Progress& progress,
-                  ConvertedArray& result) {
+void run_transfer(const Transfer& transfer, const Portion& portion, const ConvertOptions& options,
+                  Progress& progress, ConvertedArray& result) {
+  if (portion.elements == 0) return;
   const TransferPlan& plan = transfer.plan;
-  if (plan.bytes == 0) return;
-  const auto state = Access::of(transfer.source).state();
-  const Input source{state->metadata, *state->chunks};
-  const ChunkSink sink(transfer.output, transfer.folder, options.durable);
+  const auto source = Access::of(transfer.source).state();
+  const ChunkSink sink(transfer.output, transfer.location, options.durable, plan.shard_bytes);
   const auto write_output = [&](const Input& input) {
-    Sweep sweep(input, sink, plan.pass, transfer, options);
+    Sweep sweep(input, sink, plan.pass, portion, transfer, options);
     sweep.run(progress);
-    result.chunks_copied = sweep.copied();
-    result.chunks_encoded = sweep.encoded();
+    result.chunks_copied += sweep.copied();
+    result.chunks_encoded += sweep.encoded();
   };
-  if (plan.spill) {
-    // A run that resumes with other memory may spill in other chunks.
-    const std::string folder =
-        transfer.spill_folder + "/" + to_string(plan.spill->grid.largest_chunk());
-    const ChunkSink spill(*plan.spill, folder, options.durable);
-    const std::shared_ptr<Store> store = directory_store(folder);
-    if (store->get("complete")) {
-      progress.advance(plan.bytes);
-    } else {
-      Sweep(source, spill, plan.spill_pass, transfer, options).run(progress);
-      store->set("complete", {});
-    }
-    write_output({*plan.spill, spill.chunks()});
-  } else {
-    write_output(source);
+  const Region& box = portion.box;
+  if (!plan.spill)
+    return write_output({source->metadata, *source->chunks, Dims(box.start.size(), 0)});
+
+  const double bytes = portion.elements * plan.element_bytes;
+  if (options.resume && !portion.stored &&
+      sink.has_all(box, Access::of(transfer.source).job(*source, options.stop))) {
+    return progress.advance(2 * bytes);
   }
-  remove_tree(transfer.spill_folder);
+  const Spill spill(transfer, portion, options);
+  if (spill.is_complete()) {
+    progress.advance(bytes);
+  } else {
+    // Only a dense portion starts anywhere but at the origin.
+    const Portion shifted{Region::whole(box.count), box.count, portion.stored, portion.elements};
+    Sweep({source->metadata, *source->chunks, box.start}, spill.sink(), plan.spill_pass, shifted,
+          transfer, options)
+        .run(progress);
+    spill.mark_complete();
+  }
+  Dims back = box.start;
+  for (std::int64_t& offset : back) offset = -offset;
+  write_output({spill.sink().array(), spill.sink().chunks(), back});
+  spill.remove();
 }
 
 }  // namespace omnizarr

@@ -1,7 +1,7 @@
 // Carrying out a TransferPlan.
 #pragma once
 
-#include "zarr/ops/common/tiling.hpp"
+#include "zarr/ops/common/crew.hpp"
 #include "zarr/ops/convert/plan.hpp"
 
 namespace omnizarr {
@@ -12,15 +12,16 @@ struct Transfer {
   const TransferPlan& plan;
   bool stores_absent_chunks;
   /// Where the output's chunks go.
-  std::string folder;
+  Location location;
   /// Where a spill goes. It is removed at the end.
   std::string spill_folder;
-  /// The folders hold what an earlier run of the same conversion left.
-  bool resumes;
+  /// No other process uses that folder, so a later run may take the spill up. Otherwise it goes to
+  /// a new folder in that one.
+  bool owns_spill_folder;
 };
 
-/// Counts the chunks in `result`.
-void run_transfer(const Transfer& transfer, const ConvertOptions& options, Progress& progress,
-                  ConvertedArray& result);
+/// Adds the chunks to the counts in `result`.
+void run_transfer(const Transfer& transfer, const Portion& portion, const ConvertOptions& options,
+                  Progress& progress, ConvertedArray& result);
 
 }  // namespace omnizarr

@@ -1,27 +1,12 @@
 #include "zarr/ops/convert/transplant.hpp"
 
 #include <libdeflate.h>
-#include <zstd.h>
 
 #include "core/blob.hpp"
+#include "zarr/ops/common/zstd_form.hpp"
 
 namespace omnizarr {
 namespace {
-
-/// Whether zstd is the last codec, but for a crc32c.
-bool has_outer_zstd(const CodecChain& codecs) {
-  auto last = codecs.descriptions().rbegin();
-  if (last->name == "crc32c") ++last;
-  return last->name == "zstd" || last->name == "numcodecs.zstd";
-}
-
-/// Several readers fail on a frame that does not state its size, and on more than one frame.
-bool is_one_sized_frame(const Bytes& encoded) {
-  constexpr std::size_t checksum_size = 4;
-  const std::size_t size = ZSTD_findFrameCompressedSize(encoded.data(), encoded.size());
-  return ZSTD_getFrameContentSize(encoded.data(), encoded.size()) < ZSTD_CONTENTSIZE_ERROR &&
-         ZSTD_isError(size) == 0 && size + checksum_size >= encoded.size();
-}
 
 /// The deflate stream of `zlib` (RFC 1950), which decodes to `plain`, in the wrapper of RFC 1952.
 Parts as_gzip(const Bytes& zlib, const Bytes& plain) {
@@ -44,7 +29,7 @@ Transplanter::Transplanter(const ArrayState& source, Transplant kind, const Job&
       sharding_(plain_sharding(*source.metadata.codecs)),
       codecs_(sharding_ != nullptr ? sharding_->inner_codecs() : *source.metadata.codecs),
       shape_(source.metadata.read_chunk_shape()),
-      starts_with_zstd_frame_(has_outer_zstd(codecs_)) {}
+      starts_with_zstd_frame_(ends_in_zstd(codecs_)) {}
 
 std::shared_ptr<const Transplanter::Shard> Transplanter::open_shard(const Dims& index) {
   const Shape key = to_shape(index);
@@ -61,7 +46,7 @@ std::shared_ptr<const Transplanter::Shard> Transplanter::open_shard(const Dims& 
   constexpr std::uint64_t most_spare = 32;
   const std::lock_guard lock(mutex_);
   if (open_shards_.size() >
-      job_.scheduler.threads() + std::min(most_spare, spare_bytes / first.length)) {
+      job_.scheduler.width() + std::min(most_spare, spare_bytes / first.length)) {
     open_shards_.clear();
   }
   return open_shards_[key] = shard;
@@ -99,7 +84,7 @@ std::optional<Parts> Transplanter::checked(const Bytes& encoded) const {
   } catch (const Error&) {
     return std::nullopt;
   }
-  if (!quirks.entries().empty() || (starts_with_zstd_frame_ && !is_one_sized_frame(encoded)))
+  if (!quirks.entries().empty() || (starts_with_zstd_frame_ && !odd_zstd_form(encoded).empty()))
     return std::nullopt;
   return kind_ == Transplant::zlib_to_gzip ? as_gzip(encoded, plain) : Parts{encoded};
 }

@@ -128,16 +128,18 @@ ValueComparison ElementComparer::compare(const Region& box, const std::byte* a, 
   return result;
 }
 
-void ElementComparer::merge(ValueComparison part, ValueComparison& total) const {
-  if (__builtin_add_overflow(total.differing, part.differing, &total.differing))
-    total.differing = std::numeric_limits<std::uint64_t>::max();
+void merge_comparison(ValueComparison part, ValueComparison& total, std::size_t max_listed) {
+  for (const auto count : {&ValueComparison::elements, &ValueComparison::differing}) {
+    if (__builtin_add_overflow(total.*count, part.*count, &(total.*count)))
+      total.*count = std::numeric_limits<std::uint64_t>::max();
+  }
   total.largest_error = std::max(total.largest_error, part.largest_error);
   if (part.first.empty()) return;
   std::move(part.first.begin(), part.first.end(), std::back_inserter(total.first));
   std::sort(
       total.first.begin(), total.first.end(),
       [](const ElementDifference& a, const ElementDifference& b) { return a.index < b.index; });
-  if (total.first.size() > options_.max_listed) total.first.resize(options_.max_listed);
+  if (total.first.size() > max_listed) total.first.resize(max_listed);
 }
 
 }  // namespace omnizarr

@@ -10,6 +10,9 @@ namespace omnizarr {
 /// Whether elements of the two types can be equal: numbers and numbers, text and text, and so on.
 bool are_comparable(const DataType& a, const DataType& b);
 
+/// Adds `part` to `total`.
+void merge_comparison(ValueComparison part, ValueComparison& total, std::size_t max_listed);
+
 /// Elements are as the caller of a read holds them.
 class ElementComparer {
  public:
@@ -24,8 +27,6 @@ class ElementComparer {
   /// The element at `position` in `box`.
   ElementDifference describe(const Region& box, std::int64_t position, const std::byte* a,
                              const std::byte* b) const;
-  /// Adds `part` to `total`, but for the count of `elements`.
-  void merge(ValueComparison part, ValueComparison& total) const;
 
  private:
   bool are_equal_numbers(const std::byte* a, const std::byte* b, double& largest_error) const;

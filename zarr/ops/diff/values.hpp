@@ -3,14 +3,16 @@
 
 #include "omnizarr/convert.hpp"
 #include "omnizarr/diff.hpp"
-#include "zarr/ops/common/survey.hpp"
-#include "zarr/ops/common/tiling.hpp"
+#include "zarr/ops/common/crew.hpp"
+#include "zarr/ops/common/division.hpp"
 
 namespace omnizarr {
 
 /// One of two arrays of the same shape, and the type that it is read as.
 struct DiffSide {
   DiffSide(const Array& array, const std::stop_token& stop);
+  /// With no listing of its chunks.
+  DiffSide(const Array& array, const std::stop_token& stop, const StoredValues& known);
 
   Array handle;
   std::shared_ptr<const ArrayState> state;
@@ -20,12 +22,21 @@ struct DiffSide {
   Cast cast = Cast::none;
 };
 
-/// The types are comparable. It advances `progress` by `bytes` in all.
-ValueComparison compare_values(const DiffSide& a, const DiffSide& b, const DiffOptions& options,
-                               Progress& progress, double bytes);
+/// What there is to compare. It refers to both sides.
+Terrain terrain_of(const DiffSide& a, const DiffSide& b);
+
+/// Compares the portions that this process claims. The types are comparable.
+ValueComparison compare_share(Crew& crew, const DiffSide& a, const DiffSide& b,
+                              const Division& division, const DiffOptions& options,
+                              Progress& progress);
 
 /// Throws Errc::corrupt_data unless `output` holds the elements of `source`, cast as `options` say.
+/// It advances `progress` by `bytes` in all.
 void verify_copy(const Array& source, const Array& output, const ConvertOptions& options,
                  Progress& progress, double bytes);
+/// The same for the cells of one portion. `survey` is that of the source.
+void verify_portion(const Array& source, const StoredValues& survey, const Array& output,
+                    const Portion& portion, const ConvertOptions& options, Progress& progress,
+                    double bytes);
 
 }  // namespace omnizarr

@@ -1,6 +1,4 @@
 // Decoding every chunk and inner chunk. Each is dropped once it is decoded.
-#include <zstd.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -9,6 +7,8 @@
 #include "core/buffer_pool.hpp"
 #include "zarr/array/range_merging.hpp"
 #include "zarr/array/reader.hpp"
+#include "zarr/ops/common/packet.hpp"
+#include "zarr/ops/common/zstd_form.hpp"
 #include "zarr/ops/validate/survey.hpp"
 
 namespace omnizarr {
@@ -24,26 +24,6 @@ struct Part {
   Dims cut;
   std::vector<Shape> inner_chunk{};
 };
-
-/// Whether the stored bytes start with a zstd stream.
-bool ends_in_zstd(const CodecChain& codecs) {
-  const std::vector<CodecDescription>& all = codecs.descriptions();
-  const auto last = std::find_if(all.rbegin(), all.rend(), [](const CodecDescription& codec) {
-    return codec.name != "crc32c";
-  });
-  return last != all.rend() && (last->name == "zstd" || last->name == "numcodecs.zstd");
-}
-
-/// What some readers cannot take of a zstd stream that decodes, or "".
-std::string_view odd_zstd_form(const Bytes& stream) {
-  constexpr std::size_t shortest_frame = 9;
-  const std::size_t frame = ZSTD_findFrameCompressedSize(stream.data(), stream.size());
-  if (ZSTD_isError(frame) != 0) return "";
-  if (stream.size() - frame >= shortest_frame) return "the chunk is several zstd frames";
-  const bool is_sized =
-      ZSTD_getFrameContentSize(stream.data(), stream.size()) != ZSTD_CONTENTSIZE_UNKNOWN;
-  return is_sized ? "" : "the zstd frame does not state its size";
-}
 
 /// The check of one stored chunk or shard.
 class ChunkCheck {
@@ -183,7 +163,11 @@ StoredChunk open_chunk(const SurveyedArray& array, const std::string& chunk,
 /// The chunks of all arrays as one sequence, so that many small arrays keep all threads busy.
 class ChunkLoop {
  public:
-  explicit ChunkLoop(Survey& survey) : survey_(survey), quirky_(survey.arrays.size()) {
+  ChunkLoop(Survey& survey, Crew& crew)
+      : survey_(survey),
+        crew_(crew),
+        progress_(crew.pool(survey.options.progress)),
+        quirky_(survey.arrays.size()) {
     for (const SurveyedArray& array : survey.arrays) {
       starts_.push_back(count_);
       count_ += array.chunks.size();
@@ -198,11 +182,19 @@ class ChunkLoop {
 
   void run() {
     const BufferReuse reuse;
-    job_.scheduler.parallel_for(count_, [&](std::uint64_t position) {
-      const auto array = static_cast<std::size_t>(
-          std::upper_bound(starts_.begin(), starts_.end(), position) - starts_.begin() - 1);
-      check(array, survey_.arrays[array].chunks[position - starts_[array]]);
-    });
+    constexpr std::uint64_t batches_per_process = 16;
+    const std::uint64_t batches = crew_.size() == 1 ? 1 : crew_.size() * batches_per_process;
+    const std::uint64_t batch = (count_ + batches - 1) / batches;
+    for (std::uint64_t first = 0; first < count_; first += batch) {
+      const std::uint64_t length = std::min(batch, count_ - first);
+      if (!crew_.claim(static_cast<double>(length))) continue;
+      job_.scheduler.parallel_for(length, [&](std::uint64_t item) {
+        const std::uint64_t position = first + item;
+        const auto array = static_cast<std::size_t>(
+            std::upper_bound(starts_.begin(), starts_.end(), position) - starts_.begin() - 1);
+        check(array, survey_.arrays[array].chunks[position - starts_[array]]);
+      });
+    }
     for (std::size_t array = 0; array < quirky_.size(); ++array) {
       plan_chunk_repair(survey_, survey_.arrays[array], std::move(quirky_[array].chunks),
                         quirky_[array].ids);
@@ -241,14 +233,15 @@ class ChunkLoop {
     ++report.arrays[array.summary].chunks_checked;
     ++report.chunks;
     report.chunk_bytes += stored.blob->size();
-    if (survey_.options.progress)
-      survey_.options.progress(report.chunk_bytes, survey_.listed_bytes);
+    if (progress_) progress_(report.chunk_bytes, survey_.listed_bytes);
     if (check.is_damaged() || check.quirk_ids().empty()) return;
     quirky_[number].chunks.push_back(chunk);
     quirky_[number].ids.insert(check.quirk_ids().begin(), check.quirk_ids().end());
   }
 
   Survey& survey_;
+  Crew& crew_;
+  const ProgressListener progress_;
   /// Each step has a log of its own; this one only completes the job.
   QuirkLog unused_quirks_{false, false};
   Job job_{Scheduler(), unused_quirks_};
@@ -260,6 +253,30 @@ class ChunkLoop {
 
 }  // namespace
 
-void check_chunks(Survey& survey) { ChunkLoop(survey).run(); }
+void check_chunks(Survey& survey, Crew& crew) {
+  ValidationReport& report = survey.report;
+  // What the metadata has, the leader knows already.
+  if (!crew.leads()) survey.findings.clear();
+  const std::vector<std::string> results = crew.gather([&] {
+    ChunkLoop(survey, crew).run();
+    if (crew.leads()) return std::string();
+    std::vector<std::uint64_t> counts;
+    counts.reserve(report.arrays.size());
+    for (const ArraySummary& array : report.arrays) counts.push_back(array.chunks_checked);
+    return packet_of(survey.findings.packet(), counts, report.chunk_bytes);
+  });
+  for (std::size_t rank = 1; rank < results.size(); ++rank) {
+    std::string findings;
+    std::vector<std::uint64_t> counts;
+    std::uint64_t bytes = 0;
+    (PacketReader(results[rank]))(findings, counts, bytes);
+    survey.findings.add_packet(findings);
+    report.chunk_bytes += bytes;
+    for (std::size_t array = 0; array < counts.size(); ++array) {
+      report.arrays.at(array).chunks_checked += counts[array];
+      report.chunks += counts[array];
+    }
+  }
+}
 
 }  // namespace omnizarr

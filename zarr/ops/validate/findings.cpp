@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "zarr/ops/common/packet.hpp"
 
 namespace omnizarr {
 namespace {
@@ -227,13 +228,52 @@ void Findings::record(const Subject& subject, Finding finding, Occurrence place)
   const bool by_node = !finding.readable && finding.id != finding_name(io_error);
   const std::string name =
       fmt::format("{} {} {}", finding.id, by_node ? subject.path : "", finding.spec);
+  add_to_group(name, std::move(finding), {std::move(place)});
+}
+
+void Findings::add_to_group(const std::string& name, Finding finding,
+                            std::vector<Occurrence> places) {
   const std::uint64_t count = std::exchange(finding.count, 0);
   const std::lock_guard lock(mutex_);
   Group& group = groups_.try_emplace(name, Group{std::move(finding)}).first->second;
   group.finding.count += count;
-  group.places.insert(std::move(place));
-  if (group.places.size() > std::max<std::size_t>(most_places_, 1)) {
+  for (Occurrence& place : places) group.places.insert(std::move(place));
+  while (group.places.size() > std::max<std::size_t>(most_places_, 1))
     group.places.erase(std::prev(group.places.end()));
+}
+
+void Findings::clear() {
+  const std::lock_guard lock(mutex_);
+  groups_.clear();
+}
+
+void packet_fields(auto& packet, Occurrence& place) {
+  packet(place.key, place.pointer, place.inner_chunk, place.message);
+}
+
+void packet_fields(auto& packet, Finding& finding) {
+  packet(finding.id, finding.severity, finding.readable, finding.spec, finding.remedy,
+         finding.count, finding.places);
+}
+
+std::string Findings::packet() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  std::vector<Finding> findings;
+  for (const auto& [name, group] : groups_) {
+    names.push_back(name);
+    findings.emplace_back(group.finding).places.assign(group.places.begin(), group.places.end());
+  }
+  return packet_of(names, findings);
+}
+
+void Findings::add_packet(std::string_view packet) {
+  std::vector<std::string> names;
+  std::vector<Finding> findings;
+  (PacketReader(packet))(names, findings);
+  for (std::size_t number = 0; number < names.size(); ++number) {
+    std::vector<Occurrence> places = std::exchange(findings.at(number).places, {});
+    add_to_group(names[number], std::move(findings[number]), std::move(places));
   }
 }
 

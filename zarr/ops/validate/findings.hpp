@@ -94,6 +94,11 @@ class Findings {
   /// The gravest first.
   std::vector<Finding> sorted() const;
 
+  void clear();
+  /// All of them, for add_packet() in another process.
+  std::string packet() const;
+  void add_packet(std::string_view packet);
+
  private:
   struct Group {
     Finding finding;
@@ -101,6 +106,7 @@ class Findings {
   };
 
   void record(const Subject& subject, Finding finding, Occurrence place);
+  void add_to_group(const std::string& name, Finding finding, std::vector<Occurrence> places);
 
   const std::size_t most_places_;
   mutable std::mutex mutex_;

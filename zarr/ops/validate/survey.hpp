@@ -50,7 +50,8 @@ void report_stray_key(Findings& findings, const Subject& subject, const std::str
                       std::string_view why);
 
 void list_chunks(Survey& survey, SurveyedArray& array);
-void check_chunks(Survey& survey);
+/// Decodes those that this process claims, and leaves in the leader's survey what all have found.
+void check_chunks(Survey& survey, Crew& crew);
 
 /// Finds legal forms that other implementations misread. `array` is null for a group.
 void check_portability(Findings& findings, const Node& node, const ArrayMetadata* array);

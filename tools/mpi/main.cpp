@@ -1,0 +1,40 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "core/scheduler.hpp"
+#include "tools/commands.hpp"
+#include "tools/console.hpp"
+#include "tools/mpi/rank_crew.hpp"
+
+namespace {
+
+/// Ranks that are not bound to cores of their own would each start a thread for every core.
+void share_cores(unsigned neighbours) {
+  const unsigned share = std::max(1U, std::thread::hardware_concurrency() / neighbours);
+  // With 1 there would be no requests in flight either.
+  const unsigned threads = std::max(2U, std::min(share, omnizarr::available_cores()));
+  setenv("OMNIZARR_THREADS", std::to_string(threads).c_str(), /*overwrite=*/0);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace omnizarr::cli;
+  RankCrew ranks(argc, argv);
+  share_cores(ranks.neighbours());
+  // mpirun stands between rank 0 and the terminal, and gives it a terminal for standard output.
+  set_console(!ranks.leads()               ? Console::silent
+              : isatty(STDOUT_FILENO) != 0 ? Console::always_shows_progress
+                                           : Console::usual);
+  CommandLine line("Converts, validates and compares Zarr on the ranks of an MPI job.",
+                   "Start it with mpirun or srun. --memory is for each rank.", "omnizarr-mpi");
+  add_convert(line, &ranks);
+  add_validate(line, &ranks);
+  add_diff(line, &ranks);
+  const int code = line.run({argv + 1, argv + argc});
+  // The first rank to end with a failure ends the job, and rank 0 may not have said why yet.
+  return ranks.leads() ? code : exit_done;
+}

@@ -1,0 +1,59 @@
+// The ranks of an MPI job as a crew. Rank 0 leads, and hands the next task to whoever asks, so
+// that a slow machine gets fewer.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <future>
+
+#include "zarr/ops/common/crew.hpp"
+
+namespace omnizarr::cli {
+
+/// MPI is initialized for as long as it lives. Only the thread that made it calls MPI: a step runs
+/// on another, so that rank 0 answers at once even while it works.
+class RankCrew final : public Crew {
+ public:
+  RankCrew(int& argc, char**& argv);
+  RankCrew(const RankCrew&) = delete;
+  RankCrew& operator=(const RankCrew&) = delete;
+  ~RankCrew() override;
+
+  unsigned size() const override { return static_cast<unsigned>(size_); }
+  bool leads() const override { return rank_ == 0; }
+  bool claim(double weight) override;
+  std::vector<std::string> gather(FunctionRef<std::string()> step) override;
+  ProgressListener pool(ProgressListener listener) override;
+
+  /// How many ranks run on this machine.
+  unsigned neighbours() const { return static_cast<unsigned>(neighbours_); }
+
+ private:
+  /// Each returns the packet of a step's outcome, or those of all ranks.
+  std::string follow(std::future<std::string>& step);
+  std::vector<std::string> serve(std::future<std::string>& step);
+
+  /// Waits a moment for the step to want a ticket, and returns whether it does.
+  bool is_asked();
+  void hand_over(std::int64_t ticket);
+
+  int rank_ = 0;
+  int size_ = 1;
+  int neighbours_ = 1;
+
+  /// The number of the task that claim() is next asked about, and of the one that this rank holds.
+  std::int64_t task_ = 0;
+  std::int64_t ticket_ = -1;
+  bool asking_ = false;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  /// In rank 0.
+  std::int64_t next_ticket_ = 0;
+
+  /// It is set before the total is.
+  ProgressListener listener_;
+  std::atomic<std::uint64_t> done_bytes_ = 0;
+  std::atomic<std::uint64_t> total_bytes_ = 0;
+};
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,34 @@
+// Receiving a body whose size the server chooses, in bounded memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "zarr/store/file.hpp"
+
+namespace omnizarr::remote {
+
+/// The largest body that is taken into memory without having been asked for by its size.
+inline constexpr std::uint64_t most_unasked_bytes = std::uint64_t{32} << 20;
+
+/// A larger body goes to a temporary file that has no name, and is mapped from there.
+class BodyReceiver {
+ public:
+  BodyReceiver(std::optional<std::uint64_t> declared_bytes, std::uint64_t expected_bytes);
+
+  /// Throws Errc::limit_exceeded for a body of no declared size that does not end.
+  void append(std::span<const std::byte> bytes);
+  std::uint64_t size() const { return size_; }
+  Bytes finish();
+
+ private:
+  void spill(std::span<const std::byte> bytes);
+
+  std::uint64_t most_in_memory_;
+  std::uint64_t most_;
+  std::uint64_t size_ = 0;
+  Buffer memory_;
+  File file_;
+};
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,86 @@
+#include "zarr/remote/http_store.hpp"
+
+#include "core/error.hpp"
+#include "zarr/remote/remote_blob.hpp"
+#include "zarr/remote/retry.hpp"
+#include "zarr/remote/s3_error.hpp"
+#include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
+
+namespace omnizarr::remote {
+namespace {
+
+class WebFile final : public Resource {
+ public:
+  WebFile(std::string url, Settings settings)
+      : url_(std::move(url)), settings_(std::move(settings)) {}
+
+  Response get(Request request) const override {
+    request.url = url_;
+    request.follows_redirects = true;
+    return send_with_retries(
+        settings_, [&] { return request; },
+        [](const Response& response) { return has_passing_status(response); });
+  }
+
+  // A bucket is often reached by a plain URL, and then says more than the status does.
+  bool means_absent(const Response& response) const override {
+    return response.status == 404 || (settings_.forbidden_as_absent && is_access_denied(response));
+  }
+
+  [[noreturn]] void refuse(const Response& response) const override {
+    if (is_access_denied(response)) fail_forbidden("");
+    const std::string code = S3Error::of(response).code;
+    fail(Errc::io, "the server answered with {}{}", status_text(response),
+         code.empty() ? "" : ": " + code);
+  }
+
+  bool may_transform() const override { return true; }
+
+ private:
+  std::string url_;
+  Settings settings_;
+};
+
+class HttpStore final : public RemoteStore {
+ public:
+  HttpStore(Url url, std::string root, Settings settings)
+      : url_(std::move(url)), root_(std::move(root)), settings_(std::move(settings)) {}
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
+    require_key(key);
+    std::string url =
+        fmt::format("{}://{}{}{}{}{}", url_.scheme, url_.user, url_.user.empty() ? "" : "@",
+                    url_.host, url_.path_of(root_ + std::string(key)), url_.query);
+    return open_resource(std::make_unique<WebFile>(std::move(url), settings_), describe(key),
+                         first);
+  }
+
+  void list(std::string_view prefix, const Visitor& /*visit*/) const override {
+    throw Error(Errc::unsupported,
+                "a web server cannot list its files; the members of a group there are known only "
+                "from consolidated metadata, which `omnizarr consolidate` adds",
+                describe(prefix));
+  }
+
+  unsigned concurrent_requests() const override { return settings_.requests; }
+  StoreTraits traits() const override { return {.concurrent_requests = settings_.requests}; }
+
+  std::string describe(std::string_view key) const override {
+    return url_.origin() + url_.path_of(root_ + std::string(key));
+  }
+
+ private:
+  const Url url_;
+  const std::string root_;
+  const Settings settings_;
+};
+
+}  // namespace
+
+std::shared_ptr<Store> make_http_store(const Url& url, const std::string& root,
+                                       const RemoteOptions& options) {
+  return std::make_shared<HttpStore>(url, root, Settings::from(options));
+}
+
+}  // namespace omnizarr::remote

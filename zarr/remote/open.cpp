@@ -1,0 +1,66 @@
+#include "zarr/remote/open.hpp"
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "zarr/array/handles.hpp"
+#include "zarr/store/location.hpp"
+
+#ifdef OMNIZARR_HAS_CURL
+#include "zarr/remote/http_store.hpp"
+#include "zarr/remote/s3_store.hpp"
+#endif
+
+namespace omnizarr {
+namespace remote {
+namespace {
+
+RemoteOptions& process_options() {
+  static auto* const options = new RemoteOptions();  // Outlives handles in static variables.
+  return *options;
+}
+
+enum class Root { server, url };
+
+Place open_at([[maybe_unused]] Root root, const std::string& text,
+              [[maybe_unused]] const RemoteOptions& options,
+              [[maybe_unused]] const Scheduler& scheduler) {
+  if (!is_remote_url(text)) {
+    throw Error(Errc::invalid_argument, "expected an http://, https:// or s3:// URL", text);
+  }
+  const std::string scheme = text.substr(0, text.find("://"));
+  if (scheme != "http" && scheme != "https" && scheme != "s3") {
+    fail(Errc::unsupported, "no store handles the URL scheme {}; expected http, https or s3",
+         quote_json(scheme));
+  }
+  return with_key(without_secrets(text), [&]() -> Place {
+#ifdef OMNIZARR_HAS_CURL
+    const Url url = Url::parse(text);
+    const RemoteOptions given = layered(options, process_options());
+    const std::string base = root == Root::url ? url.prefix() : "";
+    return {scheme == "s3" ? make_s3_store(url, base, given, scheduler)
+                           : make_http_store(url, base, given),
+            url.prefix().substr(base.size())};
+#else
+    fail(Errc::unsupported,
+         "this build has no support for URLs; install libcurl, libcrypto and expat (Debian: "
+         "libcurl4-openssl-dev, libssl-dev and libexpat1-dev) and build omnizarr again with "
+         "-DOMNIZARR_WITH_CURL=ON");
+#endif
+  });
+}
+
+}  // namespace
+
+Place open_url(const std::string& url, const RemoteOptions& options, const Scheduler& scheduler) {
+  return open_at(Root::server, url, options, scheduler);
+}
+
+void set_process_options(RemoteOptions options) { process_options() = std::move(options); }
+
+}  // namespace remote
+
+std::shared_ptr<Store> remote_store(const std::string& url, const RemoteOptions& options) {
+  return remote::open_at(remote::Root::url, url, options, Access::of(Context()).scheduler).store;
+}
+
+}  // namespace omnizarr

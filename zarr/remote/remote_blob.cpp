@@ -1,0 +1,253 @@
+#include "zarr/remote/remote_blob.hpp"
+
+#include <xxhash.h>
+
+#include <mutex>
+
+#include "core/blob.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "zarr/remote/body.hpp"
+#include "zarr/remote/url.hpp"
+#include "zarr/store/remote_store.hpp"
+
+namespace omnizarr::remote {
+namespace {
+
+/// Taking this much more than was asked for costs less than another connection.
+constexpr std::uint64_t most_surplus_bytes = std::uint64_t{1} << 20;
+
+/// Which bytes of a value a response has.
+struct Extent {
+  std::uint64_t start;
+  std::uint64_t length;
+  std::uint64_t total;
+};
+
+/// From "bytes 0-9/100". Nothing if the total is not stated.
+std::optional<Extent> parse_content_range(std::string_view text) {
+  constexpr std::string_view unit = "bytes ";
+  const std::size_t dash = text.find('-');
+  const std::size_t slash = text.find('/');
+  if (!text.starts_with(unit) || dash > slash || slash == std::string_view::npos)
+    return std::nullopt;
+  const auto number = [&](std::size_t from, std::size_t to) {
+    return parse_integer(trim(text.substr(from, to - from))).value_or(-1);
+  };
+  const std::int64_t first = number(unit.size(), dash);
+  const std::int64_t last = number(dash + 1, slash);
+  const std::int64_t total = number(slash + 1, text.size());
+  if (first < 0 || last < first || total <= last) return std::nullopt;
+  return Extent{static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last - first + 1),
+                static_cast<std::uint64_t>(total)};
+}
+
+std::uint64_t declared_length(const Response& response) {
+  return static_cast<std::uint64_t>(
+      std::max<std::int64_t>(0, parse_integer(response.header("content-length")).value_or(0)));
+}
+
+bool has_value(const Response& response) {
+  return response.status == 200 || response.status == 203 || response.status == 206;
+}
+
+std::optional<Extent> extent_of(const Response& response) {
+  if (response.status != 206 && response.header("content-range").empty()) {
+    const std::uint64_t size =
+        response.body_declined ? declared_length(response) : response.body.size();
+    return Extent{0, size, size};
+  }
+  const std::optional<Extent> extent = parse_content_range(response.header("content-range"));
+  if (extent && !response.body_declined && extent->length != response.body.size()) {
+    fail(Errc::io,
+         "the response was cut off, or is not the range that it says: it has {} bytes, "
+         "expected {}",
+         response.body.size(), extent->length);
+  }
+  return extent;
+}
+
+bool is_compressed(const Response& response) {
+  const std::string coding = lower_case(response.header("content-encoding"));
+  return coding == "gzip" || coding == "x-gzip" || coding == "deflate" || coding == "br" ||
+         coding == "zstd";
+}
+
+/// Some servers call every file that they do not know HTML, and a chunk may hold any bytes, so it
+/// takes both signs.
+void refuse_web_page(const Response& response, const Extent& extent) {
+  if (extent.start != 0 || !lower_case(response.header("content-type")).starts_with("text/html"))
+    return;
+  const std::string start = lower_case(trim(response.body.text().substr(0, 256)));
+  for (const std::string_view tag : {"<!doctype", "<html", "<head", "<body", "<title", "<meta",
+                                     "<script", "<h1", "<!--", "<?xml"}) {
+    if (start.starts_with(tag)) {
+      fail(Errc::corrupt_data,
+           "the server sent an HTML page in place of it, such as one to log in or one that says "
+           "\"not found\" without the status 404");
+    }
+  }
+}
+
+/// What tells one version of a value from the next. Either may be missing.
+struct Validators {
+  explicit Validators(const Response& response)
+      : etag(response.header("etag")), modified(response.header("last-modified")) {}
+
+  bool has_strong_etag() const { return !etag.empty() && !etag.starts_with("W/"); }
+  bool contradict(const Validators& other) const {
+    if (!etag.empty() && !other.etag.empty()) return etag != other.etag;
+    return !modified.empty() && !other.modified.empty() && modified != other.modified;
+  }
+
+  std::string etag;
+  std::string modified;
+};
+
+class RemoteBlob final : public Blob {
+ public:
+  RemoteBlob(std::unique_ptr<const Resource> resource, std::string shown, const Response& first,
+             const Extent& extent)
+      : resource_(std::move(resource)),
+        shown_(std::move(shown)),
+        validators_(first),
+        size_(extent.total),
+        first_start_(extent.start),
+        first_bytes_(first.body),
+        serves_ranges_(first.status == 206) {}
+
+  std::uint64_t size() const override { return size_; }
+
+  std::string version() const override {
+    if (!validators_.etag.empty()) return validators_.etag;
+    return fmt::format("{} {} {:x}", validators_.modified, size_,
+                       XXH3_64bits(first_bytes_.data(), first_bytes_.size()));
+  }
+
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    const Bytes bytes = read(offset, out.size());
+    std::copy_n(bytes.data(), bytes.size(), out.data());
+  }
+
+  Bytes read(std::uint64_t offset, std::uint64_t length) const override {
+    require_range(offset, length, size_);
+    // A server may give less than it is asked for, and say so.
+    Parts pieces;
+    for (const std::uint64_t end = offset + length; offset < end; offset += pieces.back().size()) {
+      const bool is_held = offset >= first_start_ && end <= first_start_ + first_bytes_.size();
+      pieces.push_back(is_held ? first_bytes_.slice(offset - first_start_, end - offset)
+                               : with_key(shown_, [&] { return fetch(offset, end - offset); }));
+    }
+    return join(pieces);
+  }
+
+ private:
+  /// At least one byte from `offset` on.
+  Bytes fetch(std::uint64_t offset, std::uint64_t length) const {
+    // Until the server has been seen to serve ranges, any request may bring the whole value.
+    std::unique_lock lock(mutex_);
+    if (whole_) return whole_->slice(offset, length);
+    if (serves_ranges_) lock.unlock();
+
+    Request request{.headers = {{"range", fmt::format("bytes={}-{}", offset, offset + length - 1)}},
+                    .expected_bytes = length};
+    if (validators_.has_strong_etag()) request.headers["if-match"] = validators_.etag;
+    const Response response = resource_->get(std::move(request));
+    const Extent extent = checked_extent(response);
+    if (offset < extent.start || offset >= extent.start + extent.length) {
+      fail(Errc::io, "the server sent {} bytes at offset {}, expected {} at offset {}",
+           extent.length, extent.start, length, offset);
+    }
+
+    if (!lock.owns_lock()) lock.lock();
+    if (response.status == 206) {
+      serves_ranges_ = true;
+    } else if (extent.length == size_) {
+      whole_ = response.body;
+    }
+    return response.body.slice(offset - extent.start,
+                               std::min(length, extent.start + extent.length - offset));
+  }
+
+  Extent checked_extent(const Response& response) const {
+    if (has_value(response)) {
+      const std::optional<Extent> extent = extent_of(response);
+      if (!extent) fail(Errc::io, "the server sent a range without a valid Content-Range");
+      if (resource_->may_transform()) {
+        if (is_compressed(response)) fail(Errc::io, "the server sent a compressed range");
+        refuse_web_page(response, *extent);
+      }
+      if (extent->total == size_ && !validators_.contradict(Validators(response))) return *extent;
+    } else if (response.status != 412 && response.status != 416 &&
+               !resource_->means_absent(response)) {
+      resource_->refuse(response);
+    }
+    fail(Errc::conflict, "it changed on the server while it was being read");
+  }
+
+  const std::unique_ptr<const Resource> resource_;
+  const std::string shown_;
+  const Validators validators_;
+  const std::uint64_t size_;
+  const std::uint64_t first_start_;
+  const Bytes first_bytes_;
+  mutable std::mutex mutex_;
+  mutable bool serves_ranges_;
+  mutable std::optional<Bytes> whole_;
+};
+
+/// A large body is declined where ranges of it can be had instead.
+Request opening_request(const FirstRead& first, bool may_transform) {
+  Request request;
+  const std::uint64_t length = std::max<std::uint64_t>(first.length, 1);
+  std::uint64_t most = most_unasked_bytes;
+  if (first.part != FirstRead::Part::whole) {
+    request.headers["range"] = first.part == FirstRead::Part::head
+                                   ? fmt::format("bytes=0-{}", length - 1)
+                                   : fmt::format("bytes=-{}", length);
+    most = std::clamp(length, most_surplus_bytes, most);
+  }
+  request.wants_body = [most, may_transform](const Response& response) {
+    if (may_transform && is_compressed(response)) return false;
+    const bool has_ranges = response.status == 206 || response.header("accept-ranges") == "bytes";
+    return !has_ranges || declared_length(response) <= most;
+  };
+  return request;
+}
+
+std::shared_ptr<Blob> open_unplaced(std::unique_ptr<const Resource> resource,
+                                    const std::string& shown, FirstRead first) {
+  const bool may_transform = resource->may_transform();
+  for (;;) {
+    Response response = resource->get(opening_request(first, may_transform));
+    const bool is_encoded = has_value(response) && may_transform && is_compressed(response);
+    if (is_encoded) response = resource->get({.decodes = true});
+    if (const auto extent = has_value(response) ? extent_of(response) : std::nullopt) {
+      if (may_transform) refuse_web_page(response, *extent);
+      return std::make_shared<RemoteBlob>(std::move(resource), shown, response, *extent);
+    }
+    if (resource->means_absent(response)) return nullptr;
+    // An empty value has no range at all, and some servers know no range from the end.
+    const bool is_about_range = response.status == 206 || response.status == 400 ||
+                                response.status == 416 || response.status == 501;
+    if (!is_about_range || first.part == FirstRead::Part::whole) resource->refuse(response);
+    first = first.part == FirstRead::Part::tail ? FirstRead{FirstRead::Part::head, 1} : FirstRead();
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
+                                    const FirstRead& first) {
+  return with_key(shown, [&] { return open_unplaced(std::move(resource), shown, first); });
+}
+
+void fail_forbidden(std::string_view note) {
+  fail(Errc::io,
+       "{}: it may not be read, or it is absent and the server hides that, as S3 does from those "
+       "without the permission to list (s3:ListBucket){}; if all that is there may be read, "
+       "--forbidden-as-absent (RemoteOptions::forbidden_as_absent) takes 403 to mean absent",
+       forbidden_cause, note);
+}
+
+}  // namespace omnizarr::remote

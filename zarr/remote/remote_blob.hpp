@@ -1,0 +1,32 @@
+// A value that is read by GET requests: https://www.rfc-editor.org/rfc/rfc9110#name-range-requests
+#pragma once
+
+#include "omnizarr/store.hpp"
+#include "zarr/remote/message.hpp"
+
+namespace omnizarr::remote {
+
+/// How one value is reached, on a plain web server or on S3.
+class Resource {
+ public:
+  virtual ~Resource() = default;
+
+  /// Sends a GET that has the headers and the wishes of `request`, with retries.
+  virtual Response get(Request request) const = 0;
+  /// Whether a failure says that there is no such value.
+  virtual bool means_absent(const Response& response) const = 0;
+  /// Throws the Error that explains a failure.
+  [[noreturn]] virtual void refuse(const Response& response) const = 0;
+  /// Whether the server may send something else than the stored bytes: a compressed form of them,
+  /// or a page of its own.
+  virtual bool may_transform() const = 0;
+};
+
+/// As Store::open, usually in one request. Errors are placed at `shown`.
+std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
+                                    const FirstRead& first);
+
+/// Throws the error for a status of 403 to a GET; see is_forbidden. `note` is added to it.
+[[noreturn]] void fail_forbidden(std::string_view note);
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,42 @@
+// The requests to one bucket: addressed, signed and repeated.
+#pragma once
+
+#include <mutex>
+
+#include "zarr/remote/aws_config.hpp"
+#include "zarr/remote/xml.hpp"
+
+namespace omnizarr::remote {
+
+/// Any thread may call any member.
+class S3Client {
+ public:
+  S3Client(std::string bucket, const RemoteOptions& options);
+
+  const std::string& bucket() const { return bucket_; }
+  const Settings& settings() const { return settings_; }
+
+  /// Sends `request`, which has no URL yet, for an object, or for the bucket if `object` is "".
+  /// Follows the bucket to its region. Returns the last response, whatever its status.
+  Response send(const std::string& object, const Query& query, const Request& request) const;
+
+  /// The root of a successful response, which must be a `name`. Otherwise throws as refuse() does.
+  XmlElement result(const Response& response, std::string_view name, std::string_view action) const;
+
+  /// Throws the Error "cannot <action>: ..." for a failure. It holds no secret.
+  [[noreturn]] void refuse(const Response& response, std::string_view action) const;
+  /// "; the request was not signed, since ...", or "".
+  std::string unsigned_note() const;
+
+ private:
+  Response send_in(const std::string& region, const std::string& object, const Query& query,
+                   const Request& request) const;
+
+  const std::string bucket_;
+  const AwsConfig config_;
+  Settings settings_;
+  mutable std::mutex mutex_;
+  mutable std::string region_;
+};
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,24 @@
+#include "zarr/remote/s3_error.hpp"
+
+#include "core/text.hpp"
+#include "zarr/remote/xml.hpp"
+
+namespace omnizarr::remote {
+
+S3Error S3Error::of(const Response& response) {
+  constexpr std::size_t longest_code = 64;
+  const std::optional<XmlElement> root = XmlElement::parse(response.body.text());
+  if (!root || root->name != "Error") return {};
+  return {printable(root->text_of("Code").substr(0, longest_code)), root->text_of("Message"),
+          root->text_of("Region")};
+}
+
+bool is_access_denied(const Response& response) {
+  if (response.status != 403) return false;
+  const S3Error error = S3Error::of(response);
+  // AccessDenied is also the code for a signed URL whose time is over.
+  return error.code.empty() ||
+         (error.code == "AccessDenied" && error.message.find("expired") == std::string::npos);
+}
+
+}  // namespace omnizarr::remote

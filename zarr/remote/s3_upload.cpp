@@ -1,0 +1,180 @@
+#include "zarr/remote/s3_upload.hpp"
+
+#include "core/error.hpp"
+#include "zarr/remote/s3_error.hpp"
+
+namespace omnizarr::remote {
+namespace {
+
+// S3 takes up to 10,000 parts of at least 5 MiB, and up to 5 GB in one request.
+constexpr std::uint64_t most_parts = 10000;
+constexpr std::uint64_t usual_part_bytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t largest_whole_put = 2 * usual_part_bytes;
+
+/// Web viewers and browsers are served the type that an object was given.
+const char* content_type_of(std::string_view object) {
+  for (const std::string_view name : {".json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"}) {
+    if (object.ends_with(name)) return "application/json";
+  }
+  return "application/octet-stream";
+}
+
+Parts range_of(std::span<const Bytes> value, std::uint64_t offset, std::uint64_t length) {
+  Parts range;
+  for (const Bytes& piece : value) {
+    const std::uint64_t skipped = std::min<std::uint64_t>(offset, piece.size());
+    const std::uint64_t taken = std::min(length, piece.size() - skipped);
+    if (taken != 0) range.push_back(piece.slice(skipped, taken));
+    offset -= skipped;
+    length -= taken;
+  }
+  return range;
+}
+
+/// Nothing unless the response says that a condition did not hold.
+std::optional<Outcome> refusal_in(const Response& response, const Headers& conditions) {
+  const std::string code = S3Error::of(response).code;
+  const bool is_gone = response.status == 404 && code != "NoSuchBucket" && code != "NoSuchUpload" &&
+                       conditions.contains("if-match");
+  if (conditions.empty() || (response.status != 412 && code != "PreconditionFailed" && !is_gone))
+    return std::nullopt;
+  return response.attempts > 1 ? Outcome::in_doubt : Outcome::refused;
+}
+
+std::string_view writing_action(const Response& response, const Headers& conditions) {
+  return response.status == 501 && !conditions.empty()
+             ? "write it, since the server lacks the conditional writes that omnizarr needs"
+             : "write it";
+}
+
+class MultipartUpload {
+ public:
+  /// Sends the part that has this query, offset and length, and returns its ETag.
+  using PartSender = FunctionRef<std::string(const Query&, std::uint64_t, std::uint64_t)>;
+
+  MultipartUpload(const S3Client& client, std::string object)
+      : client_(client), object_(std::move(object)) {
+    const Response response =
+        client_.send(object_, {{"uploads", ""}},
+                     {.method = "POST", .headers = {{"content-type", content_type_of(object_)}}});
+    id_ = client_.result(response, "InitiateMultipartUploadResult", "begin to write it")
+              .text_of("UploadId");
+    if (id_.empty()) fail(Errc::io, "the server gave the upload no ID");
+  }
+  MultipartUpload(const MultipartUpload&) = delete;
+  MultipartUpload& operator=(const MultipartUpload&) = delete;
+
+  /// Parts that are left are paid for.
+  ~MultipartUpload() {
+    try {
+      if (!is_complete_) client_.send(object_, {{"uploadId", id_}}, {.method = "DELETE"});
+    } catch (const std::exception&) {
+      // The failure that led here is the one to report.
+    }
+  }
+
+  void send_parts(std::uint64_t size, const Scheduler& scheduler, PartSender send) {
+    const std::uint64_t part_size = part_size_for(size);
+    etags_.resize((size + part_size - 1) / part_size);
+    scheduler.parallel_for(etags_.size(), [&](std::uint64_t part) {
+      etags_[part] = send({{"partNumber", std::to_string(part + 1)}, {"uploadId", id_}},
+                          part * part_size, std::min(part_size, size - part * part_size));
+      if (etags_[part].empty()) fail(Errc::io, "the server gave part {} no ETag", part + 1);
+    });
+  }
+
+  /// Nothing if the upload must be made again from its start.
+  std::optional<Outcome> complete(const Headers& conditions, bool may_start_again) {
+    std::string list =
+        R"(<CompleteMultipartUpload xmlns="http://s3.amazonaws.com/doc/2006-03-01/">)";
+    for (std::size_t part = 0; part < etags_.size(); ++part) {
+      list += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", part + 1,
+                          xml_escaped(etags_[part]));
+    }
+    Request request{.method = "POST",
+                    .headers = conditions,
+                    .body = {Bytes(list + "</CompleteMultipartUpload>")}};
+    request.headers["content-type"] = "application/xml";
+    const Response response = client_.send(object_, {{"uploadId", id_}}, request);
+    if (const auto refusal = refusal_in(response, conditions)) return refusal;
+    const std::string code = S3Error::of(response).code;
+    if (code == "NoSuchUpload" && response.attempts > 1) {
+      // The first attempt is likely to have ended it.
+      if (!conditions.empty()) return Outcome::in_doubt;
+      if (may_start_again) return std::nullopt;
+    }
+    if (code == "ConditionalRequestConflict" && may_start_again) return std::nullopt;
+    client_.result(response, "CompleteMultipartUploadResult", writing_action(response, conditions));
+    is_complete_ = true;
+    return Outcome::done;
+  }
+
+ private:
+  const S3Client& client_;
+  const std::string object_;
+  std::string id_;
+  std::vector<std::string> etags_;
+  bool is_complete_ = false;
+};
+
+Outcome upload_in_parts(const S3Client& client, const std::string& object, std::uint64_t size,
+                        const Headers& conditions, const Scheduler& scheduler,
+                        MultipartUpload::PartSender send) {
+  for (unsigned attempt = 1;; ++attempt) {
+    MultipartUpload parts(client, object);
+    parts.send_parts(size, scheduler, send);
+    if (const auto outcome = parts.complete(conditions, attempt <= client.settings().retries))
+      return *outcome;
+  }
+}
+
+}  // namespace
+
+std::uint64_t part_size_for(std::uint64_t value_size) {
+  if (value_size <= largest_whole_put) return 0;
+  return std::max(usual_part_bytes, (value_size + most_parts - 1) / most_parts);
+}
+
+Outcome upload(const S3Client& client, const std::string& object, std::span<const Bytes> value,
+               const Headers& conditions, const Scheduler& scheduler) {
+  if (const std::uint64_t size = total_size(value); part_size_for(size) != 0) {
+    return upload_in_parts(client, object, size, conditions, scheduler,
+                           [&](const Query& query, std::uint64_t offset, std::uint64_t length) {
+                             const Response response = client.send(
+                                 object, query,
+                                 {.method = "PUT", .body = range_of(value, offset, length)});
+                             if (!response.is_success())
+                               client.refuse(response, "write a part of it");
+                             return std::string(response.header("etag"));
+                           });
+  }
+  Request request{.method = "PUT", .headers = conditions, .body = {value.begin(), value.end()}};
+  request.headers["content-type"] = content_type_of(object);
+  const Response response = client.send(object, {}, request);
+  if (const auto refusal = refusal_in(response, conditions)) return *refusal;
+  if (!response.is_success() || !S3Error::of(response).code.empty())
+    client.refuse(response, writing_action(response, conditions));
+  return Outcome::done;
+}
+
+void copy_object(const S3Client& client, const std::string& from, const std::string& to,
+                 std::uint64_t size, const Scheduler& scheduler) {
+  const Request whole{
+      .method = "PUT",
+      .headers = {{"x-amz-copy-source", percent_encoded(client.bucket() + "/" + from, "/")}}};
+  if (part_size_for(size) == 0) {
+    client.result(client.send(to, {}, whole), "CopyObjectResult", "copy it into place");
+    return;
+  }
+  upload_in_parts(client, to, size, {}, scheduler,
+                  [&](const Query& query, std::uint64_t offset, std::uint64_t length) {
+                    Request part = whole;
+                    part.headers["x-amz-copy-source-range"] =
+                        fmt::format("bytes={}-{}", offset, offset + length - 1);
+                    return client
+                        .result(client.send(to, query, part), "CopyPartResult", "copy a part of it")
+                        .text_of("ETag");
+                  });
+}
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,81 @@
+#include "zarr/remote/settings.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "zarr/remote/url.hpp"
+
+namespace omnizarr::remote {
+namespace {
+
+unsigned number_variable(const char* name, unsigned usual) {
+  constexpr std::int64_t largest = 1000000;
+  const std::string text = variable(name);
+  if (text.empty()) return usual;
+  const std::int64_t number = parse_integer(text).value_or(-1);
+  if (number < 0 || number > largest) {
+    fail(Errc::invalid_argument, "{}: found {}, expected a number from 0 to {}", name,
+         quote_json(text), largest);
+  }
+  return static_cast<unsigned>(number);
+}
+
+}  // namespace
+
+RemoteOptions layered(RemoteOptions options, const RemoteOptions& fallback) {
+  for (const auto text : {&RemoteOptions::endpoint, &RemoteOptions::region, &RemoteOptions::profile,
+                          &RemoteOptions::ca_file}) {
+    if ((options.*text).empty()) options.*text = fallback.*text;
+  }
+  for (const auto flag : {&RemoteOptions::anonymous, &RemoteOptions::path_style,
+                          &RemoteOptions::forbidden_as_absent}) {
+    if (!(options.*flag)) options.*flag = fallback.*flag;
+  }
+  if (!options.requests) options.requests = fallback.requests;
+  if (!options.retries) options.retries = fallback.retries;
+  if (!options.timeout) options.timeout = fallback.timeout;
+  return options;
+}
+
+std::string variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return std::string(trim(value != nullptr ? value : ""));
+}
+
+std::optional<bool> switch_variable(const char* name) {
+  const std::string text = lower_case(variable(name));
+  if (text.empty()) return std::nullopt;
+  if (text == "true" || text == "yes" || text == "on" || text == "1") return true;
+  if (text == "false" || text == "no" || text == "off" || text == "0") return false;
+  fail(Errc::invalid_argument, "{}: found {}, expected true or false", name, quote_json(text));
+}
+
+Settings Settings::from(const RemoteOptions& options) {
+  Settings settings{
+      options.forbidden_as_absent ? *options.forbidden_as_absent
+                                  : switch_variable("OMNIZARR_FORBIDDEN_AS_ABSENT").value_or(false),
+      options.ca_file.empty() ? variable("SSL_CERT_FILE") : options.ca_file,
+      options.requests ? *options.requests : number_variable("OMNIZARR_HTTP_REQUESTS", 64),
+      options.retries ? *options.retries : number_variable("OMNIZARR_HTTP_RETRIES", 8),
+      options.timeout ? *options.timeout
+                      : std::chrono::seconds(number_variable("OMNIZARR_HTTP_TIMEOUT", 30))};
+  if (settings.requests == 0) fail(Errc::invalid_argument, "the number of requests cannot be 0");
+  if (settings.timeout.count() <= 0) fail(Errc::invalid_argument, "the time-out must be above 0");
+  settings.requests = std::min(settings.requests, most_connections());
+  return settings;
+}
+
+unsigned most_connections() {
+  // A handle of libcurl holds up to four descriptors, and half of all are left to others.
+  constexpr rlim_t files_per_connection = 8;
+  rlimit files{1024, 1024};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<unsigned>(std::clamp<rlim_t>(files.rlim_cur / files_per_connection, 1, 1024));
+}
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,34 @@
+// RemoteOptions, completed from the environment.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "omnizarr/remote.hpp"
+
+namespace omnizarr::remote {
+
+/// `options`, with what it leaves empty taken from `fallback`.
+RemoteOptions layered(RemoteOptions options, const RemoteOptions& fallback);
+
+/// The value of an environment variable without the space around it, or "".
+std::string variable(const char* name);
+/// The same for one that holds "true" or "false", "yes" or "no", "on" or "off", or 1 or 0.
+std::optional<bool> switch_variable(const char* name);
+
+/// What holds for the requests of one store, whatever its protocol.
+struct Settings {
+  /// Throws Errc::invalid_argument for a value that is out of range.
+  static Settings from(const RemoteOptions& options);
+
+  bool forbidden_as_absent;
+  std::string ca_file;
+  unsigned requests;
+  unsigned retries;
+  std::chrono::milliseconds timeout;
+};
+
+/// The most requests that the limit on open files leaves room for.
+unsigned most_connections();
+
+}  // namespace omnizarr::remote

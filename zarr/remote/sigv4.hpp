@@ -1,0 +1,40 @@
+// AWS Signature Version 4, for S3:
+// https://docs.aws.amazon.com/AmazonS3/latest/API/sig-v4-header-based-auth.html
+#pragma once
+
+#include <ctime>
+
+#include "zarr/remote/message.hpp"
+
+namespace omnizarr::remote {
+
+struct Credentials {
+  std::string access_key_id{};  ///< Empty if there are none.
+  std::string secret_access_key{};
+  std::string session_token{};
+};
+
+/// Parameters by name, not yet escaped.
+using Query = std::map<std::string, std::string>;
+
+/// Sorted and escaped, with no question mark: as it is both signed and sent.
+std::string query_text(const Query& query);
+
+/// In hex.
+std::string sha256_of(std::span<const Bytes> parts);
+
+struct Signing {
+  const Credentials& credentials;
+  std::string_view region;
+  std::time_t time;
+  std::string_view method;
+  std::string_view path;   ///< Escaped.
+  std::string_view query;  ///< From query_text.
+  std::string_view body_sha256;
+};
+
+/// Adds Authorization and the headers that go with it. All of `headers` are signed, and "host" must
+/// be among them.
+void sign(const Signing& signing, Headers& headers);
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,24 @@
+// One attempt at one request, on the calling thread.
+#pragma once
+
+#include <variant>
+
+#include "zarr/remote/message.hpp"
+#include "zarr/remote/settings.hpp"
+
+namespace omnizarr::remote {
+
+/// Why no whole response came.
+struct Failure {
+  enum class Kind {
+    broken,   ///< It may pass at once.
+    stalled,  ///< It may pass, but took long or is likely to come again.
+    lasting,
+  };
+  Kind kind;
+  std::string cause;
+};
+
+std::variant<Response, Failure> transfer(const Request& request, const Settings& settings);
+
+}  // namespace omnizarr::remote

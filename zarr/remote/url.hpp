@@ -1,0 +1,39 @@
+// Taking URLs apart and putting them together: https://www.rfc-editor.org/rfc/rfc3986
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace omnizarr::remote {
+
+/// With every byte escaped but letters, digits, "-._~" and those in `kept`.
+std::string percent_encoded(std::string_view text, std::string_view kept = {});
+/// A "%" that begins no escape stands for itself.
+std::string percent_decoded(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// In an s3:// URL, as for AWS's own tools, all that follows the bucket is a key as it stands.
+struct Url {
+  struct Segment {
+    std::string name;     ///< As part of a key.
+    std::string spelled;  ///< As it is sent, which a server may tell from other spellings.
+  };
+
+  /// Throws Errc::invalid_argument, with a message that repeats no part of `text`.
+  static Url parse(std::string_view text);
+
+  /// The names of the segments, each followed by a slash.
+  std::string prefix() const;
+  /// The path of a key below the server's root. What it shares with this URL is spelled as here.
+  std::string path_of(std::string_view key) const;
+  std::string origin() const { return scheme + "://" + host; }
+
+  std::string scheme;
+  std::string user;  ///< With its password, still escaped.
+  std::string host;  ///< With its port, unless that is the default. For s3://, the bucket.
+  std::vector<Segment> segments;
+  std::string query;  ///< With its question mark.
+};
+
+}  // namespace omnizarr::remote
