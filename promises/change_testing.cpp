@@ -62,7 +62,7 @@ std::vector<Change> changes() {
       {"write new.npy g.zarr/a --chunks 2,4 --overwrite", "g.zarr/a/"},
       {"stack a row.npy row.npy --overwrite", "a/", true, ".", 2},
       {"convert g.zarr/a a --chunks 2,2 --shards 4,2 --overwrite", "a/", true, ".", 2},
-      {"convert g.zarr --in-place"},
+      {"convert plain.zarr --in-place"},
       {"attrs g.zarr/a --set unit=nm"},
       {"consolidate plain.zarr"},
       {"validate quirky --fix"},
@@ -106,13 +106,14 @@ void at_each_step(const Change& change, const std::string& settings,
                   const std::function<void(const Mishap&)>& check) {
   INFO("omnizarr ", change.arguments);
   const TempDir trial;
-  save_tree(trial / "files", workspace());
-  shell_output(change.script(fmt::format("{} FAULT_LOG='{}'", settings, trial / "log")),
-               trial / "files");
-  const Tree finished = load_tree(trial / "files");
+  const TempDir logs;
+  save_tree(trial.path(), workspace());
+  shell_output(change.script(fmt::format("{} FAULT_LOG='{}'", settings, logs / "log")),
+               trial.path());
+  const Tree finished = load_tree(trial.path());
   REQUIRE(finished != workspace());
   REQUIRE(differences(finished, without_hidden(finished)) == "");
-  const auto steps = std::ranges::count_if(read_disk_log(trial / "log"),
+  const auto steps = std::ranges::count_if(read_disk_log(logs / "log"),
                                            [](const auto& line) { return line.first == "step"; });
   REQUIRE(steps >= 3);
 
