@@ -49,6 +49,7 @@ function(omnizarr_tests name)
   add_executable(${name}_tests ${ARGN})
   omnizarr_unite_folders(${name}_tests)
   target_link_libraries(${name}_tests PRIVATE omnizarr_testing)
+  add_dependencies(tests ${name}_tests)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 

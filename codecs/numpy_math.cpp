@@ -179,13 +179,13 @@ Formula& Formula::cast(const NumberFormat& target) {
 void Formula::evaluate(const std::byte* from, std::byte* to, std::size_t count) const {
   if (is_identity()) return numpy_cast(from, *input_, to, *result_, count);
   // Small enough for the intermediate values to stay in the first cache.
-  constexpr std::size_t batch = 512;
-  std::array<std::array<std::byte, batch * sizeof(double)>, 2> scratch;
-  for (std::size_t done = 0; done < count; done += batch) {
+  constexpr std::size_t batch_size = 512;
+  std::array<std::array<std::byte, batch_size * sizeof(double)>, 2> scratch;
+  for (std::size_t done = 0; done < count; done += batch_size) {
     const std::byte* in = from + done * input_->size();
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       std::byte* out = i + 1 == steps_.size() ? to + done * result_->size() : scratch[i % 2].data();
-      steps_[i].loop(in, out, std::min(batch, count - done), steps_[i].operand.data());
+      steps_[i].loop(in, out, std::min(batch_size, count - done), steps_[i].operand.data());
       in = out;
     }
   }

@@ -2,54 +2,14 @@
 
 #include <algorithm>
 
-#include "conformance/metadata_match.hpp"
 #include "conformance/output_check.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "zarr/store/file.hpp"
 
 namespace omnizarr::conformance {
-namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::size_t longest_message = 2000;
-
-std::string member_text(const JsonCursor& member) {
-  if (!member.exists()) return "";
-  return (member.is_string() ? member.string() : member.text()).substr(0, longest_message);
-}
-
-JsonCursor parse_reply(const std::string& line, std::uint64_t id) {
-  try {
-    JsonCursor reply = JsonCursor::parse(line);
-    const JsonCursor status = reply["status"];
-    if (reply["id"].number() == id &&
-        (status.is("ok") || status.is("error") || status.is("unsupported"))) {
-      return reply;
-    }
-  } catch (const Error&) {  // Reported below, with the line.
-  }
-  throw DriverFault(Verdict::crash, fmt::format("expected a reply to request {}, but it printed {}",
-                                                id, line.substr(0, 200)));
-}
-
-Outcome judge_members(const ObjectText& expected, const JsonCursor& reply) {
-  for (const auto& [name, text] : expected.members()) {
-    const JsonCursor right = JsonCursor::parse(text);
-    const JsonCursor found = reply[name];
-    // A library need not tell an array without names from one whose names are all null.
-    if (same_json(right, found) || (name == "dimension_names" && found.exists() &&
-                                    has_no_names(right) && has_no_names(found))) {
-      continue;
-    }
-    return {Verdict::wrong_data, fmt::format("the reply has the wrong {}", name),
-            Difference{name, right.text(), found.exists() ? member_text(found) : "nothing"}};
-  }
-  return {};
-}
-
-}  // namespace
 
 Session::Session(std::vector<std::string> argv, std::string folder, std::optional<double> seconds)
     : argv_(std::move(argv)), folder_(std::move(folder)), seconds_(seconds) {
@@ -64,19 +24,7 @@ void Session::start() {
   process_ = std::make_unique<DriverProcess>(argv_);
   // Loading an interpreter and its libraries can take far longer than a case.
   deadline_ = Clock::now() + std::max<Clock::duration>(time_limit(), 30s);
-  const JsonCursor hello = call("hello", {});
-  if (!hello["status"].is("ok")) {
-    throw DriverFault(Verdict::crash, "it refused hello: " + member_text(hello["message"]));
-  }
-  if (hello["protocol"].exists() && hello["protocol"].text() != "1") {
-    throw DriverFault(Verdict::crash,
-                      "it speaks protocol " + hello["protocol"].shown() + ", not 1");
-  }
-  version_ = member_text(hello["version"]);
-  takes_any_path_ = member_text(hello["any_path"]) == "true";
-  ops_ = {"read"};
-  if (!hello["ops"].is_list()) return;
-  for (const JsonCursor& op : hello["ops"].items()) ops_.insert(member_text(op));
+  greeting_ = parse_greeting(call("hello", {}));
 }
 
 Clock::duration Session::time_limit() const {
@@ -86,11 +34,11 @@ Clock::duration Session::time_limit() const {
 
 std::optional<Outcome> Session::obstacle(const Script& script) const {
   for (const Step& step : script.steps) {
-    if (!is_check(step) && !ops_.contains(step.op)) {
+    if (!is_check(step) && !greeting_.ops.contains(step.op)) {
       return Outcome{Verdict::unsupported, "the driver has no operation " + step.op};
     }
   }
-  if (!script.existing.empty() && !takes_any_path_ && !is_folder(script.existing)) {
+  if (!script.existing.empty() && !greeting_.takes_any_path && !is_folder(script.existing)) {
     return Outcome{Verdict::unsupported, "the driver takes only folders"};
   }
   return std::nullopt;

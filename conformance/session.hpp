@@ -3,11 +3,11 @@
 
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "conformance/driver_process.hpp"
+#include "conformance/replies.hpp"
 #include "conformance/script.hpp"
 #include "core/json_cursor.hpp"
 
@@ -24,7 +24,7 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  const std::string& version() const { return version_; }
+  const std::string& version() const { return greeting_.version; }
 
   /// The script's store stays at store() until the next call.
   Outcome perform(const Script& script);
@@ -42,9 +42,7 @@ class Session {
   const std::string folder_;
   const std::optional<double> seconds_;
   std::unique_ptr<DriverProcess> process_;
-  std::string version_;
-  std::set<std::string, std::less<>> ops_;
-  bool takes_any_path_ = false;
+  Greeting greeting_;
   std::string store_;
   std::string case_folder_;
   Clock::time_point deadline_;

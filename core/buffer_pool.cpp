@@ -146,6 +146,11 @@ std::shared_ptr<void> allocate_memory(std::size_t size) {
   if (size < smallest_pooled) {
     return {::operator new(size), [](void* memory) { ::operator delete(memory); }};
   }
+  if (has_address_sanitizer) {
+    void* memory = nullptr;
+    if (posix_memalign(&memory, cache_line, size) != 0) throw std::bad_alloc();
+    return {memory, std::free};
+  }
   const Allocation block = Pool::instance().acquire(size);
   return {block.memory, ReturnToPool{block}};
 }

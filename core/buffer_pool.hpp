@@ -9,6 +9,16 @@
 
 namespace omnizarr {
 
+// AddressSanitizer sees neither the end of a pooled block nor its release, so with it there is no
+// pool.
+#if defined(__SANITIZE_ADDRESS__)
+inline constexpr bool has_address_sanitizer = true;
+#elif defined(__has_feature)
+inline constexpr bool has_address_sanitizer = __has_feature(address_sanitizer);
+#else
+inline constexpr bool has_address_sanitizer = false;
+#endif
+
 /// Uninitialized memory. Large blocks are cache-line aligned, and the largest use huge pages.
 std::shared_ptr<void> allocate_memory(std::size_t size);
 

@@ -7,7 +7,8 @@
 namespace omnizarr {
 namespace {
 
-TEST_CASE("bytes are kept in their own memory only if that wastes little and nobody shares it") {
+TEST_CASE("bytes are kept in their own memory only if that wastes little and nobody shares it" *
+          doctest::skip(has_address_sanitizer)) {
   Buffer memory(std::size_t{1} << 20);
   std::ranges::fill(memory.span(), std::byte{7});
   Bytes bytes(std::move(memory));

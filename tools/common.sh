@@ -24,19 +24,32 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# configure [CMAKE_ARGUMENT...] installs what the build needs, and sets up build/.
+# The folder that configure and build work in.
+build_folder=build
+
+# configure [CMAKE_ARGUMENT...] installs what the build needs, and sets it up.
 configure() {
   local packages first_time=()
   mapfile -t packages <tools/packages.txt
   install_packages "${packages[@]}"
-  if [[ ! -f build/CMakeCache.txt ]]; then
+  if [[ ! -f $build_folder/CMakeCache.txt ]]; then
     first_time=(-G Ninja)
     ! command -v ccache >/dev/null || first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   fi
-  cmake -S . -B build --log-level=WARNING "${first_time[@]}" "$@"
+  cmake -S . -B "$build_folder" --log-level=WARNING "${first_time[@]}" "$@"
 }
 
 # build [TARGET...]
 build() {
-  cmake --build build --parallel "$(nproc)" --target "${@:-all}"
+  cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}"
+}
+
+# configure_sanitized FOLDER SANITIZERS [CMAKE_ARGUMENT...] sets up a build by clang 16.
+configure_sanitized() {
+  build_folder=$1
+  install_packages clang-16 libclang-rt-16-dev llvm-16
+  local flags="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all"
+  configure -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=None -DOMNIZARR_BUILD_TESTS=ON \
+    -DOMNIZARR_WERROR=ON -DOMNIZARR_WITH_MPI=OFF \
+    -DCMAKE_CXX_FLAGS="$flags -fsanitize-ignorelist=$PWD/fuzz/sanitizer_ignorelist.txt" "${@:3}"
 }

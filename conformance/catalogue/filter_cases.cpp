@@ -172,9 +172,9 @@ void add_value_codecs(const Section& s) {
 }  // namespace
 
 void add_filter_cases(CaseList& list) {
-  const Section numcodecs(list, "numcodecs", "numcodecs");
-  add_numcodecs_streams(numcodecs);
-  add_numcodecs_values(numcodecs);
+  const Section wrapped(list, "numcodecs", "numcodecs");
+  add_numcodecs_streams(wrapped);
+  add_numcodecs_values(wrapped);
   const Section registered(list, "extension-codecs", "packbits");
   add_packbits(registered);
   add_value_codecs(registered);

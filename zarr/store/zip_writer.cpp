@@ -156,17 +156,17 @@ bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const Pu
 
 void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>& value,
                          bool durable) {
-  constexpr std::uint64_t piece_bytes = 1 << 20;
+  constexpr std::uint64_t step_bytes = 1 << 20;
   const std::uint64_t size = value->size();
-  if (size <= piece_bytes) {
+  if (size <= step_bytes) {
     const Bytes whole = value->read(0, size);
     put(key, {&whole, 1}, {.durable = durable});
     return;
   }
   require_key(key);
   ZipEntry entry{.source = value, .size = size, .stored_size = size};
-  for (std::uint64_t done = 0; done < size; done += piece_bytes)
-    entry.crc = zip_crc(entry.crc, value->read(done, std::min(piece_bytes, size - done)).span());
+  for (std::uint64_t done = 0; done < size; done += step_bytes)
+    entry.crc = zip_crc(entry.crc, value->read(done, std::min(step_bytes, size - done)).span());
 
   const std::lock_guard lock(mutex_);
   begin_change();

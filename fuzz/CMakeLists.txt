@@ -1,0 +1,20 @@
+# The fuzzers; see docs/fuzzing.md. Without the option they are declared but not built, so that
+# clang-tidy has their compile commands.
+option(OMNIZARR_BUILD_FUZZERS "Build omnizarr_fuzz, which needs clang and its libFuzzer" OFF)
+mark_as_advanced(OMNIZARR_BUILD_FUZZERS)
+
+omnizarr_glob(sources tests .)
+add_executable(omnizarr_fuzz ${sources})
+omnizarr_unite_folders(omnizarr_fuzz)
+target_link_libraries(omnizarr_fuzz PRIVATE omnizarr_commands PkgConfig::omnizarr_blosc
+                                            PkgConfig::omnizarr_libzstd)
+if(NOT OMNIZARR_BUILD_FUZZERS)
+  set_target_properties(omnizarr_fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+
+target_link_options(omnizarr_fuzz PRIVATE -fsanitize=fuzzer)
+foreach(target omnizarr_core omnizarr_codecs omnizarr_zarr omnizarr_conformance omnizarr_commands)
+  target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link
+                         -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/coverage_ignorelist.txt)
+endforeach()
