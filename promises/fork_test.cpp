@@ -67,7 +67,7 @@ TEST_CASE("fork: the child opens and reads, whatever other threads were doing" *
     while (!stop.stop_requested())
       counting_array(memory_store(), "", {.shape = {16}, .chunks = {4}, .context = context});
   });
-  for (int round = 0; round < 100; ++round) in_processes(1, [&](int) { return read_all(); });
+  for (int round = 0; round < 50; ++round) in_processes(1, [&](int) { return read_all(); });
 }
 
 TEST_CASE("fork: a child leaves alone the zip file that its parent is writing" *

@@ -88,7 +88,7 @@ std::vector<std::pair<std::string, std::uint64_t>> read_disk_log(const std::stri
 }
 
 void in_processes(int count, const std::function<bool(int)>& body) {
-  constexpr unsigned seconds_of_a_deadlock = 300;
+  constexpr unsigned seconds_of_a_deadlock = 120;
   std::vector<pid_t> children;
   for (int number = 0; number < count; ++number) {
     const pid_t child = fork();

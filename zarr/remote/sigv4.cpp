@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "zarr/remote/url.hpp"
 
 namespace omnizarr::remote {
@@ -36,6 +37,7 @@ std::string hmac_of(std::string_view key, std::string text) {
 
 std::string time_stamp(std::time_t time) {
   std::tm utc{};
+  const ForkGuard guard;  // These lock the time zone.
   gmtime_r(&time, &utc);
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%Y%m%dT%H%M%SZ", &utc)};

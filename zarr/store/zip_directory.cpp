@@ -1,6 +1,7 @@
 #include "zarr/store/zip_directory.hpp"
 
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 
 #ifndef OMNIZARR_HAS_ZIP
 
@@ -147,6 +148,7 @@ void require_zip_component() {}
 
 ZipDirectory read_zip_directory(const std::shared_ptr<const Blob>& file) {
   if (file->size() == 0) fail(Errc::corrupt_data, "found 0 bytes, expected a zip file");
+  const ForkGuard guard;  // libzip calls mktime, which locks the time zone.
   Source source(*file);
   const Archive archive = open_archive(source, file->size());
   ZipDirectory directory;

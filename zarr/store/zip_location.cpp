@@ -5,6 +5,7 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "core/json.hpp"
 #include "omnizarr/zip.hpp"
 #include "zarr/store/directory_store.hpp"
@@ -26,6 +27,7 @@ class ZipWriters {
 
   /// Null if there is none and `mode` is Mode::read.
   std::shared_ptr<ZipWriter> of(const std::string& path, Mode mode) {
+    const ForkGuard guard;
     const std::lock_guard lock(mutex_);
     std::erase_if(by_path_, [](const auto& entry) { return entry.second.expired(); });
     const auto found = by_path_.find(path);

@@ -6,6 +6,7 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr {
@@ -43,6 +44,7 @@ class Record {
 std::uint32_t dos_time(std::time_t time) {
   constexpr int first_year = 80;
   std::tm local{};
+  const ForkGuard guard;  // localtime_r locks the time zone.
   if (time == 0 || localtime_r(&time, &local) == nullptr || local.tm_year < first_year) {
     return 1U << 21 | 1U << 16;
   }
