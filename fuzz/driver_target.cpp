@@ -2,6 +2,7 @@
 // of an array that it made.
 #include <array>
 
+#include "conformance/formula.hpp"
 #include "conformance/metadata_match.hpp"
 #include "conformance/output_check.hpp"
 #include "conformance/replies.hpp"

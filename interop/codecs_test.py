@@ -6,6 +6,7 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
+
 from folders import chunk_files
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zarr
+
 from planted_driver import BUGS
 
 PLANTED = Path(__file__).with_name("planted_driver.py")

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from folders import BIN, PEERS
 
 
@@ -15,7 +16,9 @@ def omnizarr():
     def run(*arguments, expect=0, **options):
         command = [BIN / "omnizarr", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-        assert expect in (None, done.returncode), f"exit {done.returncode}: {done.stderr}"
+        assert expect in (None, done.returncode), (
+            f"exit {done.returncode}: {done.stderr}{done.stdout}"
+        )
         return done
 
     run.path = BIN / "omnizarr"

@@ -8,9 +8,10 @@ import sys
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
+
 from conftest import BIN, PEERS, ROOT
 from manual import blocks_of, program_of
-from PIL import Image
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [block for page in PAGES for block in blocks_of(page)]
@@ -81,7 +82,9 @@ def place(samples, tmp_path):
 
 
 def require_no_url(block):
-    assert "://" not in block.given + block.text, f"{block} has a URL: mark it <!-- not run: why -->"
+    assert "://" not in block.given + block.text, (
+        f"{block} has a URL: mark it <!-- not run: why -->"
+    )
 
 
 def test_every_block_is_found_and_names_its_language():

@@ -11,6 +11,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+
 from folders import ROOT
 
 MARKUP = "</script></code><img src=x onerror=\"document.title='ran'\">]]> & `a|b` [c](d)"

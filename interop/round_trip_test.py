@@ -8,8 +8,9 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
-from folders import chunk_files
 from zarr import codecs
+
+from folders import chunk_files
 
 TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16", "T"]
 BLOSC_NAMES = ["lz4", "lz4hc", "blosclz", "zstd", "zlib"]

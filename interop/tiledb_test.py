@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 import zarr
+
 from folders import BIN
 
 EXECUTABLE = BIN / "omnizarr-tiledb"

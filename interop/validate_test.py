@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import zarr
+
 from folders import ROOT
 
 FIXTURES = ROOT / "fixtures"

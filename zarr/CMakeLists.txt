@@ -8,9 +8,11 @@ if(omnizarr_has_curl)
   omnizarr_layer(remote remote)
   omnizarr_use_modules(omnizarr_remote libcurl libcrypto expat libxxhash)
   target_compile_definitions(omnizarr_remote PRIVATE OMNIZARR_HAS_CURL)
+  set_source_files_properties(remote/open_test.cpp PROPERTIES COMPILE_DEFINITIONS OMNIZARR_HAS_CURL)
 else()
   # A URL is still recognized, and refused.
   target_sources(omnizarr_zarr PRIVATE remote/open.cpp)
+  omnizarr_tests(remote remote/open_test.cpp)
 endif()
 
 if(omnizarr_has_hdf5)
@@ -27,6 +29,7 @@ endif()
 
 if(omnizarr_has_zip)
   omnizarr_use_modules(omnizarr_zarr libzip)
-  set_source_files_properties(store/zip_directory.cpp store/zip_store_test.cpp PROPERTIES
+  set_source_files_properties(store/zip_directory.cpp store/zip_store_test.cpp
+                              store/store_test.cpp PROPERTIES
                               COMPILE_DEFINITIONS OMNIZARR_HAS_ZIP)
 endif()

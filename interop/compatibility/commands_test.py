@@ -1,4 +1,4 @@
-"""What scripts depend on: commands, flags, exit codes, JSON outputs, ids and the driver protocol."""
+"""What scripts depend on: commands, flags, exit codes, JSON, ids and the driver protocol."""
 
 import json
 import re
@@ -8,6 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from conftest import BIN, ROOT
 from pins import check_pins
 
@@ -18,7 +19,11 @@ def help_section(command, title):
     """The left column of a section of --help."""
     text = subprocess.run([*command, "--help"], capture_output=True, text=True, check=True).stdout
     section = re.search(rf"^{title}:\n((?: .*\n)*)", text, re.MULTILINE)
-    rows = re.findall(r"^  (\S+)( [A-Z]{3,}\b)?( \.\.\.)?( REQUIRED)?", section[1], re.M) if section else []
+    rows = (
+        re.findall(r"^  (\S+)( [A-Z]{3,}\b)?( \.\.\.)?( REQUIRED)?", section[1], re.M)
+        if section
+        else []
+    )
     return [(name, "".join(rest)) for name, *rest in rows]
 
 
@@ -28,7 +33,7 @@ def usage(program, *words):
     yield f"{shown}: needs {sum('REQUIRED' in takes for _, takes in positionals)}"
     for place, (_, takes) in enumerate(positionals, 1):
         yield f"{shown}: argument {place}{takes.replace(' REQUIRED', '')}"
-    for names, takes in help_section(command, "Options"):
+    for names, takes in help_section(command, "Options") + help_section(command, "Options .*URLs"):
         yield from (f"{shown}: {name}{takes}" for name in names.split(",") if "help" not in names)
     for name, _ in help_section(command, "Subcommands"):
         yield from usage(program, *words, name)
@@ -175,7 +180,11 @@ def test_the_json_outputs_have_the_released_members(work, refuser, tmp_path):
     add("conform", (tmp_path / "results.json").read_text())
     work("conform --export cases --run v3/*/sharding/* --run v3/node/*")
     found.update(
-        members(json.loads((tmp_path / "cases/manifest.json").read_text()), "export ", {*DATA, "metadata"})
+        members(
+            json.loads((tmp_path / "cases/manifest.json").read_text()),
+            "export ",
+            {*DATA, "metadata"},
+        )
     )
     check_pins("json", found)
 

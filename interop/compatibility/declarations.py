@@ -119,7 +119,9 @@ class _Lister:
         yield line + (f", defaults {' '.join(defaults)}" if defaults else "")
 
     def template(self, node: Node) -> str:
-        parameters = [self.spelling(p, p["range"]["begin"]) for p in _inner(node, *TEMPLATE_PARAMETERS)]
+        parameters = [
+            self.spelling(p, p["range"]["begin"]) for p in _inner(node, *TEMPLATE_PARAMETERS)
+        ]
         return f"template <{', '.join(parameters)}> "
 
     def after_name(self, node: Node) -> str:

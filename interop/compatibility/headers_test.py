@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+
 from conftest import ROOT
 from declarations import declarations
 from pins import check_pins

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from stored_values import values
 
 VERSIONS = sorted(path for path in (Path(__file__).parent / "stores").iterdir() if path.is_dir())

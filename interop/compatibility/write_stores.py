@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from stored_values import SHAPE, values
 
 BUILD = Path(os.environ.get("OMNIZARR_BUILD") or Path(__file__).resolve().parents[2] / "build")
@@ -35,7 +36,11 @@ BOTH_FORMATS = {
 }  # fmt: skip
 V3_ONLY = {
     "uint16": ["zstd:checksum=true", "reshape:shape=[-1]", "cast_value:data_type=uint8"],
-    "float32": ["scale_offset:offset=1,scale=2", "zfp:mode=reversible", "numcodecs.bitround:keepbits=8"],
+    "float32": [
+        "scale_offset:offset=1,scale=2",
+        "zfp:mode=reversible",
+        "numcodecs.bitround:keepbits=8",
+    ],
     "bool": ["numcodecs.packbits"],
 }
 TYPES = [
@@ -52,7 +57,7 @@ class Writer:
         self.arrays: list[dict[str, Any]] = []
 
     def run(self, *arguments: object) -> None:
-        command = [BUILD.resolve() / "bin" / "omnizarr", *map(str, arguments)]
+        command = [str(BUILD.resolve() / "bin" / "omnizarr"), *map(str, arguments)]
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def npy(self, name: str, elements: Any) -> Path:

@@ -19,12 +19,17 @@ void share_cores(unsigned neighbours) {
   setenv("OMNIZARR_THREADS", std::to_string(threads).c_str(), /*overwrite=*/0);
 }
 
+/// That needs no job, and starting MPI without one starts a daemon.
+bool asks_for_text(std::string_view argument) {
+  return argument == "--help" || argument == "-h" || argument == "--version";
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   using namespace omnizarr::cli;
-  RankCrew ranks(argc, argv);
-  share_cores(ranks.neighbours());
+  RankCrew ranks;
+  if (std::none_of(argv + 1, argv + argc, asks_for_text)) share_cores(ranks.join(argc, argv));
   // mpirun stands between rank 0 and the terminal, and gives it a terminal for standard output.
   set_console(!ranks.leads()               ? Console::silent
               : isatty(STDOUT_FILENO) != 0 ? Console::always_shows_progress

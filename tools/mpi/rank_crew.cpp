@@ -94,18 +94,23 @@ bool is_over(const std::future<std::string>& step) {
 
 }  // namespace
 
-RankCrew::RankCrew(int& argc, char**& argv) {
+unsigned RankCrew::join(int& argc, char**& argv) {
   int level = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  has_joined_ = true;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  MPI_Comm_size(machine, &neighbours_);
+  int neighbours = 1;
+  MPI_Comm_size(machine, &neighbours);
   MPI_Comm_free(&machine);
+  return static_cast<unsigned>(neighbours);
 }
 
-RankCrew::~RankCrew() { MPI_Finalize(); }
+RankCrew::~RankCrew() {
+  if (has_joined_) MPI_Finalize();
+}
 
 bool RankCrew::claim(double /*weight*/) {
   std::unique_lock lock(mutex_);

@@ -10,23 +10,23 @@
 
 namespace omnizarr::cli {
 
-/// MPI is initialized for as long as it lives. Only the thread that made it calls MPI: a step runs
+/// MPI is initialized from join() on. Only the thread that called that calls MPI: a step runs
 /// on another, so that rank 0 answers at once even while it works.
 class RankCrew final : public Crew {
  public:
-  RankCrew(int& argc, char**& argv);
+  RankCrew() = default;
   RankCrew(const RankCrew&) = delete;
   RankCrew& operator=(const RankCrew&) = delete;
   ~RankCrew() override;
+
+  /// Returns how many ranks run on this machine.
+  unsigned join(int& argc, char**& argv);
 
   unsigned size() const override { return static_cast<unsigned>(size_); }
   bool leads() const override { return rank_ == 0; }
   bool claim(double weight) override;
   std::vector<std::string> gather(FunctionRef<std::string()> step) override;
   ProgressListener pool(ProgressListener listener) override;
-
-  /// How many ranks run on this machine.
-  unsigned neighbours() const { return static_cast<unsigned>(neighbours_); }
 
  private:
   /// Each returns the packet of a step's outcome, or those of all ranks.
@@ -39,7 +39,7 @@ class RankCrew final : public Crew {
 
   int rank_ = 0;
   int size_ = 1;
-  int neighbours_ = 1;
+  bool has_joined_ = false;
 
   /// The number of the task that claim() is next asked about, and of the one that this rank holds.
   std::int64_t task_ = 0;

@@ -77,7 +77,7 @@ Location place_for(NewNode& group, const std::string& name) {
   return place;
 }
 
-void copy_cells(DenseArray& source, const std::string& attribute, const Array& array) {
+void import_cells(DenseArray& source, const std::string& attribute, const Array& array) {
   const DataType type = array.data_type();
   const auto copy_tile = [&](const Region& box, const Selection& selection) {
     if (type.is_variable_length()) {
@@ -196,8 +196,8 @@ class Importer {
     AuthoredArray authored = author_array(options, format_, Access::of(open.context).options);
     add_attributes(authored, attributes);
     build_array(destination, authored, overwrite_, open, [&](const Array& array) {
-      (true_shape != metadata.end() ? copy_single_cell : copy_cells)(source, attribute.name(),
-                                                                     array);
+      (true_shape != metadata.end() ? copy_single_cell : import_cells)(source, attribute.name(),
+                                                                       array);
     });
   }
 

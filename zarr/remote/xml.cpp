@@ -18,7 +18,7 @@ struct TreeBuilder {
   static void guarded(void* self, const Step& step) {
     auto& builder = *static_cast<TreeBuilder*>(self);
     try {
-      builder.failed = builder.failed || !step(builder.open);
+      builder.failed = builder.failed || !step(builder.unclosed);
     } catch (const std::bad_alloc&) {
       builder.failed = true;
     }
@@ -53,7 +53,7 @@ struct TreeBuilder {
   }
 
   XML_Parser parser;
-  std::vector<XmlElement> open{1};  ///< The first holds the root.
+  std::vector<XmlElement> unclosed{1};  ///< The first holds the root.
   bool failed = false;
 };
 
@@ -76,7 +76,7 @@ std::optional<XmlElement> XmlElement::parse(std::string_view document) {
       builder.failed) {
     return std::nullopt;
   }
-  return std::move(builder.open.front().children.front());
+  return std::move(builder.unclosed.front().children.front());
 }
 
 std::string XmlElement::text_of(std::string_view child) const {

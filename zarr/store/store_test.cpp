@@ -1,18 +1,64 @@
-// The contract of Store, for each writable store.
+// The contract of Store. interop/ runs it on HTTP and S3 too, and names their servers in variables.
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <set>
 
 #include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "zarr/store/keys.hpp"
 
 namespace omnizarr {
 namespace {
 
-void for_each_store(const std::function<void(Store&)>& check) {
+std::string unique_name(const testing::TempDir& folder) {
+  return folder.path().substr(folder.path().rfind('/'));
+}
+
+void for_each_writable_store(const std::function<void(Store&)>& check) {
   const testing::TempDir folder;
   check(*memory_store());
   check(*directory_store(folder / "new/store"));
+#ifdef OMNIZARR_HAS_ZIP
+  check(*zip_store(folder / "store.zip", Mode::read_write));
+#endif
+  if (const char* const url = std::getenv("OMNIZARR_TEST_S3"))
+    check(*remote_store(url + unique_name(folder)));
+}
+
+/// A web server's store, and a way to put files there.
+class ServedFolder final : public Store {
+ public:
+  ServedFolder(const std::string& folder, const std::string& url)
+      : files_(directory_store(folder)), served_(remote_store(url)) {}
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
+    return served_->open(key, first);
+  }
+
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
+    files_->put(key, parts, options);
+    // nginx tells versions of one size apart by the second in which they were written.
+    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {++puts_, 0}}};
+    return utimensat(AT_FDCWD, files_->describe(key).c_str(), times.data(), 0) == 0;
+  }
+
+ private:
+  std::shared_ptr<Store> files_;
+  std::shared_ptr<Store> served_;
+  time_t puts_ = 0;
+};
+
+void for_each_store(const std::function<void(Store&)>& check) {
+  for_each_writable_store(check);
+  const char* const root = std::getenv("OMNIZARR_TEST_WEB_ROOT");
+  const char* const url = std::getenv("OMNIZARR_TEST_WEB");
+  if (root == nullptr || url == nullptr) return;
+  const std::string name = unique_name(testing::TempDir());
+  ServedFolder store(root + name, url + name);
+  check(store);
 }
 
 bool put(Store& store, std::string_view key, const std::string& text,
@@ -30,6 +76,8 @@ std::set<std::string> listing(const Store& store, std::string_view prefix) {
   return entries;
 }
 
+TEST_SUITE_BEGIN("store contract");
+
 TEST_CASE("a blob keeps its version, and reads ranges of it") {
   for_each_store([](Store& store) {
     CHECK(store.open("a/b", {}) == nullptr);
@@ -43,8 +91,37 @@ TEST_CASE("a blob keeps its version, and reads ranges of it") {
   });
 }
 
-TEST_CASE("a put or erase whose condition fails changes nothing") {
+TEST_CASE("a blob that was opened for a part never mixes two versions") {
   for_each_store([](Store& store) {
+    put(store, "k", "0123456789");
+    const auto blob = store.open("k", {FirstRead::Part::tail, 2});
+    put(store, "k", "abcdefghij");
+    try {
+      CHECK(blob->read(0, 4).text() == "0123");
+    } catch (const Error& error) {
+      CHECK(error.code() == Errc::conflict);
+    }
+  });
+}
+
+TEST_CASE("what is read first is only a hint, for a value of any size and name") {
+  for_each_store([](Store& store) {
+    for (const std::string& value : {std::string(), std::string("x"), std::string(70000, 'y')}) {
+      const std::string key = "a b/%41+&?#=é~" + std::to_string(value.size());
+      store.set(key, Bytes(value));
+      for (const FirstRead first :
+           {FirstRead(), FirstRead{FirstRead::Part::head, 3}, FirstRead{FirstRead::Part::tail, 3},
+            FirstRead{FirstRead::Part::tail, 100000}}) {
+        const auto blob = store.open(key, first);
+        REQUIRE(blob != nullptr);
+        CHECK((blob->read(0, blob->size()).text() == value));
+      }
+    }
+  });
+}
+
+TEST_CASE("a put or erase whose condition fails changes nothing") {
+  for_each_writable_store([](Store& store) {
     CHECK(!put(store, "k", "zero", {.if_version = "none"}));
     CHECK(put(store, "k", "one", {.if_absent = true}));
     CHECK(!put(store, "k", "two", {.if_absent = true}));
@@ -59,13 +136,16 @@ TEST_CASE("a put or erase whose condition fails changes nothing") {
 }
 
 TEST_CASE("listing gives one level, and erasing a prefix all below it") {
-  for_each_store([](Store& store) {
+  for_each_writable_store([](Store& store) {
     for (const char* key : {"a/b/c", "a/b/d", "a/b.e", "a0", "ab/c"}) put(store, key, "xy");
     CHECK(listing(store, "") == std::set<std::string>{"a/", "a0:2", "ab/"});
     CHECK(listing(store, "a/") == std::set<std::string>{"b/", "b.e:2"});
     CHECK(listing(store, "missing/").empty());
     store.erase_prefix("a/");
-    CHECK(listing(store, "") == std::set<std::string>{"a0:2", "ab/"});
+    std::set<std::string> keys;
+    walk_keys(store, "",
+              [&](const std::string& key, std::uint64_t) { return keys.insert(key).second; });
+    CHECK(keys == std::set<std::string>{"a0", "ab/c"});
   });
 }
 
@@ -77,6 +157,8 @@ TEST_CASE("no key leads outside a store") {
     }
   });
 }
+
+TEST_SUITE_END();
 
 TEST_CASE("a folder or a broken link in place of a file is not an absent key") {
   const testing::TempDir folder;

@@ -1,0 +1,164 @@
+"""nginx and SeaweedFS, for as long as a test needs them. They listen on 127.0.0.1 alone."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from folders import PEERS
+
+LOOPBACK = "127.0.0.1"
+REGION = "test-region-1"
+SECRET = "made-up/secret+key"
+# By access key: what it may do.
+S3_USERS = {
+    "admin": ["Admin", "Read", "Write", "List"],
+    "no-listing": ["Read:data"],
+    "one-prefix": ["Read:data/mine/*", "Write:data/mine/*", "List:data"],
+}
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def client_environment(**variables: str) -> dict[str, str]:
+    """Holds no proxy and none of the user's AWS settings, so that nothing leaves the machine."""
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": "/nonexistent",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": f"http://{LOOPBACK}:1",
+        "AWS_REGION": REGION,
+        "AWS_ACCESS_KEY_ID": "admin",
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        **variables,
+    }
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in listeners]
+
+
+@contextmanager
+def _running(command: list[str], folder: Path, is_ready: Callable[[], object]) -> Iterator[None]:
+    """`is_ready` raises OSError until the server answers."""
+    log = folder / "server.log"
+    with log.open("w") as out:
+        server = subprocess.Popen(
+            command, cwd=folder, env={"HOME": str(folder)}, stdout=out, stderr=out
+        )
+    try:
+        deadline = time.monotonic() + 120
+        while True:
+            try:
+                is_ready()
+                break
+            except OSError as error:
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}") from error
+                time.sleep(0.1)
+        yield
+    finally:
+        server.kill()
+        server.wait()
+
+
+@dataclass(frozen=True)
+class WebServer:
+    root: Path
+    port: int
+    tls_port: int
+    certificate: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"
+
+
+@contextmanager
+def nginx(folder: Path) -> Iterator[WebServer]:
+    """Serves `root`, and again below paths at which it misbehaves as real servers do."""
+    port, tls_port = free_ports(2)
+    web = WebServer(folder / "www", port, tls_port, folder / "cert.pem")
+    web.root.mkdir()
+    request = (
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test "
+        f"-addext subjectAltName=IP:{LOOPBACK} -keyout key.pem -out cert.pem"
+    )
+    openssl = PEERS / "zarr3/bin/openssl"
+    subprocess.run([openssl, *request.split()], cwd=folder, check=True, capture_output=True)
+    temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    (folder / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid nginx.pid; error_log stderr;
+        events {{}}
+        http {{
+          access_log off;
+          default_type application/octet-stream;
+          {" ".join(f"{name}_temp_path {folder}/{name};" for name in temporary)}
+          server {{
+            listen {LOOPBACK}:{port};
+            listen {LOOPBACK}:{tls_port} ssl;
+            ssl_certificate cert.pem; ssl_certificate_key key.pem;
+            root {web.root};
+            location /no-ranges/ {{ alias {web.root}/; max_ranges 0; }}
+            location /gzip/ {{ alias {web.root}/; gzip on; gzip_types *; gzip_min_length 1; }}
+            location /moved/ {{ absolute_redirect off; rewrite ^/moved(.*) $1 redirect; }}
+            location /hiding/ {{ alias {web.root}/; error_page 404 =403 /denied; }}
+            location = /denied {{ return 403; }}
+          }}
+        }}""")
+    program = shutil.which("nginx", path=f"{PEERS}/nginx/usr/sbin:{os.environ['PATH']}")
+    assert program, "run tools/install_peers.sh nginx"
+    command = [program, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
+    with _running(command, folder, lambda: socket.create_connection((LOOPBACK, port)).close()):
+        yield web
+
+
+@contextmanager
+def seaweedfs(folder: Path) -> Iterator[int]:
+    """Gives the port of an S3 service with S3_USERS, and the buckets `data` and `public`."""
+    identities: list[dict[str, object]] = [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": SECRET}], "actions": actions}
+        for key, actions in S3_USERS.items()
+    ]
+    identities.append({"name": "anonymous", "actions": ["Read:public", "List:public"]})
+    (folder / "s3.json").write_text(json.dumps({"identities": identities}))
+    roles = ("master", "volume", "filer", "s3")
+    names = [f"{role}.port{kind}" for role in roles for kind in ("", ".grpc")]
+    ports = dict(zip(names, free_ports(len(names))))
+    options = {
+        **ports,
+        "ip": LOOPBACK,
+        "ip.bind": LOOPBACK,
+        "master.telemetry": "false",
+        "master.electionTimeout": "1s",
+        "master.volumeSizeLimitMB": 256,
+        "volume.max": 64,
+        "volume.minFreeSpace": 0,
+        "dir": folder,
+        "filer.localSocket": "filer.sock",
+        "s3": "true",
+        "s3.config": "s3.json",
+        "s3.domainName": "localhost",
+        "s3.localSocket": "s3.sock",
+        "s3.port.iceberg": 0,
+    }
+
+    def make_buckets() -> None:
+        for bucket in ("data", "public"):
+            url = f"http://{LOOPBACK}:{ports['filer.port']}/buckets/{bucket}/first"
+            _DIRECT.open(urllib.request.Request(url, b"x", method="PUT"), timeout=30).close()
+        _DIRECT.open(f"http://{LOOPBACK}:{ports['s3.port']}/public/first", timeout=30).close()
+
+    flags = [f"-{name}={value}" for name, value in options.items()]
+    with _running([str(PEERS / "s3/bin/weed"), "server", *flags], folder, make_buckets):
+        yield ports["s3.port"]
