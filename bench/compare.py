@@ -14,10 +14,11 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
+from places import BIN, python_of
 from report import MAIN_WORKLOADS, Check, Timing, chart, checks_table, speed_checks, timings_table
 
 BENCH = Path(__file__).resolve().parent
-ENGINE = BENCH.parent / "build" / "bin" / "bench_engine"
+ENGINE = BIN / "bench_engine"
 MIB = 2**20
 
 WORKLOADS = [*MAIN_WORKLOADS, "transposed", "big-endian", "strings", "one-shard"]
@@ -28,10 +29,6 @@ PEERS = {
     "z5py": ("zarr3", {"blosc"}),
 }
 EXTRA_OPERATIONS = {"sharded": ["windows"], "zstd": ["strided"]}
-
-
-def python_of(environment: str) -> Path:
-    return Path(os.environ["OMNIZARR_PEERS"]) / environment / "bin" / "python"
 
 
 def measure(*command: object) -> dict[str, float]:

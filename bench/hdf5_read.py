@@ -16,6 +16,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from places import BIN
+
 TARGET = 3.0
 FRAME = (512, 1024)
 
@@ -52,7 +54,7 @@ def time_omnizarr(build: Path, path: Path, runs: int) -> tuple[float, int]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")
+    parser.add_argument("--build", type=Path, default=BIN.parent)
     parser.add_argument("--folder", type=Path, help="where to put the file, such as /dev/shm")
     parser.add_argument("--frames", type=int, default=128, help="of 2 MiB each")
     parser.add_argument("--runs", type=int, default=5, help="the best one counts")

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -19,11 +18,11 @@ from typing import Any
 
 import numpy as np
 
+from places import BIN, python_of
+
 TARGET = 1.5
 FRAME = (1, 512, 1024)
 SHARD = (16, 512, 1024)
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-PEERS = Path(os.environ.get("OMNIZARR_PEERS") or CACHE / "omnizarr" / "peers")
 ENVIRONMENTS = {"tensorstore": "tensorstore", "zarr-python": "zarr3"}
 
 
@@ -58,7 +57,7 @@ def time_omnizarr(executable: Path, source: Path, output: Path) -> float:
 def time_peer(peer: str, source: Path, output: Path, metadata: str) -> float:
     output.mkdir()
     (output / "zarr.json").write_text(metadata)
-    python = PEERS / ENVIRONMENTS[peer] / "bin" / "python"
+    python = python_of(ENVIRONMENTS[peer])
     command = [str(python), __file__, "--as-peer", peer, str(source), str(output)]
     return float(subprocess.check_output(command, text=True))
 
@@ -87,7 +86,7 @@ def compare(executable: Path, frames: int, runs: int, folder: Path) -> dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).resolve().parent.parent / "build" / "bin" / "omnizarr"
+    default = BIN / "omnizarr"
     parser.add_argument("--omnizarr", type=Path, default=default, help="the executable")
     parser.add_argument("--frames", type=int, default=128, help="how many frames of 2 MiB")
     parser.add_argument("--runs", type=int, default=5, help="the best of so many counts")
