@@ -9,7 +9,8 @@ set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
                                                 GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-# This leaves out the component tiledb, whose library Debian does not have.
+# This leaves out the component tiledb, whose library Debian does not have, and the component mpi,
+# which has to be built with a cluster's own MPI.
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} omnizarr Unspecified /)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the format of all code and lints it. clang-tidy needs the build/ that tools/test.sh makes;
-# given C++ files as arguments, it looks only at those.
+# given a pattern, it looks only at the compiled files whose paths match.
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -15,14 +15,8 @@ files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 "$OMNIZARR_PEERS/lint/bin/ruff" format --check
 "$OMNIZARR_PEERS/lint/bin/mypy"
 
-# A file of an optional component that is not built has no compile command.
-files "${@:-*.cpp}" | while IFS= read -r -d '' file; do
-  if grep --quiet --fixed-strings "/$file\"" build/compile_commands.json; then
-    printf '%s\0' "$file"
-  else
-    echo "clang-tidy skips $file, which this build leaves out" >&2
-  fi
-done | xargs -0 --no-run-if-empty --max-args=4 --max-procs="$(nproc)" \
+sed -n 's/^ *"file": "\(.*\)".*/\1/p' build/compile_commands.json | sort -u | grep -E -- "${1:-.}" |
+  xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
   clang-tidy-16 -p build --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error \
   2> >(grep -v ' warnings\? generated\.$' >&2)
 echo "The linters found nothing."
