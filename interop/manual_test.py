@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from conftest import BIN, PEERS, ROOT
+from folders import BIN, PEERS, ROOT
 from manual import blocks_of, program_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,7 +78,11 @@ def place(samples, tmp_path):
         (programs / name).symlink_to(shutil.which(name))
     environment = {"PATH": programs, "HOME": tmp_path, "TMPDIR": tmp_path, "OMNIZARR_PEERS": PEERS}
     folder = shutil.copytree(samples, tmp_path / "work")
-    return {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL}
+    return {
+        "cwd": folder,
+        "env": {name: str(path) for name, path in environment.items()},
+        "stdin": subprocess.DEVNULL,
+    }
 
 
 def require_no_url(block):
@@ -148,7 +152,8 @@ def test_cpp_compiles_and_runs(page, program, place):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```|<!--.*?-->", "", page.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

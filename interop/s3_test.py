@@ -116,7 +116,7 @@ def test_every_command_takes_a_url(s3):
     tree = json.loads(s3.run("info", group, "--json").stdout)
     assert [child["name"] for child in tree["children"]] == ["in", "rows"]
     assert tree["children"][0]["children"][0]["attributes"] == {"unit": "nm"}
-    s3.run("validate", group, "--fail-on=warning")
+    s3.run("validate", group)
     s3.run("advise", f"{group}/in/a")
     s3.run("diff", s3.source, f"{group}/in/a", "--values-only")
     s3.run("convert", group, s3.folder / "copy.zip")

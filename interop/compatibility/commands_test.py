@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from conftest import BIN, ROOT
+from folders import BIN, ROOT
 from pins import check_pins
 
 PROGRAMS = ("omnizarr", "omnizarr-mpi", "omnizarr-tiledb")

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT
 from declarations import declarations
+from folders import ROOT
 from pins import check_pins
 
 INCLUDE = ROOT / "include"
