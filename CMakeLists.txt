@@ -6,18 +6,19 @@ option(OMNIZARR_BUILD_TOOLS "Build the omnizarr executable" ${PROJECT_IS_TOP_LEV
 option(OMNIZARR_BUILD_TESTS "Build the tests, the examples and the benchmarks" OFF)
 option(OMNIZARR_INSTALL "Install the library and its headers" ${PROJECT_IS_TOP_LEVEL})
 option(OMNIZARR_WERROR "Treat warnings as errors" OFF)
+option(OMNIZARR_UNITY_BUILD "Compile each folder as one file, which is quicker from scratch" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
   endif()
-  option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is quicker from scratch" ON)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   # -O3 compiles slower, and the loops that matter are in the codec libraries and in SIMD kernels.
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_UNITY_BUILD ${OMNIZARR_UNITY_BUILD})
 
 if(OMNIZARR_INSTALL OR OMNIZARR_BUILD_TOOLS)
   include(GNUInstallDirs)

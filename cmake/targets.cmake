@@ -28,7 +28,7 @@ function(omnizarr_glob sources_name tests_name)
   set(${tests_name} ${tests} PARENT_SCOPE)
 endfunction()
 
-# omnizarr_unite_folders(<target>) makes -DCMAKE_UNITY_BUILD=ON compile each folder of the target as
+# omnizarr_unite_folders(<target>) makes a unity build compile each folder of the target as
 # one file, which parses the headers once. File-local names must therefore differ within a folder.
 function(omnizarr_unite_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)

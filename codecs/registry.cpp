@@ -42,8 +42,6 @@ constexpr auto codecs = std::to_array<BuiltinCodec>({
 
 }  // namespace
 
-std::span<const BuiltinCodec> builtin_codecs() { return codecs; }
-
 const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect) {
   for (const BuiltinCodec& codec : codecs) {
     if (!name.empty() && name == (dialect == Dialect::v3 ? codec.v3_name : codec.v2_id)) {

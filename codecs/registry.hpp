@@ -62,7 +62,6 @@ struct BuiltinCodec {
   bool is_compressor = false;
 };
 
-std::span<const BuiltinCodec> builtin_codecs();
 /// Null if there is none. In Dialect::numcodecs, `name` is the part after the dot.
 const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect);
 

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import signal
 import socket
 import struct
@@ -118,7 +119,7 @@ def test_the_parts_of_a_validation_add_up(omnizarr, source):
 def test_four_ranks_make_what_one_process_makes(source, whole, tmp_path):
     done = mpi(4, "convert", source, tmp_path / "out", *LAYOUT, "--verify")
     assert files_of(tmp_path / "out") == files_of(whole)
-    assert done.stdout == ""
+    assert done.stdout + done.stderr == ""
     refusal = mpi(4, "convert", source, tmp_path / "out", expect=2).stderr
     assert refusal.count("ask to overwrite it") == 1
 
@@ -144,7 +145,7 @@ def test_an_error_in_one_rank_ends_all(source, tmp_path):
 
 
 @needs_mpi
-def test_resume_finishes_after_a_rank_is_killed(omnizarr, tmp_path):
+def test_resume_finishes_after_a_rank_is_killed(omnizarr, tmp_path, monkeypatch):
     values = np.random.default_rng(2).integers(0, 64, (256, 2**15), dtype="uint8")
     zarr.create_array(tmp_path / "source", data=values, chunks=(1, 2**15))
     command = ("convert", tmp_path / "source", tmp_path / "out", "--codec=lzma")
@@ -159,7 +160,10 @@ def test_resume_finishes_after_a_rank_is_killed(omnizarr, tmp_path):
     assert job.returncode != 0
     assert not (tmp_path / "out").exists()
     kept = {path.relative_to(work): path.stat().st_ino for path in work.glob("c/*/0")}
-    mpi(3, *command, "--resume")
+    monkeypatch.setenv("OMNIZARR_MPI_PROGRESS", "1")
+    shares = re.findall(r"converting \[[# ]*\] +(\d+)%", mpi(3, *command, "--resume").stderr)
+    assert shares
+    assert shares == sorted(shares, key=int), "there is one bar"
     assert {name: (tmp_path / "out" / name).stat().st_ino for name in kept} == kept
     omnizarr("convert", tmp_path / "source", tmp_path / "whole", "--codec=lzma")
     assert files_of(tmp_path / "out") == files_of(tmp_path / "whole")

@@ -161,7 +161,7 @@ check_shared() {
   refuses "libzfp-dev, and build omnizarr with -DOMNIZARR_WITH_ZFP=ON" with_component shared zfp
 
   nm --dynamic --defined-only --demangle "$(find shared -name libomnizarr.so)" | cut -d' ' -f3- >exports
-  ! grep -Ev '^((vtable|typeinfo|typeinfo name) for )?omnizarr::' exports ||
+  ! grep -Ev '^((vtable|typeinfo|typeinfo name) for |void )?omnizarr::' exports ||
     fail "the shared library exports the above, which are not omnizarr's"
   ! grep -E '^omnizarr::(\w+::Impl::|Scheduler|CodecChain|open_node)' exports ||
     fail "the shared library exports the above, which are private"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "core/scheduler.hpp"
@@ -19,6 +20,15 @@ void share_cores(unsigned neighbours) {
   setenv("OMNIZARR_THREADS", std::to_string(threads).c_str(), /*overwrite=*/0);
 }
 
+/// A rank's standard error is a pipe to its launcher, so it is the launcher's that counts.
+bool wants_progress_bar() {
+  std::error_code ignored;
+  const std::string target =
+      std::filesystem::read_symlink("/proc/" + std::to_string(getppid()) + "/fd/2", ignored);
+  return target.starts_with("/dev/pts/") || target.starts_with("/dev/tty") ||
+         std::getenv("OMNIZARR_MPI_PROGRESS") != nullptr;
+}
+
 /// That needs no job, and starting MPI without one starts a daemon.
 bool asks_for_text(std::string_view argument) {
   return argument == "--help" || argument == "-h" || argument == "--version";
@@ -30,10 +40,8 @@ int main(int argc, char** argv) {
   using namespace omnizarr::cli;
   RankCrew ranks;
   if (std::none_of(argv + 1, argv + argc, asks_for_text)) share_cores(ranks.join(argc, argv));
-  // mpirun stands between rank 0 and the terminal, and gives it a terminal for standard output.
-  set_console(!ranks.leads()               ? Console::silent
-              : isatty(STDOUT_FILENO) != 0 ? Console::always_shows_progress
-                                           : Console::usual);
+  if (!ranks.leads()) set_console(Console::silent);
+  if (ranks.leads() && wants_progress_bar()) set_console(Console::always_shows_progress);
   CommandLine line("Converts, validates and compares Zarr on the ranks of an MPI job.",
                    "Start it with mpirun or srun. --memory is for each rank.", "omnizarr-mpi");
   add_convert(line, &ranks);

@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "zarr/cache/invalidation.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
@@ -64,7 +65,11 @@ ObjectDraft::ObjectDraft(const Location& destination, bool replaces)
 ObjectDraft::~ObjectDraft() {
   if (stage_ != Stage::building) return;
   try {
-    replaces_ ? work_.store->erase_prefix(workplace_.prefix) : clear_objects(destination_);
+    if (replaces_) {
+      work_.store->erase_prefix(workplace_.prefix);
+    } else if (!has_zarr_metadata(destination_)) {  // Another process may have overwritten it.
+      clear_objects(destination_);
+    }
     if (made_record_) work_.store->erase(work_.key(record_name), {});
   } catch (const std::exception&) {
     // The record stays, so the next write that overwrites clears the rest.

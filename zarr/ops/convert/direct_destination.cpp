@@ -107,9 +107,10 @@ std::unique_ptr<Destination> direct_destination(const Location& location, Format
     throw Error(Errc::read_only, "the store cannot be written", location.shown);
   const Location work = work_folder_of(location);
   const bool has_record = has_document(work, record_name);
-  const bool goes_on = has_record && (options.resume || options.finish_parts);
+  // Parts that have been stored where they belong stay there, whatever metadata has come since.
+  const bool finishes = has_record && options.finish_parts;
   const bool replaces = (has_record && has_document(work, replacing_name)) ||
-                        (!goes_on && options.overwrite && has_zarr_metadata(location));
+                        (!finishes && options.overwrite && has_zarr_metadata(location));
   return std::make_unique<DirectDestination>(location, replaces, format, options);
 }
 

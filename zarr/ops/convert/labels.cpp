@@ -117,11 +117,6 @@ std::optional<std::string> mask_text(const std::string& element, const DataType&
   return list_text({base64_double(number, format), base64_double(number + format.size(), format)});
 }
 
-bool is_nan(const std::string& element, const DataType& type) {
-  const NumberFormat* format = number_format(type);
-  return format != nullptr && std::isnan(format->load(as_bytes(element).data()));
-}
-
 std::string quote_non_finite(std::string_view json) { return quote_tokens(json, &is_non_finite); }
 
 std::string canonical_json(std::string_view json) {

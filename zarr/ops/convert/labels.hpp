@@ -33,8 +33,6 @@ Labels read_labels(const TreeNode& array);
 /// The JSON text of `_FillValue` in v3, or nothing if xarray reads none for the type.
 std::optional<std::string> mask_text(const std::string& element, const DataType& type);
 
-bool is_nan(const std::string& element, const DataType& type);
-
 /// `json` with each bare NaN and infinity in quotes.
 std::string quote_non_finite(std::string_view json);
 

@@ -245,6 +245,8 @@ void Ledger::publish(const OutputDocuments& documents) {
 }
 
 void Ledger::discard() {
+  // What is being published in a bucket may be all that is left, or somebody else's by now.
+  if (record_.stage == publishing && !destination_.is_local()) return;
   if (record_.parts != 0 || !destination_.output().store->traits().listable) return;
   try {
     require_still_ours();
