@@ -41,7 +41,8 @@ function(omnizarr_unite_folders target)
   endforeach()
 endfunction()
 
-# omnizarr_tests(<name> <file>...) builds <name>_tests from doctest files, if tests are on.
+# omnizarr_tests(<name> <file>...) builds <name>_tests from doctest files, if tests are on. ctest
+# runs it with omnizarr_test_arguments.
 function(omnizarr_tests name)
   if(NOT OMNIZARR_BUILD_TESTS OR NOT ARGN)
     return()
@@ -50,7 +51,7 @@ function(omnizarr_tests name)
   omnizarr_unite_folders(${name}_tests)
   target_link_libraries(${name}_tests PRIVATE omnizarr_testing)
   add_dependencies(tests ${name}_tests)
-  add_test(NAME ${name} COMMAND ${name}_tests)
+  add_test(NAME ${name} COMMAND ${name}_tests ${omnizarr_test_arguments})
 endfunction()
 
 # omnizarr_layer(<name> <folder>...) builds the folders into the library, as the target

@@ -13,10 +13,18 @@ set_target_properties(omnizarr_strict_host PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 omnizarr_glob(unused tests .)
+if(NOT TARGET omnizarr_cli)
+  # Without the executable, only the suite "threads" can run.
+  set(omnizarr_test_arguments --test-suite=threads)
+  list(FILTER tests INCLUDE REGEX "/(concurrent_writers_test|failing_store_test|promise_testing)")
+endif()
 omnizarr_tests(promises ${tests} ${PROJECT_SOURCE_DIR}/tools/cli_testing.cpp)
-add_dependencies(promises_tests omnizarr_cli omnizarr_faulty_disk omnizarr_strict_host)
+if(TARGET omnizarr_cli)
+  add_dependencies(promises_tests omnizarr_cli omnizarr_faulty_disk omnizarr_strict_host)
+  set(executable $<TARGET_FILE:omnizarr_cli>)
+endif()
 target_compile_definitions(promises_tests PRIVATE
-                           OMNIZARR_EXECUTABLE="$<TARGET_FILE:omnizarr_cli>"
+                           OMNIZARR_EXECUTABLE="${executable}"
                            OMNIZARR_FAULTY_DISK="$<TARGET_FILE:omnizarr_faulty_disk>"
                            OMNIZARR_STRICT_HOST="$<TARGET_FILE:omnizarr_strict_host>"
                            OMNIZARR_LIBRARY="$<TARGET_FILE:omnizarr>"
