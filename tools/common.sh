@@ -49,6 +49,8 @@ configure_sanitized() {
   build_folder=$1
   install_packages clang-16 libclang-rt-16-dev llvm-16
   local flags="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all"
+  # That check needs a free file descriptor, and some tests use them all up.
+  flags+=" -fno-sanitize=vptr"
   configure -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=None -DOMNIZARR_BUILD_TESTS=ON \
     -DOMNIZARR_WERROR=ON -DOMNIZARR_WITH_MPI=OFF \
     -DCMAKE_CXX_FLAGS="$flags -fsanitize-ignorelist=$PWD/fuzz/sanitizer_ignorelist.txt" "${@:3}"

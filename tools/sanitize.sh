@@ -2,25 +2,41 @@
 # Runs the C++ tests under clang's sanitizers, in builds of their own.
 #   tools/sanitize.sh address    all tests, under ASan and UBSan
 #   tools/sanitize.sh thread     the library's tests under TSan, with every optional component off
+#   tools/sanitize.sh build      only builds both, and the fuzzers
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
+build_address() {
+  configure_sanitized build-asan address,undefined -DOMNIZARR_BUILD_FUZZERS=ON
+  build tests "$@"
+}
+
+build_thread() {
+  configure_sanitized build-tsan thread -DOMNIZARR_BUILD_TOOLS=OFF \
+    -DOMNIZARR_WITH_{CURL,HDF5,ZFP,ZIP}=OFF
+  build tests
+}
+
+run_tests() {
+  TSAN_OPTIONS=halt_on_error=1:die_after_fork=0 ctest --test-dir "$build_folder" \
+    --output-on-failure --no-tests=error --parallel "$(nproc)" --exclude-regex '^example'
+}
+
 case ${1:-} in
   address)
-    configure_sanitized build-asan address,undefined -DOMNIZARR_BUILD_FUZZERS=ON
-    build tests
-    ctest --test-dir "$build_folder" --output-on-failure --no-tests=error --parallel "$(nproc)" \
-      --exclude-regex '^example'
+    build_address
+    run_tests
     ;;
   thread)
-    configure_sanitized build-tsan thread -DOMNIZARR_BUILD_TOOLS=OFF \
-      -DOMNIZARR_WITH_{CURL,HDF5,ZFP,ZIP}=OFF
-    build tests
-    TSAN_OPTIONS=halt_on_error=1:die_after_fork=0 ctest --test-dir "$build_folder" \
-      --output-on-failure --no-tests=error --parallel "$(nproc)" --exclude-regex '^example'
+    build_thread
+    run_tests
+    ;;
+  build)
+    build_address omnizarr_fuzz
+    build_thread
     ;;
   *)
-    echo "Usage: tools/sanitize.sh address | thread" >&2
+    echo "Usage: tools/sanitize.sh address | thread | build" >&2
     exit 2
     ;;
 esac

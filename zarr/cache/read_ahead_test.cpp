@@ -4,6 +4,7 @@
 #include <numeric>
 #include <thread>
 
+#include "core/buffer_pool.hpp"
 #include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "zarr/cache/background.hpp"
@@ -222,7 +223,10 @@ TEST_CASE("read-ahead: a fork, an exit and a handle's end wait for the loads tha
     alarm(60);
     const bool was_quiet = loading == 0;
     start_loads();
-    std::exit(was_quiet && scene->read({150}) == 151 ? 0 : 1);
+    const int code = was_quiet && scene->read({150}) == 151 ? 0 : 1;
+    // At exit, what the parent's other threads held would be reported as leaks.
+    if (has_address_sanitizer) _exit(code);
+    std::exit(code);
   }
   int status = -1;
   waitpid(child, &status, 0);
