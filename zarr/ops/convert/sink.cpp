@@ -76,7 +76,8 @@ void ShardWriter::append(const Parts& parts) {
   if (overflow_.is_open()) return overflow_.write(parts);
   // A copy, since the parts may be borrowed, or be small pieces of large buffers.
   held_.push_back(parts.size() == 1 ? Bytes::copy_of(parts[0].span()) : join(parts));
-  if ((sink_.spare_bytes_ -= static_cast<std::int64_t>(held_.back().size())) >= 0) return;
+  const std::int64_t spare = sink_.spare_bytes_ -= static_cast<std::int64_t>(held_.back().size());
+  if (spare >= 0) return;
   overflow_ = open_nameless_file();
   overflow_.write(held_);
   release_memory();
