@@ -1,6 +1,6 @@
 # The fuzzers; see docs/fuzzing.md. Without the option they are declared but not built, so that
 # clang-tidy has their compile commands.
-option(OMNIZARR_BUILD_FUZZERS "Build omnizarr_fuzz, which needs clang and its libFuzzer" OFF)
+option(OMNIZARR_BUILD_FUZZERS "Build omnizarr_fuzz, which needs clang, libFuzzer and libcurl" OFF)
 mark_as_advanced(OMNIZARR_BUILD_FUZZERS)
 
 omnizarr_glob(sources tests .)
@@ -14,7 +14,8 @@ if(NOT OMNIZARR_BUILD_FUZZERS)
 endif()
 
 target_link_options(omnizarr_fuzz PRIVATE -fsanitize=fuzzer)
-foreach(target omnizarr_core omnizarr_codecs omnizarr_zarr omnizarr_conformance omnizarr_commands)
+foreach(target omnizarr_core omnizarr_codecs omnizarr_zarr omnizarr_remote omnizarr_conformance
+               omnizarr_commands)
   target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link
                          -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/coverage_ignorelist.txt)
 endforeach()
