@@ -1,4 +1,9 @@
 // The number of open files does not grow with the number of chunks.
+#include <sys/resource.h>
+
+#include <chrono>
+#include <thread>
+
 #include "promises/promise_testing.hpp"
 
 namespace omnizarr::testing {
@@ -19,6 +24,33 @@ TEST_CASE("open files: 100,000 chunks are written and read under a limit of 64")
       find a/c -type f | wc -l)",
                      folder.path()) == fmt::format("{}\n", count));
   CHECK(read_file(folder / "out.npy").ends_with(data));
+}
+
+/// Keeps each file open for long enough that every thread has one.
+class LingeringStore final : public Store {
+ public:
+  explicit LingeringStore(const std::string& root) : folder_(directory_store(root)) {}
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
+    std::shared_ptr<Blob> blob = folder_->open(key, first);
+    std::this_thread::sleep_for(std::chrono::milliseconds(40));
+    return blob;
+  }
+
+ private:
+  std::shared_ptr<Store> folder_;
+};
+
+TEST_CASE("open files: more threads than files do not use them up") {
+  const TempDir folder;
+  counting_array(directory_store(folder.path()), "a", {.shape = {200}, .chunks = {1}});
+  in_processes(1, [&](int /*number*/) {
+    const rlimit files{64, 64};
+    setrlimit(RLIMIT_NOFILE, &files);
+    const Array array = open_array(std::make_shared<LingeringStore>(folder.path()), "a",
+                                   {.context = Context({.threads = 128})});
+    return numbers_of(array) == counting(200);
+  });
 }
 
 TEST_CASE("open files: every command keeps to that limit, with more threads than files") {

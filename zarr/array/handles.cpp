@@ -6,18 +6,27 @@
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 namespace {
 
+/// A thread holds up to three files: a source, a chunk's old value, and its new one or its lock.
+/// Half of all descriptors are left to the rest of the process.
+unsigned affordable_threads(std::uint64_t wanted) {
+  constexpr std::uint64_t most_threads = 4096;
+  return static_cast<unsigned>(
+      std::min(wanted, std::clamp<std::uint64_t>(open_file_limit() / 6, 1, most_threads)));
+}
+
 /// On a single core, requests are still worth keeping in flight, unless one thread is asked for.
 Scheduler scheduler_of(const ContextOptions& options) {
-  constexpr std::int64_t most_threads = 4096;
-  if (options.threads != 0) return {options.threads, options.executor};
+  if (options.threads != 0) return {affordable_threads(options.threads), options.executor};
   const char* const setting = std::getenv("OMNIZARR_THREADS");
   const std::int64_t threads = setting != nullptr ? parse_integer(setting).value_or(0) : 0;
-  if (threads <= 0) return {available_cores(), options.executor, /*may_wait_apart=*/true};
-  return {static_cast<unsigned>(std::min(threads, most_threads)), options.executor};
+  if (threads <= 0)
+    return {affordable_threads(available_cores()), options.executor, /*may_wait_apart=*/true};
+  return {affordable_threads(static_cast<std::uint64_t>(threads)), options.executor};
 }
 
 }  // namespace

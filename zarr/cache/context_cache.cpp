@@ -1,18 +1,15 @@
 #include "zarr/cache/context_cache.hpp"
 
-#include <sys/resource.h>
-
 #include "zarr/cache/invalidation.hpp"
 #include "zarr/cache/memory_pressure.hpp"
+#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 namespace {
 
 /// Most of the descriptors that the process may have are left to the rest of it.
 std::size_t affordable_files(unsigned wanted) {
-  rlimit limit{};
-  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? std::min<rlim_t>(wanted, limit.rlim_cur / 4)
-                                               : wanted;
+  return std::min<std::uint64_t>(wanted, open_file_limit() / 4);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "zarr/remote/settings.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -9,6 +7,7 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/url.hpp"
+#include "zarr/store/file.hpp"
 
 namespace omnizarr::remote {
 namespace {
@@ -72,10 +71,9 @@ Settings Settings::from(const RemoteOptions& options) {
 
 unsigned most_connections() {
   // A handle of libcurl holds up to four descriptors, and half of all are left to others.
-  constexpr rlim_t files_per_connection = 8;
-  rlimit files{1024, 1024};
-  getrlimit(RLIMIT_NOFILE, &files);
-  return static_cast<unsigned>(std::clamp<rlim_t>(files.rlim_cur / files_per_connection, 1, 1024));
+  constexpr std::uint64_t files_per_connection = 8;
+  return static_cast<unsigned>(
+      std::clamp<std::uint64_t>(open_file_limit() / files_per_connection, 1, 1024));
 }
 
 }  // namespace omnizarr::remote

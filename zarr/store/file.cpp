@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -249,6 +250,12 @@ std::string temporary_path_for(const std::string& final_path) {
   static std::atomic<std::uint64_t> count = 0;
   return fmt::format("{}/.omnizarr-{:08x}-{}-{}", parent_path(final_path), process_mark, getpid(),
                      count++);
+}
+
+std::uint64_t open_file_limit() {
+  rlimit files{1024, 1024};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return files.rlim_cur;
 }
 
 std::string temporary_folder() {

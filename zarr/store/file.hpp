@@ -111,6 +111,9 @@ class TemporaryFile {
 /// A path beside `final_path` that nothing else has, and that readers ignore.
 std::string temporary_path_for(const std::string& final_path);
 
+/// How many files the process may have open.
+std::uint64_t open_file_limit();
+
 /// $TMPDIR, or /tmp.
 std::string temporary_folder();
 /// A file to read and write, which is gone once it is closed. By default it is there.
