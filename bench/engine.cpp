@@ -117,9 +117,9 @@ class Workload {
     }
     std::vector<std::size_t> offsets{0};
     for (const Bytes& chunk : plain) offsets.push_back(offsets.back() + chunk.size());
-    std::vector<Bytes> results(walk.size());
+    std::vector<Bytes> results;
     Buffer out;
-    return seconds_of([&] {
+    const auto run_codecs = [&] {
       if (!encoding) out = Buffer(offsets.back());
       Access::of(context).scheduler.parallel_for(walk.size(), [&](std::uint64_t i) {
         results[i] = encoding
@@ -127,6 +127,13 @@ class Workload {
                          : chain->decode_bytes(encoded[i], {plain[i].size(), true}, {},
                                                out.span().subspan(offsets[i], plain[i].size()));
       });
+    };
+    // The preparation has taken all free memory. A later run finds some to reuse, as the engine
+    // does.
+    return best_of(3, [&] {
+      results.assign(walk.size(), {});
+      out = {};
+      return seconds_of(run_codecs);
     });
   }
 
