@@ -35,9 +35,7 @@ StoredChunk KeyedChunks::open(const Dims& index, const FirstRead& first, QuirkLo
     return chunk;
   };
   StoredChunk chunk = open_with(keys_);
-  // A second lookup is a second request to a remote store, so there one declared key settles it.
-  if (chunk.blob && concurrent_requests_ != 0) found_declared_key_ = true;
-  if (chunk.blob || !keys_.separator_in_doubt || found_declared_key_) return chunk;
+  if (chunk.blob || !keys_.separator_in_doubt) return chunk;
   StoredChunk other = open_with(other_keys_);
   if (!other.blob) return chunk;
   note_mismatch(keys_, other.place, quirks);

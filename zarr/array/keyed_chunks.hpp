@@ -1,7 +1,6 @@
 // The chunks of an array as keys of a store.
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include "core/bytes.hpp"
@@ -13,7 +12,8 @@
 namespace omnizarr {
 
 /// Where the separator is in doubt, a chunk that is absent is also looked for with the other one:
-/// a second lookup, never a listing. If both keys exist, the declared one counts.
+/// a second lookup, never a listing. One array may have keys of both kinds, so finding some
+/// settles nothing. If both keys of a chunk exist, the declared one counts.
 class KeyedChunks final : public ChunkSource {
  public:
   KeyedChunks(Location location, KeyEncoding keys, std::size_t rank, bool durable);
@@ -39,7 +39,6 @@ class KeyedChunks final : public ChunkSource {
   std::size_t rank_;
   bool durable_;
   unsigned concurrent_requests_;
-  mutable std::atomic<bool> found_declared_key_ = false;
   mutable std::mutex mutex_;
   mutable const KeyEncoding* writing_keys_ = nullptr;
 };

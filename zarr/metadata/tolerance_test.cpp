@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/quirks.hpp"
+#include "zarr/cache/watched_store.hpp"
 #include "zarr/metadata/quirk_testing.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 
@@ -69,6 +70,17 @@ TEST_CASE("a write keeps to the separator that the chunks have") {
   open_array(store, "", {.mode = Mode::read_write}).write({}, std::span(values));
   CHECK(keys_of(*store).size() == 2);
   CHECK(to_hex(keys_of(*store)["c.1"]) == "03000400");
+}
+
+TEST_CASE("chunks of both separators are found, in a store with latency too") {
+  const Keys keys = v2_keys({{"shape", "[1, 3]"}, {"chunks", "[1, 1]"}},
+                            {{"0.0", "0100"}, {"0/1", "0200"}, {"0.2", "0300"}});
+  for (const unsigned requests : {0U, 1U, 8U}) {
+    const Array array = open_array(std::make_shared<WatchedStore>(requests, store_of(keys)), "");
+    CHECK(elements_hex(array) == "010002000300");
+    CHECK(elements_hex(array) == "010002000300");
+    CHECK(ids_of(array.quirks()) == "separator-mismatch");
+  }
 }
 
 TEST_CASE("what has more than one meaning is refused by name") {
