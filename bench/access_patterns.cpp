@@ -1,7 +1,7 @@
 // What the cache, read-ahead and `omnizarr stack` gain, each beside its target. Exits with 1 if one
 // is missed.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

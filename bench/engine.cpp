@@ -2,7 +2,7 @@
 // Usage: bench_engine ARRAY RUNS OPERATION...
 // Prints a JSON object with the best time of each operation, in seconds. The operations take turns,
 // so that a slow spell of the machine falls on all of them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <cstring>

@@ -1,7 +1,7 @@
 // Times opening an array and reading all of it into new memory, as hdf5_read.py times h5py.
 // Usage: bench_hdf5_read ARRAY RUNS
 // Prints the best time in seconds, and the CRC-32 of the elements.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "bench/timing.hpp"

@@ -1,7 +1,7 @@
 // Throwing an Error, and adding its place on the way up.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>

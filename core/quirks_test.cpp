@@ -1,6 +1,6 @@
 #include "core/quirks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 // What the tests of the promises share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <map>

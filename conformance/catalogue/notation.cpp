@@ -1,6 +1,6 @@
 #include "conformance/catalogue/notation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

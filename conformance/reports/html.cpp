@@ -1,5 +1,5 @@
 // The page is complete without its script, which only filters. No text of a run is in the script.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

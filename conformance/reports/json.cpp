@@ -1,6 +1,6 @@
 #include "core/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/reports/reports.hpp"
 #include "core/json_text.hpp"

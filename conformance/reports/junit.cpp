@@ -1,5 +1,5 @@
 // JUnit's XML has no spec; this is the subset that Jenkins, GitLab and GitHub's actions all read.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/reports/escaping.hpp"
 #include "conformance/reports/reports.hpp"

@@ -1,6 +1,10 @@
 #include "omnizarr/xtensor.hpp"
 
+#if __has_include(<xtensor/views/xview.hpp>)
+#include <xtensor/views/xview.hpp>
+#else
 #include <xtensor/xview.hpp>
+#endif
 
 #include "core/testing.hpp"
 
