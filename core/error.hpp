@@ -14,7 +14,11 @@ namespace omnizarr {
 
 template <class... Args>
 [[noreturn]] void fail(Errc code, fmt::format_string<Args...> format, Args&&... args) {
+#if FMT_VERSION >= 110000
+  throw_error(code, format.get(), fmt::make_format_args(args...));
+#else
   throw_error(code, format, fmt::make_format_args(args...));
+#endif
 }
 
 /// Throws Errc::io with the text of `errno`: "path: cannot <action>: <reason>".
