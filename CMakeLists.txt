@@ -2,6 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 project(omnizarr VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A Zarr v2 and v3 reader, writer and conformance suite")
 
+# From CMake 3.30 on, Boost is found through its own package files.
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 NEW)
+endif()
+
 option(OMNIZARR_BUILD_TOOLS "Build the omnizarr executable" ${PROJECT_IS_TOP_LEVEL})
 option(OMNIZARR_BUILD_TESTS "Build the tests, the examples and the benchmarks" OFF)
 option(OMNIZARR_INSTALL "Install the library and its headers" ${PROJECT_IS_TOP_LEVEL})

@@ -22,8 +22,14 @@ endfunction()
 find_package(SQLite3 3.35 QUIET)
 find_package(xtensor QUIET)
 
+# CMake 4.3 renamed the target.
+set(sqlite SQLite::SQLite3)
+if(TARGET SQLite3::SQLite3)
+  set(sqlite SQLite3::SQLite3)
+endif()
+
 add_example(api_sample)
 add_example(camera_writer)
 add_example(custom_codec)
-add_example(custom_store SQLite::SQLite3)
+add_example(custom_store ${sqlite})
 add_example(tile_reader xtensor)
