@@ -66,6 +66,25 @@ create("nullable", plane(), Attr("v", "i4", nullable=True)).close()
 tiledb.Group.create("cycle")
 with tiledb.Group("cycle", "w") as cycle:
     cycle.add(os.path.abspath("cycle"), "again")
+
+for path in ("loose", "loose/sub", "clash"):
+    tiledb.Group.create(path)
+for path in ("loose/scalars/FA", "loose/scalars/empty", "elsewhere"):
+    os.makedirs(path)
+for path in ("loose/top", "loose/top/inner", "loose/added", "loose/sub/a",
+             "loose/scalars/FA/values", "loose/scalars/added", "elsewhere/far", "clash/far"):
+    with create(path, plane(), Attr("v", "i4")) as array:
+        array[:] = values.astype("i4")
+        array.meta["from"] = path
+with tiledb.Group("loose", "w") as loose:
+    loose.add("added", "renamed", relative=True)
+    loose.add(os.path.abspath("loose/scalars/added"), "deep")
+with tiledb.Group("clash", "w") as clash:
+    clash.add(os.path.abspath("elsewhere/far"), "far")
+links = {{"scalars/up": "..", "above": "..", "alias": "top",
+         "outside": "../elsewhere", "../elsewhere/loop": ".", "../elsewhere/back": "../loose"}}
+for link, target in links.items():
+    os.symlink(target, "loose/" + link)
 """
 
 READ = """
@@ -205,6 +224,31 @@ def test_export_and_back(tmp_path, load):
     for name, array in root.members(max_depth=None):
         if isinstance(array, zarr.Array):
             np.testing.assert_array_equal(back[name][...], array[...], strict=True)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_import_of_arrays_that_only_lie_in_a_groups_folder(written, tmp_path, version):
+    warnings = run("import", written / "loose", tmp_path / "out", "--format", version)
+    assert "top/inner: it lies in the folder of an array" in warnings
+    nodes = dict(zarr.open_group(tmp_path / "out", mode="r").members(max_depth=None))
+    assert {name: node.attrs.get("from") for name, node in nodes.items()} == {
+        "renamed": "loose/added",
+        "deep": "loose/scalars/added",
+        "top": "loose/top",
+        "sub": None,
+        "sub/a": "loose/sub/a",
+        "scalars": None,
+        "scalars/FA": None,
+        "scalars/FA/values": "loose/scalars/FA/values",
+        "outside": None,
+        "outside/far": "elsewhere/far",
+    }
+    np.testing.assert_array_equal(nodes["scalars/FA/values"], VALUES)
+
+
+def test_import_refuses_a_folder_with_the_name_of_another_member(written, tmp_path):
+    assert "two members are named" in run("import", written / "clash", tmp_path / "out", expect=1)
+    assert not (tmp_path / "out").exists()
 
 
 def test_export_of_several_boxes_with_chosen_filters(tmp_path, load):

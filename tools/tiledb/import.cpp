@@ -5,6 +5,7 @@
 #include "tools/console.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
+#include "tools/tiledb/members.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
 #include "tools/tiles.hpp"
@@ -129,9 +130,6 @@ class Importer {
   void copy(const std::string& uri, const Location& destination) {
     const std::string path = local_path(uri);
     reporting(Errc::corrupt_data, path, [&] {
-      if (std::find(lineage_.begin(), lineage_.end(), path) != lineage_.end()) {
-        fail(Errc::unsupported, "the group is a member of itself");
-      }
       const tiledb::Object::Type type = tiledb::Object::object(context_, path).type();
       if (type == tiledb::Object::Type::Array) return copy_array(path, destination);
       if (type == tiledb::Object::Type::Group) return copy_group(path, destination);
@@ -143,20 +141,22 @@ class Importer {
   void copy_group(const std::string& path, const Location& destination) {
     tiledb::Group group(context_, path, TILEDB_READ);
     NewNode node(destination, format_, overwrite_, false);
-    std::set<std::string> names;
-    lineage_.push_back(path);
-    for (std::uint64_t i = 0; i < group.member_count(); ++i) {
-      const tiledb::Object member = group.member(i);
-      const std::string uri = local_path(member.uri());
-      std::string name = member.name().value_or("");
-      if (name.empty()) name = uri.substr(uri.rfind('/') + 1);
-      if (!names.insert(name).second) {
-        fail(Errc::unsupported, "two members are named {}", quote_json(name));
-      }
-      copy(uri, place_for(node, name));
-    }
-    lineage_.pop_back();
+    copy_members(finder_.enter(group, path), node);
+    finder_.leave();
     publish_group(node, to_attributes(read_metadata(group), path));
+  }
+
+  void copy_members(const std::vector<Member>& members, NewNode& group) {
+    for (const Member& member : members) {
+      const Location place = with_key(member.path, [&] { return place_for(group, member.name); });
+      if (member.contents.empty()) {
+        copy(member.path, place);
+        continue;
+      }
+      NewNode folder(place, format_, overwrite_, false);
+      copy_members(member.contents, folder);
+      publish_group(folder, {});
+    }
   }
 
   /// An array of several attributes becomes a group with an array for each.
@@ -169,6 +169,9 @@ class Importer {
     context_.handle_error(tiledb_array_schema_get_dimension_label_num(
         context_.ptr().get(), source.schema().ptr().get(), &labels));
     if (labels != 0) print_message(path + ": its dimension labels are left out");
+    for (const Member& inner : finder_.find_in_folder(path, true)) {
+      print_message(inner.path + ": it lies in the folder of an array, and is left out");
+    }
 
     if (source.schema().attribute_num() == 1) {
       return copy_attribute(source, source.schema().attribute(0U), metadata, attributes,
@@ -226,8 +229,7 @@ class Importer {
   ArrayOptions layout_;
   Format format_;
   bool overwrite_;
-  /// The groups that are being copied.
-  std::vector<std::string> lineage_;
+  MemberFinder finder_{context_};
 };
 
 int run_import(const ImportArguments& arguments) {
