@@ -67,7 +67,7 @@ std::vector<Case> fixture_cases(const std::string& folder) {
        JsonCursor::parse(load_required_file(manifest), manifest).items()) {
     const std::string path = folder + "/" + entry["path"].string();
     const std::string writer = entry["writer"].string() + " " + entry["writer_version"].string();
-    const std::string& format = entry["format"].string();
+    const std::string format = entry["format"].string();
     cases.push_back({.info = {.id = "fixture/" + entry["id"].string(),
                               .suite = Suite::fixture,
                               .level = level_of(entry, path),

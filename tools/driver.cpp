@@ -116,8 +116,9 @@ ObjectText get_attributes(const Request& request) {
 }
 
 ObjectText set_attributes(const Request& request) {
-  const Json& changes = request.members["attributes"].json();
-  request.with_node(Mode::read_write, [&](const auto& node) { node.update_attributes(changes); });
+  const JsonCursor changes = request.members["attributes"];
+  request.with_node(Mode::read_write,
+                    [&](const auto& node) { node.update_attributes(changes.json()); });
   return {};
 }
 
@@ -151,7 +152,7 @@ ObjectText hello() {
 }
 
 ObjectText perform(const Request& request) {
-  const std::string& op = request.members["op"].string();
+  const std::string op = request.members["op"].string();
   if (op == "hello") return hello();
   for (const Operation& operation : operations) {
     if (operation.name == op) return operation.perform(request);

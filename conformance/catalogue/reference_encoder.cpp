@@ -34,7 +34,7 @@ Named named(const JsonCursor& extension) {
   const JsonCursor none = extension.replaced_by("{}");
   if (extension.is_string()) return {extension.string(), none};
   if (extension["id"].exists()) return {extension["id"].string(), extension};
-  const std::string& name = extension["name"].string();
+  const std::string name = extension["name"].string();
   const JsonCursor settings = extension["configuration"];
   return {name.substr(name.find('.') + 1), settings.exists() ? settings : none};
 }

@@ -1,6 +1,7 @@
 // An HTTP request and its response.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>

@@ -127,7 +127,7 @@ bool is_typed_filter(const CodecDescription& step) {
 /// The compressor of an N5 block, whose header has no place in Zarr.
 Steps n5_compression(const ObjectText& compression) {
   const JsonCursor given = JsonCursor::parse(compression.line());
-  const std::string& type = given["type"].string();
+  const std::string type = given["type"].string();
   if (type == "raw") return {};
   CodecDescription step{type == "bzip2" ? "bz2" : type == "xz" ? "lzma" : type};
   const auto keep_number = [&](std::string_view name, int least, int most) {
