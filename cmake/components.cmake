@@ -38,5 +38,8 @@ find_library(OMNIZARR_ZFP_LIBRARY zfp)
 omnizarr_component(zfp "the zfp codecs" libzfp-dev
                    OMNIZARR_ZFP_INCLUDE_DIR AND OMNIZARR_ZFP_LIBRARY)
 
-pkg_check_modules(omnizarr_zip_probe QUIET libzip)
-omnizarr_component(zip "zip files" libzip-dev omnizarr_zip_probe_FOUND)
+# Zip files need no library, so they are always supported. Existing builds still name the option and
+# the component.
+set(OMNIZARR_WITH_ZIP AUTO CACHE STRING "Has no effect: zip files are always supported")
+mark_as_advanced(OMNIZARR_WITH_ZIP)
+list(APPEND omnizarr_components zip)

@@ -41,9 +41,13 @@ void run_shards(std::string_view input) {
 }
 
 void run_zip(std::string_view input) {
-  std::shared_ptr<Store> store;
-  if (!succeeds([&] { store = read_zip(Blob::of(Bytes(std::string(input))), "a.zip"); })) return;
-  walk_keys(*store, "", [&](const std::string& key, std::uint64_t size) {
+  Random random = random_for(input);
+  // A remote file with this much ahead of the archive counts as large, and is checked selectively.
+  const bool is_remote = below(random, 2) == 0;
+  const Bytes file(std::string(is_remote ? zip_tail_bytes : 0, '\0').append(input));
+  std::shared_ptr<ZipStore> store;
+  if (!succeeds([&] { store = read_zip(Blob::of(file), "a.zip", is_remote ? 1 : 0); })) return;
+  const auto check_key = [&](const std::string& key, std::uint64_t size) {
     require(succeeds([&] { require_key(key); }), "a listed key stays within the store", key);
     succeeds([&] {
       // Whoever reads a value has checked its size against a limit.
@@ -51,8 +55,10 @@ void run_zip(std::string_view input) {
       require(store->get(key).value().size() == size, "a value has the size that is listed", key);
     });
     return true;
-  });
-  Random random = random_for(input);
+  };
+  const bool is_listed = succeeds([&] { walk_keys(*store, "", check_key); });
+  const bool is_sound = store->faults("").empty();
+  require(is_listed || !is_sound, "a file whose headers agree can be listed");
   check_store(store, "", {}, random);
 }
 

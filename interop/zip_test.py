@@ -1,8 +1,10 @@
-"""Zip files: omnizarr against Python's zipfile, zarr-python and tensorstore."""
+"""Zip files: omnizarr against Python's zipfile, Info-ZIP, zarr-python and tensorstore."""
 
+import io
 import json
 import resource
 import struct
+import subprocess
 import warnings
 import zipfile
 import zlib
@@ -216,3 +218,163 @@ def test_zip64_by_offset(check_read, tmp_path):
         file.seek(5 << 30)  # A hole, which takes no room.
         make_zip(file, array_entries())
     check_read(tmp_path / "a.zip")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A group with a chunked array whose name is not ASCII."""
+    group = zarr.create_group(tmp_path / "folder")
+    group.create_array("é", data=VALUES, chunks=(2, 4), attributes={"unit": "m"})
+    return tmp_path / "folder"
+
+
+def info_zip(folder, *arguments):
+    command = ["zip", "--quiet", "--recurse-paths", *map(str, arguments), "."]
+    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+
+
+class Unseekable(io.BytesIO):
+    """Makes zipfile write data descriptors."""
+
+    def seek(self, *_):
+        raise OSError
+
+
+def streamed_zip(entries, method, zip64=False):
+    with zipfile.ZipFile(stream := Unseekable(), "w", method) as archive:
+        for name, data in entries:
+            with archive.open(name, "w", force_zip64=zip64) as entry:
+                entry.write(data.encode() if isinstance(data, str) else data)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("options", [[], ["-0"], ["-fz"], ["-fd"], ["-0", "-fd"], ["-X", "-D"]])
+def test_what_info_zip_writes(omnizarr, check_read, folder, tmp_path, options):
+    info_zip(folder, *options, tmp_path / "a.zip")
+    (tmp_path / "piped.zip").write_bytes(info_zip(folder, *options, "-fz-", "-"))
+    for name in ("a.zip", "piped.zip"):
+        check_read(tmp_path / name / "é")
+        omnizarr("validate", tmp_path / name)
+
+
+def test_encrypted_and_split_files_are_refused(omnizarr, folder, tmp_path):
+    info_zip(folder, "--password", "made-up", tmp_path / "locked.zip")
+    assert "encrypted" in omnizarr("read", tmp_path / "locked.zip/é", expect=1).stderr
+    (folder / "noise").write_bytes(np.random.default_rng(1).bytes(100_000))
+    info_zip(folder, "--split-size", "64k", tmp_path / "split.zip")
+    assert "split into several" in omnizarr("read", tmp_path / "split.zip/é", expect=1).stderr
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_data_descriptors(omnizarr, check_read, tmp_path, method, zip64):
+    path = tmp_path / "a.zip"
+    path.write_bytes(streamed_zip(array_entries(), method, zip64))
+    check_read(path)
+    omnizarr("validate", path)
+    omnizarr("attrs", path, "--set", "n=1")
+    np.testing.assert_array_equal(zarr_python_reads(path), VALUES)
+
+
+def test_what_zarr_python_writes(omnizarr, check_read, tmp_path):
+    with warnings.catch_warnings(), zarr.storage.ZipStore(tmp_path / "a.zip", mode="w") as store:
+        warnings.simplefilter("ignore")  # Of duplicate names.
+        array = zarr.create_group(store).create_array("é", data=VALUES + 1, chunks=(2, 4))
+        array.attrs["unit"] = "m"
+        array[...] = VALUES
+    check_read(tmp_path / "a.zip/é")
+    omnizarr("validate", tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("options", [[], ["-fz"]])
+def test_other_data_around_the_archive(check_read, folder, tmp_path, options):
+    info_zip(folder, *options, tmp_path / "a.zip")
+    archive = (tmp_path / "a.zip").read_bytes()
+    other = make_zip(tmp_path / "other.zip", [("note", "text")]).read_bytes()
+    commented = archive[:-2] + struct.pack("<H", len(other)) + other
+    for content in (b"#!/bin/sh\n" + archive, other + archive, archive + bytes(999), commented):
+        (tmp_path / "b.zip").write_bytes(content)
+        check_read(tmp_path / "b.zip/é")
+
+
+def test_a_cut_file_is_not_taken_for_the_zip_within_it(omnizarr, tmp_path):
+    inner = make_zip(tmp_path / "inner.zip", array_entries()).read_bytes()
+    path = make_zip(tmp_path / "a.zip", [("inner.zip", inner)])
+    path.write_bytes(path.read_bytes()[:-10])
+    assert "cut short" in omnizarr("read", path, expect=1).stderr
+
+
+def test_names_in_older_encodings(check_read, tmp_path):
+    name = bytes(range(128, 256))
+    path = make_zip(tmp_path / "a.zip", [("other/note", ""), *array_entries("x" * 128 + "/")])
+    path.write_bytes(path.read_bytes().replace(b"x" * 128, name))
+    check_read(path / name.decode("cp437"))
+
+    def with_unicode_path(stored, checked):
+        info = zipfile.ZipInfo(stored)
+        field = struct.pack("<BI", 1, zlib.crc32(checked.encode()))
+        field += stored.replace("_", "日").encode()
+        info.extra = struct.pack("<HH", 0x7075, len(field)) + field
+        return info
+
+    # The field does not count for an entry that was renamed after it was made.
+    for renamed, expected in (("", "日"), ("old", "_")):
+        entries = [(with_unicode_path(n, renamed + n), data) for n, data in array_entries("_/")]
+        check_read(make_zip(tmp_path / "a.zip", [("other/note", ""), *entries]) / expected)
+
+
+def test_a_count_that_wraps_around_without_zip64(check_read, tmp_path):
+    path = make_zip(tmp_path / "a.zip", [(f"{i}/", "") for i in range(2**16)] + array_entries())
+    content = path.read_bytes()
+    end = content[-22:-14] + struct.pack("<HH", 2, 2) + content[-10:]
+    path.write_bytes(content[: content.rindex(b"PK\6\6")] + end)
+    check_read(path)
+
+
+def flip_in_directory(path, name, position, mask):
+    """`position` counts from the start of the name, in the entry's central header."""
+    content = bytearray(path.read_bytes())
+    content[content.rindex(name.encode()) + position] ^= mask
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("padding", [0, 5 << 20])
+@pytest.mark.parametrize(
+    ("name", "position", "mask"),
+    [
+        ("a/1.0", 2, 0x40),  # No chunk's name.
+        ("a/1.0", 2, 0x08),  # Outside the grid.
+        ("a/1.0", 2, 0x01),  # Another chunk's name.
+        ("a/1.0", 0, 0x02),  # In another array.
+        ("a/.zattrs", 4, 0x01),
+        ("a/.zarray", 0, 0x02),
+        ("a/1.0", -4, 0x01),  # The offset.
+        ("a/1.0", -22, 0x10),  # The size.
+        ("a/1.0", -26, 0x01),  # The stored size.
+        ("a/1.0", -30, 0x01),  # The CRC.
+        ("a/1.0", -36, 0x08),  # The method.
+    ],
+)
+def test_a_damaged_directory_is_never_silent(omnizarr, tmp_path, name, position, mask, padding):
+    path = tmp_path / "a.zip"
+    with zarr.storage.ZipStore(path, mode="w") as store:
+        group = zarr.create_group(store, zarr_format=2)
+        group.create_array("a", data=VALUES + 1, chunks=(2, 4), attributes={"unit": "m"})
+        group.create_array("c", shape=(5, 7), chunks=(2, 4), dtype="u2")
+        group.create_array("padding", data=np.ones(padding + 1, "u1"), compressors=None)
+    flip_in_directory(path, name, position, mask)
+    before = path.read_bytes()
+
+    assert "damaged-zip" in omnizarr("validate", path, expect=1).stdout
+    assert "zip" in omnizarr("convert", path / "a", tmp_path / "out.zarr", expect=1).stderr
+    assert "zip" in omnizarr("attrs" if "zattrs" in name else "read", path / "a", expect=1).stderr
+    omnizarr("attrs", path / "padding", "--set", "n=1", expect=1)
+    assert path.read_bytes() == before
+    omnizarr("read", path / "padding", "--slice=0")
+
+
+def test_a_damaged_name_does_not_hide_a_member(omnizarr, tmp_path):
+    group = '{"zarr_format": 2}'
+    path = make_zip(tmp_path / "a.zip", [(".zgroup", group), ("empty/.zgroup", group)])
+    flip_in_directory(path, "empty/.zgroup", 5, 0x01)
+    assert "empty/.zgroup" in omnizarr("convert", path, tmp_path / "out.zarr", expect=1).stderr

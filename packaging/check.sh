@@ -28,7 +28,7 @@ fail() {
   exit 1
 }
 
-step() { echo "[$SECONDS s] $*"; }
+announce() { echo "[$SECONDS s] $*"; }
 
 # Shows a command's output only if it fails.
 quietly() { "$@" >output 2>&1 || fail "failed: $*"$'\n'"$(<output)"; }
@@ -80,7 +80,7 @@ with_component() {
 }
 
 check_static() {
-  step "The static library: find_package, pkg-config, and within a shared object"
+  announce "The static library: find_package, pkg-config, and within a shared object"
   install_moved "$build" static
   with_find_package static api_sample
   with_pkg_config static
@@ -97,7 +97,7 @@ check_static() {
 }
 
 check_deb() {
-  step "The Debian package"
+  announce "The Debian package"
   quietly cpack --config "$build/CPackConfig.cmake" -B package
   dpkg-deb --extract package/omnizarr_*.deb deb
   local omnizarr=deb/usr/bin/omnizarr depends library owner
@@ -136,10 +136,10 @@ make_repository() (
 )
 
 check_fetch_content() {
-  step "FetchContent"
+  announce "FetchContent"
   make_repository
   quietly cmake -S "$source/packaging/parent" -B parent -DREPOSITORY="file://$scratch/repository" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,PNG,doctest,MPI}=ON -DOMNIZARR_WITH_ZFP=OFF \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,PNG,doctest,MPI}=ON -DOMNIZARR_WITH_{ZFP,ZIP}=OFF \
     -DOMNIZARR_WERROR="$(setting OMNIZARR_WERROR)"
   quietly cmake --build parent
   quietly parent/api_sample
@@ -148,7 +148,7 @@ check_fetch_content() {
 }
 
 check_shared() {
-  step "The shared library: FetchContent, find_package and pkg-config"
+  announce "The shared library: FetchContent, find_package and pkg-config"
   quietly cmake parent -DBUILD_SHARED_LIBS=ON -DOMNIZARR_INSTALL=ON
   quietly cmake --build parent
   quietly parent/api_sample
@@ -159,6 +159,7 @@ check_shared() {
     needs_shared_library "$program" || fail "$program does not use the shared library"
   done
   refuses "libzfp-dev, and build omnizarr with -DOMNIZARR_WITH_ZFP=ON" with_component shared zfp
+  quietly with_component shared zip
 
   nm --dynamic --defined-only --demangle "$(find shared -name libomnizarr.so)" | cut -d' ' -f3- >exports
   ! grep -Ev '^((vtable|typeinfo|typeinfo name) for |void )?omnizarr::' exports ||
@@ -172,4 +173,4 @@ check_static
 check_deb
 check_fetch_content
 check_shared
-step "Every way of embedding omnizarr works."
+announce "Every way of embedding omnizarr works."

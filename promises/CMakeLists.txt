@@ -29,7 +29,6 @@ target_compile_definitions(promises_tests PRIVATE
                            OMNIZARR_STRICT_HOST="$<TARGET_FILE:omnizarr_strict_host>"
                            OMNIZARR_LIBRARY="$<TARGET_FILE:omnizarr>"
                            OMNIZARR_NM="${CMAKE_NM}"
-                           OMNIZARR_HAS_ZIP=$<BOOL:${omnizarr_has_zip}>
                            OMNIZARR_HAS_HDF5=$<BOOL:${omnizarr_has_hdf5}>)
 target_link_libraries(promises_tests PRIVATE PkgConfig::omnizarr_zlib)
 if(omnizarr_has_hdf5)

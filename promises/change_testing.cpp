@@ -30,7 +30,7 @@ Tree make_workspace() {
       omnizarr write old.npy g.zarr/a --format 2
       omnizarr consolidate g.zarr)",
                folder.path());
-  if (has_zip) shell_output("omnizarr write old.npy z.zip/a", folder.path());
+  shell_output("omnizarr write old.npy z.zip/a", folder.path());
   return load_tree(folder.path());
 }
 
@@ -71,10 +71,8 @@ std::vector<Change> changes() {
       {"read a -o out.json", "", false},
       {"generate made --from image.npy", "made/omnizarr.zarr/", false, ".", 41},
   };
-  if (has_zip) {
-    all.push_back({"write new.npy z.zip/b --overwrite"});
-    all.push_back({"convert s c.zip --overwrite", "", true, ".", 3});
-  }
+  all.push_back({"write new.npy z.zip/b --overwrite"});
+  all.push_back({"convert s c.zip --overwrite", "", true, ".", 3});
   return all;
 }
 

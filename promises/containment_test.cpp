@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Enclosure, "containment: names in the 2020 draft") {
   check_contained("in");
 }
 
-TEST_CASE_FIXTURE(Enclosure, "containment: zip entries" * doctest::skip(!has_zip)) {
+TEST_CASE_FIXTURE(Enclosure, "containment: zip entries") {
   std::vector<ZipMember> members{
       {".zgroup", v2_group}, {"a/.zarray", zarray_with()}, {"a/0", "abcd"}};
   for (const std::string& above : {std::string("../new/"), std::string("a/../../new/"),

@@ -23,10 +23,8 @@ TEST_CASE("fork: handles that have used threads and a cache work in the child" *
   const TempDir folder;
   counting_array(directory_store(folder.path()), "a", many_shards);
   std::vector<std::pair<std::string, std::size_t>> sources{{folder / "a", 4096}};
-  if (has_zip) {
-    convert(folder / "a", folder / "a.zip");
-    sources.emplace_back(folder / "a.zip", 4096);
-  }
+  convert(folder / "a", folder / "a.zip");
+  sources.emplace_back(folder / "a.zip", 4096);
   if (has_hdf5) {
     write_file(folder / "f.h5", hdf5_file({"a"}));
     sources.emplace_back(folder / "f.h5/a", 8);
@@ -53,7 +51,7 @@ TEST_CASE("fork: the child opens and reads, whatever other threads were doing" *
   const Context context({.threads = 3, .cache_bytes = 4096});
   counting_array(directory_store(folder.path()), "a", {.shape = {16}, .chunks = {4}});
   std::vector<std::string> paths{folder / "a"};
-  if (has_zip) convert(folder / "a", paths.emplace_back(folder / "a.zip"));
+  convert(folder / "a", paths.emplace_back(folder / "a.zip"));
   const auto read_all = [&] {
     return std::ranges::all_of(paths, [&](const std::string& path) {
       return numbers_of(open_array(path, {.context = context})) == counting(16);
@@ -70,8 +68,7 @@ TEST_CASE("fork: the child opens and reads, whatever other threads were doing" *
   for (int round = 0; round < 50; ++round) in_processes(1, [&](int) { return read_all(); });
 }
 
-TEST_CASE("fork: a child leaves alone the zip file that its parent is writing" *
-          doctest::skip(!has_zip)) {
+TEST_CASE("fork: a child leaves alone the zip file that its parent is writing") {
   const TempDir folder;
   std::shared_ptr<Store> zip = zip_store(folder / "a.zip", Mode::read_write);
   zip->set("before", Bytes("1"));

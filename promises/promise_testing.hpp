@@ -23,7 +23,6 @@ inline constexpr bool sanitized =
 inline constexpr bool sanitized = false;
 #endif
 
-inline constexpr bool has_zip = OMNIZARR_HAS_ZIP;
 inline constexpr bool has_hdf5 = OMNIZARR_HAS_HDF5;
 
 /// Contents by relative path. A path that ends in a slash is a folder.

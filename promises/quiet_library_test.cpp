@@ -36,7 +36,7 @@ TEST_CASE("quiet: with one thread, or the host's executor, the library starts no
   make("zstd", {.shape = {16, 64}, .chunks = {1, 16}});
   make("blosc", {.shape = {16, 64}, .chunks = {1, 16}, .codecs = {"blosc:cname=zstd"}});
   make("shards", {.shape = {16, 64}, .chunks = {1, 16}, .shards = {4, 64}, .codecs = {"gzip"}});
-  if (has_zip) convert(folder / "in/shards", folder / "in/z.zip/a");
+  convert(folder / "in/shards", folder / "in/z.zip/a");
   if (has_hdf5) write_file(folder / "in/f.h5", hdf5_file({"a"}));
   const HostReport alone = run_host("one-thread", folder);
   CHECK(alone.threads == 0);

@@ -95,13 +95,9 @@ TEST_CASE("terminal: the names of nodes and files") {
   save_tree(folder / "g", tree);
   save_tree(folder / "empty", {{".zgroup", R"({"zarr_format": 2})"}});
   std::vector<std::string> stores{"g"};
-  if (has_zip) {
-    // libzip refuses an archive with any other control character in a name.
-    const std::vector<ZipMember> members{
-        {".zgroup", tree.at(".zgroup")},
-        {legal_in_json() + "/.zarray", tree.at(hostile + "/.zarray")}};
-    write_file(folder / stores.emplace_back("g.zip"), zip_file(members));
-  }
+  const std::vector<ZipMember> members{{".zgroup", tree.at(".zgroup")},
+                                       {hostile + "/.zarray", tree.at(hostile + "/.zarray")}};
+  write_file(folder / stores.emplace_back("g.zip"), zip_file(members));
   if (has_hdf5) write_file(folder / stores.emplace_back("g.h5"), hdf5_file({hostile, name}));
   for (const std::string& store : stores) {
     for (const std::vector<std::string>& arguments :

@@ -1,6 +1,5 @@
 #include "tools/export.hpp"
 
-#include <isa-l/crc.h>
 #include <sys/statvfs.h>
 
 #include <cmath>
@@ -13,6 +12,7 @@
 #include "tools/npy.hpp"
 #include "tools/tiles.hpp"
 #include "zarr/array/delivery.hpp"
+#include "zarr/store/zip_records.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -62,18 +62,9 @@ std::uint32_t crc32_of(const File& file, std::uint64_t offset, std::uint64_t siz
   for (std::uint64_t done = 0; done < size; done += window.size()) {
     const auto part = window.span().first(std::min<std::uint64_t>(window.size(), size - done));
     file.read_at(offset + done, part);
-    crc = crc32_gzip_refl(crc, reinterpret_cast<const unsigned char*>(part.data()), part.size());
+    crc = zip_crc(crc, part);
   }
   return crc;
-}
-
-/// Little-endian numbers, each given with its size in bytes.
-std::string fields(std::initializer_list<std::pair<std::uint64_t, int>> numbers) {
-  std::string bytes;
-  for (const auto& [value, size] : numbers) {
-    for (int i = 0; i < size; ++i) bytes += static_cast<char>(value >> (8 * i));
-  }
-  return bytes;
 }
 
 std::string element_json(std::string_view bytes, const DataType& type);
@@ -161,46 +152,16 @@ std::uint64_t export_npy(const Array& array, const Selection& selection, const F
   return header.size() + size;
 }
 
-// One stored Zip64 entry, after PKWARE's APPNOTE.TXT, section 4.3. libzip takes an entry only in
-// sequence, and tiles come in any order.
+// Tiles come in any order, so the entry's header is written last, into room that is left for it.
 void export_npz(const Array& array, const Selection& selection, const File& file) {
-  const std::string name = "a.npy";
-  constexpr std::uint64_t see_zip64 = 0xFFFFFFFF;
-  constexpr std::uint64_t zip64_version = 45;
-  constexpr std::uint64_t first_of_1980 = 0x21;
-  constexpr std::uint64_t extra_size = 20;
-  const std::uint64_t start = 30 + name.size() + extra_size;
+  constexpr std::string_view name = "a.npy";
+  const std::uint64_t start = zip_local_header(name, {}, true).size();
   const std::uint64_t size = export_npy(array, selection, file, start);
-
-  const std::string entry = fields({{zip64_version, 2},
-                                    {0, 6},
-                                    {first_of_1980, 2},
-                                    {crc32_of(file, start, size), 4},
-                                    {see_zip64, 4},
-                                    {see_zip64, 4},
-                                    {name.size(), 2},
-                                    {extra_size, 2}});
-  const std::string name_and_sizes = name + fields({{1, 2}, {16, 2}, {size, 8}, {size, 8}});
-  const std::string directory =
-      "PK\1\2" + fields({{zip64_version, 2}}) + entry + std::string(14, '\0') + name_and_sizes;
-  const std::string zip64_end = "PK\6\6" + fields({{44, 8},
-                                                   {zip64_version, 2},
-                                                   {zip64_version, 2},
-                                                   {0, 8},
-                                                   {1, 8},
-                                                   {1, 8},
-                                                   {directory.size(), 8},
-                                                   {start + size, 8}});
-  const std::string locator =
-      "PK\6\7" + fields({{0, 4}, {start + size + directory.size(), 8}, {1, 4}});
-  const std::string end = "PK\5\6" + fields({{0, 4},
-                                             {1, 2},
-                                             {1, 2},
-                                             {directory.size(), 4},
-                                             {std::min(start + size, see_zip64), 4},
-                                             {0, 2}});
-  file.write_at(0, as_bytes("PK\3\4" + entry + name_and_sizes));
-  file.write_at(start + size, as_bytes(directory + zip64_end + locator + end));
+  const ZipFields entry{.size = size, .stored_size = size, .crc = crc32_of(file, start, size)};
+  const std::string directory = zip_central_header(name, entry, 0);
+  file.write_at(0, as_bytes(zip_local_header(name, entry, true)));
+  file.write_at(start + size,
+                as_bytes(directory + zip_end_records(1, start + size, directory.size(), "")));
 }
 
 void export_json(const Array& array, const Selection& selection,

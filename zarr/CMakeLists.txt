@@ -26,10 +26,3 @@ else()
   # An HDF5 file is still recognized, and refused.
   target_sources(omnizarr_zarr PRIVATE hdf5/detect.cpp)
 endif()
-
-if(omnizarr_has_zip)
-  omnizarr_use_modules(omnizarr_zarr libzip)
-  set_source_files_properties(store/zip_directory.cpp store/zip_store_test.cpp
-                              store/store_test.cpp PROPERTIES
-                              COMPILE_DEFINITIONS OMNIZARR_HAS_ZIP)
-endif()

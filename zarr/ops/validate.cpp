@@ -10,6 +10,7 @@
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/zip_location.hpp"
 
 namespace omnizarr {
 namespace {
@@ -276,9 +277,9 @@ void mark_fixable(ValidationReport& report) {
   for (Finding& finding : report.findings) finding.fixable = ids.contains(finding.id);
 }
 
-/// `open` gives the root node. If that is damaged, `find` gives its place.
-void walk_from_root(FunctionRef<NodePtr(const OpenOptions&)> open, FunctionRef<Location()> find,
-                    Survey& survey, Walk& walk) {
+/// `open` gives the root node. If that is damaged, `find` gives its place. Returns that place.
+Location walk_from_root(FunctionRef<NodePtr(const OpenOptions&)> open, FunctionRef<Location()> find,
+                        Survey& survey, Walk& walk) {
   NodePtr root;
   try {
     root = open({.consolidated = false, .context = survey.options.context});
@@ -292,12 +293,22 @@ void walk_from_root(FunctionRef<NodePtr(const OpenOptions&)> open, FunctionRef<L
       survey.findings.add({location.shown, Format::v2}, error, FindingId::invalid_metadata,
                           {location.shown});
     }
+    return location;
   }
-  if (root) {
-    report_store_quirks(survey.findings, root->location(), root->format());
-    const bool is_zarr = root->format() == Format::v2 || root->format() == Format::v3;
-    is_zarr ? walk.zarr_hierarchy(root->location()) : walk.foreign_hierarchy(root, 0);
-  }
+  report_store_quirks(survey.findings, root->location(), root->format());
+  const bool is_zarr = root->format() == Format::v2 || root->format() == Format::v3;
+  is_zarr ? walk.zarr_hierarchy(root->location()) : walk.foreign_hierarchy(root, 0);
+  return root->location();
+}
+
+/// It comes after the chunks, since reading them checks most headers in parallel.
+void report_zip_faults(Findings& findings, const Location& root) {
+  const Subject subject{root.shown, Format::v3};
+  findings.attempt(subject, [&] {
+    for (const Error& fault : zip_faults(root)) {
+      findings.add(subject, fault, FindingId::damaged_zip, {root.shown});
+    }
+  });
 }
 
 /// Puts the chunks in an order that does not depend on the listing, and returns a digest of them.
@@ -316,14 +327,16 @@ ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
   Crew& crew = options.crew != nullptr ? *options.crew : alone;
   Survey survey(options);
   Walk walk(survey);
+  Location root;
   crew.agree(
       [&] {
-        walk_from_root(open, find, survey, walk);
+        root = walk_from_root(open, find, survey, walk);
         return crew.size() > 1 ? settle_order(survey) : "";
       },
       "do not see the same chunks");
   check_chunks(survey, crew);
   if (!crew.leads()) return {};
+  report_zip_faults(survey.findings, root);
   for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
   walk.compare_consolidated();
   survey.report.findings = survey.findings.sorted();

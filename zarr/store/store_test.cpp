@@ -21,9 +21,7 @@ void for_each_writable_store(const std::function<void(Store&)>& check) {
   const testing::TempDir folder;
   check(*memory_store());
   check(*directory_store(folder / "new/store"));
-#ifdef OMNIZARR_HAS_ZIP
   check(*zip_store(folder / "store.zip", Mode::read_write));
-#endif
   if (const char* const url = std::getenv("OMNIZARR_TEST_S3"))
     check(*remote_store(url + unique_name(folder)));
 }

@@ -1,186 +1,187 @@
 #include "zarr/store/zip_directory.hpp"
 
-#include "core/error.hpp"
-#include "core/fork_guard.hpp"
-
-#ifndef OMNIZARR_HAS_ZIP
-
-namespace omnizarr {
-
-void require_zip_component() {
-  fail(Errc::unsupported,
-       "this build has no support for zip files; install libzip (Debian: libzip-dev) and build "
-       "omnizarr again with -DOMNIZARR_WITH_ZIP=ON");
-}
-
-ZipDirectory read_zip_directory(const std::shared_ptr<const Blob>& /*file*/) {
-  require_zip_component();
-  return {};
-}
-
-}  // namespace omnizarr
-
-#else
-
-#include <zip.h>
-
 #include <algorithm>
-#include <exception>
+#include <array>
+
+#include "core/error.hpp"
+#include "zarr/store/zip_names.hpp"
 
 namespace omnizarr {
 namespace {
 
-/// A blob as libzip reads it. A handle of libzip serves one thread, so entries are not read through
-/// it; yet it has no call that says where an entry lies. It is therefore let read an entry's first
-/// byte from a file that seems to hold only zeros, and so local headers of no variable length. That
-/// shows the place, and costs no I/O.
-class Source {
+/// Reads a file in large pieces, since each read of a remote one is a request.
+class PieceReader {
  public:
-  explicit Source(const Blob& file) : file_(file) {}
+  explicit PieceReader(const Blob& file) : file_(file) {}
 
-  static zip_int64_t callback(void* self, void* data, zip_uint64_t length,
-                              zip_source_cmd_t command) {
-    auto& source = *static_cast<Source*>(self);
-    try {
-      return source.serve(data, length, command);
-    } catch (...) {
-      source.failure_ = std::current_exception();
-      zip_error_set(&source.error_, ZIP_ER_READ, 0);
-      return -1;
+  /// The bytes are valid until the next call. They end early if the file does.
+  std::string_view at(std::uint64_t offset, std::uint64_t length) {
+    constexpr std::uint64_t read_ahead = std::uint64_t{4} << 20;
+    if (offset >= file_.size()) return {};
+    const std::uint64_t left = file_.size() - offset;
+    length = std::min(length, left);
+    if (offset < start_ || offset + length > start_ + piece_.size()) {
+      piece_ = file_.read(offset, std::min(std::max(length, read_ahead), left));
+      start_ = offset;
     }
+    return piece_.text().substr(offset - start_, length);
   }
 
-  /// Throws what the blob threw, if it did.
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
-  /// The offset of the entry's local header, or the file's end if libzip finds none.
-  std::uint64_t locate(zip_t* archive, zip_uint64_t index) {
-    gives_zeros_ = true;
-    zip_file_t* const entry = zip_fopen_index(archive, index, ZIP_FL_COMPRESSED);
-    if (entry == nullptr) return file_.size();
-    last_read_ = 0;
-    std::byte first{};
-    zip_fread(entry, &first, 1);
-    zip_fclose(entry);
-    return last_read_ < zip_local_header_size ? file_.size() : last_read_ - zip_local_header_size;
+  bool has(std::string_view signature, std::uint64_t offset) {
+    return at(offset, signature.size()) == signature;
   }
 
  private:
-  zip_int64_t serve(void* data, zip_uint64_t length, zip_source_cmd_t command) {
-    switch (command) {
-      case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
-      case ZIP_SOURCE_READ: return read(static_cast<std::byte*>(data), length);
-      case ZIP_SOURCE_TELL: return static_cast<zip_int64_t>(position_);
-      case ZIP_SOURCE_ERROR: return zip_error_to_data(&error_, data, length);
-      case ZIP_SOURCE_SEEK: {
-        const zip_int64_t to =
-            zip_source_seek_compute_offset(position_, file_.size(), data, length, &error_);
-        if (to < 0) return -1;
-        position_ = static_cast<std::uint64_t>(to);
-        return 0;
-      }
-      case ZIP_SOURCE_STAT: {
-        auto* const status = static_cast<zip_stat_t*>(data);
-        zip_stat_init(status);
-        status->size = file_.size();
-        status->valid |= ZIP_STAT_SIZE;
-        return sizeof(zip_stat_t);
-      }
-      default: return 0;
-    }
-  }
-
-  zip_int64_t read(std::byte* out, std::uint64_t length) {
-    length = std::min(length, file_.size() - position_);
-    if (gives_zeros_) {
-      std::fill_n(out, length, std::byte{});
-    } else if (length != 0) {
-      std::copy_n(buffered(length), length, out);
-    }
-    last_read_ = position_;
-    position_ += length;
-    return static_cast<zip_int64_t>(length);
-  }
-
-  /// libzip reads a record at a time, and each read of a remote file is a request.
-  const std::byte* buffered(std::uint64_t length) {
-    constexpr std::uint64_t read_ahead = std::uint64_t{4} << 20;
-    if (position_ < buffer_start_ || position_ + length > buffer_start_ + buffer_.size()) {
-      buffer_ =
-          file_.read(position_, std::min(std::max(length, read_ahead), file_.size() - position_));
-      buffer_start_ = position_;
-    }
-    return buffer_.data() + (position_ - buffer_start_);
-  }
-
   const Blob& file_;
-  std::uint64_t position_ = 0;
-  std::uint64_t last_read_ = 0;
-  bool gives_zeros_ = false;
-  Bytes buffer_;
-  std::uint64_t buffer_start_ = 0;
-  zip_error_t error_{};
-  std::exception_ptr failure_;
+  Bytes piece_;
+  std::uint64_t start_ = 0;
 };
 
-using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+/// The end records, as they were found.
+struct FoundEnd {
+  ZipEnd record{};
+  /// Of the first of them, which is where the directory normally ends.
+  std::uint64_t offset = 0;
+  bool is_zip64 = false;
+  bool ends_file = false;
+  std::string comment{};
+};
 
-Archive open_archive(Source& source, std::uint64_t size) {
-  zip_error_t error{};
-  zip_source_t* const input = zip_source_function_create(Source::callback, &source, &error);
-  if (input == nullptr) throw std::bad_alloc();
-  Archive archive(zip_open_from_source(input, ZIP_RDONLY, &error), zip_discard);
-  if (!archive) zip_source_free(input);
-  source.rethrow();
-  if (archive) return archive;
-  const std::string reason = zip_error_strerror(&error);
-  zip_error_fini(&error);
+/// The position of the end record in the file's tail. A comment, or a zip file that is stored in
+/// this one, may hold the same signature. The record is therefore the first that reaches just to
+/// the end of the file. If other data follow the archive, it is the last that fits.
+std::optional<std::size_t> end_record_in(std::string_view tail) {
+  std::optional<std::size_t> last;
+  for (std::size_t at = tail.find(zip_end_signature);
+       at != std::string_view::npos && tail.size() - at >= zip_end_size;
+       at = tail.find(zip_end_signature, at + 1)) {
+    const std::uint64_t end = at + full_size_of_zip_end(tail.substr(at));
+    if (end == tail.size()) return at;
+    if (end < tail.size()) last = at;
+  }
+  return last;
+}
+
+/// Takes the Zip64 end record in place of the plain one, if there is one.
+void read_zip64_end(PieceReader& file, FoundEnd& end) {
+  if (end.offset < zip64_end_size + zip64_locator_size) return;
+  const std::uint64_t locator = end.offset - zip64_locator_size;
+  if (!file.has(zip64_locator_signature, locator)) return;
+  const std::uint64_t stated = parse_zip64_locator(file.at(locator, zip64_locator_size));
+  // The stated offset is too low if data were put ahead of the archive.
+  const std::uint64_t usual = locator - zip64_end_size;
+  end.offset = file.has(zip64_end_signature, usual) ? usual : stated;
+  if (end.offset > usual || !file.has(zip64_end_signature, end.offset)) {
+    fail(Errc::corrupt_data, "found no Zip64 end record at offset {}", stated);
+  }
+  end.record = parse_zip64_end(file.at(end.offset, zip64_end_size));
+  end.is_zip64 = true;
+}
+
+FoundEnd read_end_records(PieceReader& file, std::uint64_t size) {
+  const std::uint64_t tail_offset = size - std::min(size, zip_tail_bytes);
+  const std::string_view tail = file.at(tail_offset, zip_tail_bytes);
+  const std::optional<std::size_t> at = end_record_in(tail);
+  if (!at) {
+    fail(Errc::corrupt_data,
+         "found no valid zip directory at the end of its {} bytes; it may be cut short", size);
+  }
+  const std::string_view record = tail.substr(*at, full_size_of_zip_end(tail.substr(*at)));
+  FoundEnd end{.record = parse_zip_end(record),
+               .offset = tail_offset + *at,
+               .ends_file = *at + record.size() == tail.size(),
+               .comment = std::string(record.substr(zip_end_size))};
+  read_zip64_end(file, end);
+  if (end.record.is_split) {
+    fail(Errc::unsupported,
+         "it is one part of a zip file that is split into several; join them with `zip -s 0`");
+  }
+  return end;
+}
+
+/// Where the directory starts. That is later than stated if data were put ahead of the archive.
+std::uint64_t find_directory(PieceReader& file, const FoundEnd& end) {
+  const std::uint64_t size = end.record.directory_size;
+  const std::uint64_t stated = end.record.directory_offset;
+  if (size <= end.offset && stated <= end.offset - size) {
+    if (size > most_zip_directory_bytes) {
+      fail(Errc::limit_exceeded, "the zip directory has {} bytes, and the limit is {}", size,
+           most_zip_directory_bytes);
+    }
+    const std::uint64_t usual = end.offset - size;
+    if (size == 0 && stated == usual) return stated;
+    // An end record that does not end the file may be that of a zip file within this one.
+    if (size != 0 && end.ends_file && file.has(zip_central_signature, usual)) return usual;
+    if (size != 0 && file.has(zip_central_signature, stated)) return stated;
+  }
   fail(Errc::corrupt_data,
-       "found no valid zip directory at the end of its {} bytes; it may be cut short ({})", size,
-       reason);
+       "found no valid zip directory of {} bytes at offset {}; the file may be cut short, or be a "
+       "part of a larger one",
+       size, stated);
+}
+
+/// Info-ZIP, without Zip64, keeps only the lowest 16 bits of the count.
+void require_entry_count(const FoundEnd& end, std::uint64_t found) {
+  for (const std::uint64_t stated : {end.record.entries, end.record.entries_on_disk}) {
+    if (stated == (end.is_zip64 ? found : found & 0xFFFF)) continue;
+    fail(Errc::corrupt_data, "the zip directory has {} entries, but its end record says {}", found,
+         stated);
+  }
+}
+
+/// The whole record at `offset`, which must not reach beyond `end`.
+std::string_view central_header_at(PieceReader& file, std::uint64_t offset, std::uint64_t end) {
+  if (end - offset >= zip_central_header_size && file.has(zip_central_signature, offset)) {
+    const std::uint64_t size =
+        full_size_of_zip_central_header(file.at(offset, zip_central_header_size));
+    if (size <= end - offset) return file.at(offset, size);
+  }
+  fail(Errc::corrupt_data, "found no valid entry of the zip directory at offset {}", offset);
+}
+
+/// Gives each entry its ZipListing. `digests` has the two of each entry's name.
+void add_listings(NamedZipEntries& entries,
+                  const std::vector<std::array<std::uint32_t, 2>>& digests,
+                  std::uint64_t directory_offset) {
+  std::vector<std::uint64_t> starts{directory_offset};
+  for (const auto& [name, entry] : entries) starts.push_back(*entry.offset);
+  std::stable_sort(starts.begin(), starts.end());
+  const auto listings = std::make_shared<std::vector<ZipListing>>(entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    ZipEntry& entry = entries[i].second;
+    ZipListing& listing = (*listings)[i];
+    listing.name_digest = digests[i][0];
+    listing.stored_name_digest = digests[i][1];
+    const auto next = std::upper_bound(starts.begin(), starts.end(), *entry.offset);
+    listing.end = next == starts.end() ? 0 : *next;
+    entry.listing = {listings, &listing};
+  }
 }
 
 }  // namespace
 
-void require_zip_component() {}
-
 ZipDirectory read_zip_directory(const std::shared_ptr<const Blob>& file) {
   if (file->size() == 0) fail(Errc::corrupt_data, "found 0 bytes, expected a zip file");
-  const ForkGuard guard;  // libzip calls mktime, which locks the time zone.
-  Source source(*file);
-  const Archive archive = open_archive(source, file->size());
-  ZipDirectory directory;
-  int length = 0;
-  if (const char* comment = zip_get_archive_comment(archive.get(), &length, ZIP_FL_ENC_RAW)) {
-    directory.comment.assign(comment, static_cast<std::size_t>(length));
+  PieceReader reader(*file);
+  const FoundEnd end = read_end_records(reader, file->size());
+  const std::uint64_t start = find_directory(reader, end);
+  const std::uint64_t size = end.record.directory_size;
+
+  const std::uint64_t bytes_ahead = start - end.record.directory_offset;
+  ZipDirectory directory{{}, end.comment};
+  std::vector<std::array<std::uint32_t, 2>> digests;
+  for (std::uint64_t offset = start; offset < start + size;) {
+    const std::string_view record = central_header_at(reader, offset, start + size);
+    const ZipHeader header = parse_zip_central_header(record);
+    std::string name = zip_name_of(header);
+    digests.push_back({zip_name_digest(name), zip_name_digest(header.name)});
+    directory.entries.emplace_back(std::move(name),
+                                   ZipEntry{header.fields, file, header.offset + bytes_ahead});
+    offset += record.size();
   }
-  const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive.get(), 0));
-  directory.entries.reserve(count);
-  for (zip_uint64_t index = 0; index < count; ++index) {
-    zip_stat_t status;
-    if (zip_stat_index(archive.get(), index, 0, &status) != 0) {
-      fail(Errc::corrupt_data, "zip entry {}: {}", index, zip_strerror(archive.get()));
-    }
-    ZipEntry entry{.source = file,
-                   .size = status.size,
-                   .stored_size = status.comp_size,
-                   .crc = status.crc,
-                   .method = status.comp_method,
-                   .encrypted = status.encryption_method != ZIP_EM_NONE,
-                   .modified = status.mtime};
-    zip_file_get_external_attributes(archive.get(), index, 0, &entry.system, &entry.attributes);
-    if (entry.stored_size == 0) {
-      entry.source = Blob::of({});
-    } else {
-      entry.offset = source.locate(archive.get(), index);
-    }
-    directory.entries.emplace_back(status.name, std::move(entry));
-  }
+  require_entry_count(end, directory.entries.size());
+  add_listings(directory.entries, digests, start);
   return directory;
 }
 
 }  // namespace omnizarr
-
-#endif

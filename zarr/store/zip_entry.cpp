@@ -12,6 +12,7 @@
 #include "core/blob.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "zarr/store/zip_local_header.hpp"
 
 namespace omnizarr {
 namespace {
@@ -189,6 +190,8 @@ void require_possible_sizes(const ZipEntry& entry) {
                          ? entry.size == entry.stored_size
                          : entry.method != ZipEntry::deflated ||
                                entry.size / greatest_deflate_ratio <= entry.stored_size;
+  // Nobody reads an empty value, so its CRC is checked here.
+  if (entry.size == 0) require_crc(entry, 0);
   if (!agree || entry.stored_size > entry.source->size()) {
     fail(Errc::corrupt_data, "the zip entry claims {} bytes of data in {} bytes, in a file of {}",
          entry.size, entry.stored_size, entry.source->size());
@@ -197,20 +200,24 @@ void require_possible_sizes(const ZipEntry& entry) {
 
 }  // namespace
 
-std::uint32_t zip_crc(std::uint32_t so_far, std::span<const std::byte> bytes) {
-  return bytes.empty() ? so_far : libdeflate_crc32(so_far, bytes.data(), bytes.size());
-}
-
 std::shared_ptr<const Blob> stored_bytes_of(const ZipEntry& entry) {
   if (!entry.offset) return entry.source;
-  const Bytes header = entry.source->read(*entry.offset, zip_local_header_size);
-  if (load_le<std::uint32_t>(header.data()) != zip_local_signature) {
-    fail(Errc::corrupt_data, "found no header of a zip entry at offset {}", *entry.offset);
+  const LocalHeaderCheck header = check_local_header(entry);
+  if (!header.has_same_name) fail(Errc::corrupt_data, "{}", header.fault);
+  std::shared_ptr<const Blob> bytes = slice_of(entry.source, header.data_offset, entry.stored_size);
+  // A read of a part checks no CRC, so it must not start from an offset that is in doubt.
+  if (!header.is_certain && entry.method == ZipEntry::stored)
+    require_crc(entry, zip_crc_of(*bytes));
+  return bytes;
+}
+
+std::uint32_t zip_crc_of(const Blob& value) {
+  constexpr std::uint64_t step_bytes = 1 << 20;
+  std::uint32_t crc = 0;
+  for (std::uint64_t done = 0; done < value.size(); done += step_bytes) {
+    crc = zip_crc(crc, value.read(done, std::min(step_bytes, value.size() - done)).span());
   }
-  const auto name_size = load_le<std::uint16_t>(header.data() + 26);
-  const auto extra_size = load_le<std::uint16_t>(header.data() + 28);
-  return slice_of(entry.source, *entry.offset + header.size() + name_size + extra_size,
-                  entry.stored_size);
+  return crc;
 }
 
 std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
@@ -221,7 +228,7 @@ std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
          "zstd; unpack the file first",
          entry.method);
   }
-  if (entry.system == ZipEntry().system && S_ISLNK(entry.attributes >> 16)) {
+  if (entry.system == ZipEntry::unix_system && S_ISLNK(entry.attributes >> 16)) {
     fail(Errc::unsupported, "the zip entry is a symbolic link, which is not followed");
   }
   require_possible_sizes(entry);

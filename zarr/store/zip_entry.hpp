@@ -1,42 +1,41 @@
-// One entry of a zip file: https://pkware.cachefly.net/webdocs/casestudies/APPNOTE.TXT
+// One entry of a zip file, and reading its value.
 #pragma once
 
-#include <ctime>
+#include <atomic>
 
 #include "omnizarr/store.hpp"
+#include "zarr/store/zip_records.hpp"
 
 namespace omnizarr {
 
-inline constexpr std::uint32_t zip_local_signature = 0x04034B50;
-/// Of a local header, without the name and the extra fields that follow it.
-inline constexpr std::uint64_t zip_local_header_size = 30;
+/// What an entry's local header is checked against, besides its fields.
+struct ZipListing {
+  /// The zip_name_digest() of its name in UTF-8, and that of the name's stored bytes.
+  std::uint32_t name_digest = 0;
+  std::uint32_t stored_name_digest = 0;
+  /// Where the next entry, or the directory, starts.
+  std::uint64_t end = 0;
+  /// Where the stored bytes start. It is 0 until a check has found that beyond doubt.
+  mutable std::atomic<std::uint64_t> data_offset = 0;
+};
 
-struct ZipEntry {
-  static constexpr std::uint16_t stored = 0;
-  static constexpr std::uint16_t deflated = 8;
-
+struct ZipEntry : ZipFields {
   /// The zip file, or the value alone if the entry is in no file yet.
-  std::shared_ptr<const Blob> source;
+  std::shared_ptr<const Blob> source{};
   /// Of its local header, if `source` is a zip file.
   std::optional<std::uint64_t> offset{};
-  std::uint64_t size = 0;
-  std::uint64_t stored_size = 0;
-  std::uint32_t crc = 0;
-  std::uint16_t method = stored;
-  bool encrypted = false;
-  /// The system that made it, and the file's attributes there: by default Unix and rw-r--r--.
-  std::uint8_t system = 3;
-  std::uint32_t attributes = 0100644U << 16;
-  /// 0 gives the earliest time that a zip file can hold, so that its bytes are reproducible.
-  std::time_t modified = 0;
+  /// Null unless the entry was read from a directory.
+  std::shared_ptr<const ZipListing> listing{};
 
   /// Whether these members are all that its headers need to say.
   bool is_plain() const { return !encrypted && (method == stored || method == deflated); }
 };
 
-std::uint32_t zip_crc(std::uint32_t so_far, std::span<const std::byte> bytes);
+/// The CRC of a value, which is read a piece at a time.
+std::uint32_t zip_crc_of(const Blob& value);
 
-/// The entry's bytes as they are stored, still compressed and unchecked.
+/// The entry's bytes as they are stored, still compressed. Throws Errc::corrupt_data if its local
+/// header is missing or has another name.
 std::shared_ptr<const Blob> stored_bytes_of(const ZipEntry& entry);
 
 /// The entry's value. A stored one is read in place, and its CRC is checked by the read that

@@ -9,7 +9,6 @@
 #include "core/json.hpp"
 #include "omnizarr/zip.hpp"
 #include "zarr/store/directory_store.hpp"
-#include "zarr/store/keys.hpp"
 #include "zarr/store/remote_store.hpp"
 #include "zarr/store/windowed_blob.hpp"
 #include "zarr/store/zip_writer.hpp"
@@ -68,7 +67,7 @@ std::string resolved(const std::string& path) {
 
 bool starts_as_zip(const std::string& path) {
   const std::shared_ptr<Blob> file = open_file_blob(path);
-  return file && file->size() >= 4 && file->read(0, 4).text() == "PK\3\4";
+  return file && file->size() >= 4 && file->read(0, 4).text() == zip_local_signature;
 }
 
 /// The part of a local path that is a zip file, or is to be one.
@@ -95,31 +94,9 @@ Location inside(std::shared_ptr<Store> zip, const Location& file, const Location
   return with_zip_quirks({std::move(zip), path.prefix.substr(file.prefix.size()), path.shown, 0});
 }
 
-/// The only folder below `prefix`, if nothing else is there but macOS's files.
-std::optional<std::string> only_folder(const Store& store, const std::string& prefix) {
-  std::optional<std::string> folder;
-  store.list(prefix, [&](const StoreEntry& entry) {
-    if (entry.name == ".DS_Store" || entry.name.starts_with("._")) return true;
-    const bool is_first = entry.is_prefix && !folder;
-    folder = is_first ? std::optional(prefix + entry.name + "/") : std::nullopt;
-    return is_first;
-  });
-  return folder;
-}
-
-/// The prefix that all of a hierarchy in the file is below, or "".
-std::string top_folder(const Store& zip) {
-  std::string top;
-  while (const auto folder = only_folder(zip, top)) top = *folder;
-  if (top.empty()) return top;
-  bool has_node = false;
-  walk_keys(zip, top, [&](const std::string& key, std::uint64_t /*size*/) {
-    const std::string name = key.substr(key.rfind('/') + 1);
-    has_node =
-        name == "zarr.json" || name == ".zarray" || name == ".zgroup" || name == "attributes.json";
-    return !has_node;
-  });
-  return has_node ? top : "";
+/// Null if `location` is in another kind of store.
+const ZipStore* zip_of(const Location& location) {
+  return dynamic_cast<const ZipStore*>(location.store.get());
 }
 
 }  // namespace
@@ -144,10 +121,8 @@ Location through_zip(const Location& outer, Mode mode) {
                   "a zip file at a URL cannot be written; write it locally, and upload it",
                   next->shown);
     }
-    // As much as libzip searches for the end of the directory.
-    constexpr std::uint64_t tail_bytes = 65 << 10;
     const std::string key = next->prefix.substr(0, next->prefix.size() - 1);
-    if (const auto file = outer.store->open(key, {FirstRead::Part::tail, tail_bytes})) {
+    if (const auto file = outer.store->open(key, {FirstRead::Part::tail, zip_tail_bytes})) {
       return inside(
           read_zip(with_read_windows(file), next->shown, concurrent_requests_of(*outer.store)),
           *next, outer);
@@ -157,10 +132,10 @@ Location through_zip(const Location& outer, Mode mode) {
 }
 
 Location with_zip_quirks(Location location) {
-  const auto* zip = dynamic_cast<const ZipStore*>(location.store.get());
+  const ZipStore* zip = zip_of(location);
   if (zip == nullptr) return location;
   location.quirks = zip->quirks();
-  const std::string top = top_folder(*zip);
+  const std::string top = zip->top_folder();
   if (top.empty()) return location;
   location.quirks.push_back(
       {QuirkId::zip_top_folder, "everything in the zip file is under " + quote_json(top)});
@@ -171,6 +146,17 @@ Location with_zip_quirks(Location location) {
     location.prefix.insert(0, top);
   }
   return location;
+}
+
+std::vector<Error> zip_faults(const Location& location) {
+  const ZipStore* zip = zip_of(location);
+  if (zip == nullptr) return {};
+  std::vector<Error> errors;
+  for (const auto& [key, cause] : zip->faults(location.prefix)) {
+    errors.emplace_back(Errc::corrupt_data, cause,
+                        location.show(std::string_view(key).substr(location.prefix.size())));
+  }
+  return errors;
 }
 
 HeldZips::HeldZips() : outer_(ZipWriters::instance().exchange_holder(this)) {}

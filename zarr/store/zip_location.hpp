@@ -1,6 +1,7 @@
 // Paths that lead into zip files, and when what is written to them appears.
 #pragma once
 
+#include "omnizarr/error.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {
@@ -15,6 +16,10 @@ Location through_zip(const Location& outer, Mode mode);
 /// If `location` is in a zip file: the same place with that file's quirks, and below the file's top
 /// folder if it has one. Otherwise `location`.
 Location with_zip_quirks(Location location);
+
+/// If `location` is in a zip file: an error for each entry below it whose local header disagrees
+/// with the directory. It reads every such header that has not been read yet.
+std::vector<Error> zip_faults(const Location& location);
 
 /// While one exists, the zip files that the process changes appear only through finish(), which
 /// reports their errors. Those that it does not finish stay as they were.

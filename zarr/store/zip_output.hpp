@@ -1,5 +1,4 @@
-// Writing a zip file from its start to its end, with Zip64 records where they are needed. libzip
-// takes all the data only when an archive is closed, which would mean keeping a second copy.
+// Writing a zip file from its start to its end, with Zip64 records where they are needed.
 #pragma once
 
 #include "zarr/store/file.hpp"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "zarr/store/location.hpp"
-#include "zarr/store/zip_directory.hpp"
+#include "zarr/store/zip_audit.hpp"
 
 namespace omnizarr {
 
@@ -12,16 +12,21 @@ namespace omnizarr {
 struct ZipContent {
   using Entries = std::map<std::string, ZipEntry, std::less<>>;
 
-  static ZipContent read(const std::shared_ptr<const Blob>& file);
+  static ZipContent read(const std::shared_ptr<const Blob>& file, bool is_remote);
 
   std::shared_ptr<Blob> open(std::string_view key) const;
   std::vector<StoreEntry> list(std::string_view prefix) const;
+  /// See ZipStore.
+  std::string top_folder() const;
+  std::vector<ZipFault> faults(std::string_view prefix) const;
 
   Entries keys;
   /// Folders, macOS's metadata, and names that lead outside: never read, but kept in a rewrite.
   Entries others;
   std::string comment;
   std::vector<Location::StoreQuirk> quirks;
+  /// Null if the entries are known to be sound.
+  std::shared_ptr<const ZipAudit> audit;
 };
 
 class ZipStore : public Store {
@@ -33,6 +38,10 @@ class ZipStore : public Store {
   const std::string& shown() const { return shown_; }
   /// Those of the file as it was read.
   virtual std::vector<Location::StoreQuirk> quirks() const = 0;
+  /// The prefix that all of a hierarchy in the file is below, or "".
+  virtual std::string top_folder() const = 0;
+  /// See ZipAudit::faults.
+  virtual std::vector<ZipFault> faults(std::string_view prefix) const = 0;
 
  private:
   std::string shown_;

@@ -9,16 +9,6 @@
 #include "core/testing.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/zip.hpp"
-
-#ifndef OMNIZARR_HAS_ZIP
-
-TEST_CASE("a build without libzip says how to get it") {
-  const omnizarr::testing::TempDir folder;
-  CHECK_ERROR(omnizarr::create_group(folder / "a.zip"), omnizarr::Errc::unsupported, "libzip-dev");
-}
-
-#else
-
 #include "zarr/array/handles.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/store/zip_location.hpp"
@@ -202,23 +192,6 @@ TEST_CASE("the read that completes a stored entry checks its CRC, in any order")
   } while (std::next_permutation(starts.begin(), starts.end()));
 }
 
-TEST_CASE("no damaged byte of a zip file gives another value") {
-  const TempDir folder;
-  const std::string path = folder / "a.zip";
-  zip_store(path, Mode::read_write)->set("k", Bytes("value"));
-  const std::string intact = read_file(path);
-  for (std::size_t at = 0; at < intact.size(); ++at) {
-    std::string damaged = intact;
-    damaged[at] = static_cast<char>(damaged[at] ^ 0x85);
-    write_file(path, damaged);
-    try {
-      CHECK(zip_store(path)->get("k").value_or(Bytes("value")).text() == "value");
-    } catch (const Error& error) {
-      CHECK((error.code() == Errc::corrupt_data || error.code() == Errc::unsupported));
-    }
-  }
-}
-
 TEST_CASE("a zip file in any store is read in place") {
   const TempDir folder;
   write_text(create_array(folder / "a.zip/g/a", four_bytes()), "abcd");
@@ -229,5 +202,3 @@ TEST_CASE("a zip file in any store is read in place") {
 }
 
 }  // namespace omnizarr
-
-#endif

@@ -50,7 +50,6 @@ std::string version_at(const std::string& path) {
 }  // namespace
 
 ZipWriter::ZipWriter(std::string path) : ZipStore(path), path_(std::move(path)) {
-  with_key(path_, require_zip_component);
   reload_if_changed();
 }
 
@@ -81,7 +80,7 @@ void ZipWriter::reload_if_changed() {
   if (version == file_version_) return;
   // An empty file is what mktemp leaves for a program to write to.
   const bool is_new = !file || file->size() == 0;
-  content_ = is_new ? ZipContent() : with_key(path_, [&] { return ZipContent::read(file); });
+  content_ = is_new ? ZipContent() : with_key(path_, [&] { return ZipContent::read(file, false); });
   file_version_ = version;
 }
 
@@ -110,6 +109,11 @@ void ZipWriter::begin_change() {
           "a zip file is changed only if each entry is stored or deflated, and not encrypted",
           describe(name));
     });
+    // A rewrite would make the directory's version of a damaged entry the only one.
+    if (const std::vector<ZipFault> found = content_.faults(""); !found.empty()) {
+      throw Error(Errc::corrupt_data, found[0].cause, describe(found[0].key));
+    }
+    content_.audit = nullptr;
     make_folders(draft_->content_path());
     open_output();
   });
@@ -134,7 +138,7 @@ std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& /*f
 
 bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) {
   require_key(key);
-  ZipEntry entry{.source = nullptr, .size = total_size(parts), .stored_size = total_size(parts)};
+  ZipEntry entry{{.size = total_size(parts), .stored_size = total_size(parts)}};
   for (const Bytes& part : parts) entry.crc = zip_crc(entry.crc, part.span());
 
   const std::lock_guard lock(mutex_);
@@ -156,17 +160,15 @@ bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const Pu
 
 void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>& value,
                          bool durable) {
-  constexpr std::uint64_t step_bytes = 1 << 20;
+  constexpr std::uint64_t most_bytes_at_once = 1 << 20;
   const std::uint64_t size = value->size();
-  if (size <= step_bytes) {
+  if (size <= most_bytes_at_once) {
     const Bytes whole = value->read(0, size);
     put(key, {&whole, 1}, {.durable = durable});
     return;
   }
   require_key(key);
-  ZipEntry entry{.source = value, .size = size, .stored_size = size};
-  for (std::uint64_t done = 0; done < size; done += step_bytes)
-    entry.crc = zip_crc(entry.crc, value->read(done, std::min(step_bytes, size - done)).span());
+  const ZipEntry entry{{.size = size, .stored_size = size, .crc = zip_crc_of(*value)}, value};
 
   const std::lock_guard lock(mutex_);
   begin_change();
@@ -195,7 +197,7 @@ void ZipWriter::erase_prefix(std::string_view prefix) {
 
 void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
   std::unique_lock lock(mutex_);
-  const std::vector<StoreEntry> entries = content_.list(prefix);
+  const std::vector<StoreEntry> entries = with_key(path_, [&] { return content_.list(prefix); });
   lock.unlock();
   for (const StoreEntry& entry : entries) {
     if (!visit(entry)) return;
@@ -205,6 +207,16 @@ void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
 std::vector<Location::StoreQuirk> ZipWriter::quirks() const {
   const std::lock_guard lock(mutex_);
   return content_.quirks;
+}
+
+std::string ZipWriter::top_folder() const {
+  const std::lock_guard lock(mutex_);
+  return content_.top_folder();
+}
+
+std::vector<ZipFault> ZipWriter::faults(std::string_view prefix) const {
+  const std::lock_guard lock(mutex_);
+  return content_.faults(prefix);
 }
 
 void ZipWriter::write_out() {

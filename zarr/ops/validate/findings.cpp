@@ -32,6 +32,8 @@ constexpr auto kinds = std::to_array<FindingKind>({
      "Check the permissions, the disk or the connection, and validate again."},
     {damaged_chunk, "damaged-chunk", error, false, Topic::chunks, restore},
     {damaged_shard, "damaged-shard", error, false, Topic::sharding, restore},
+    {damaged_zip, "damaged-zip", error, false, Topic::keys,
+     "Restore the zip file from a copy, or try to repair it with `zip -FF`."},
     {missing_metadata, "missing-metadata", error, false, Topic::hierarchy,
      "Restore the array's metadata; copying tools often skip `.zarray`. Or remove the folder."},
     {unreachable_chunk, "unreachable-chunk", error, false, Topic::keys,

@@ -18,6 +18,7 @@ enum class FindingId {
   io_error,
   damaged_chunk,
   damaged_shard,
+  damaged_zip,
   missing_metadata,
   unreachable_chunk,
   stale_consolidated,
