@@ -5,6 +5,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 export OMNIZARR_PEERS=${OMNIZARR_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/omnizarr/peers}
 
+# step COMMAND... runs the command, and prints how long it took.
+step() {
+  local start=$SECONDS
+  "$@"
+  echo "== $((SECONDS - start)) s, $SECONDS s in all: ${*:1:4}"
+}
+
 # install_packages NAME... installs those of the Debian packages that are missing.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
