@@ -1,5 +1,6 @@
 #include "omnizarr/convert.hpp"
 
+#include "core/json.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/local_paths.hpp"
@@ -83,6 +84,8 @@ class Conversion {
     };
     if (node.members == Members::consolidated && node.path.empty())
       warn("the store cannot list, so its members are those of its consolidated metadata");
+    for (const std::string& name : node.absent_members)
+      warn("left out " + quote_json(name) + ", which only stale consolidated metadata still has");
     if (node.group) return designs_.push_back(design_group(node, rules_, warn));
     const auto source = Access::of(*node.array).state();
     const Job job = Access::of(*node.array).job(*source, options_.stop);

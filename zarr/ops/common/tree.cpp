@@ -2,45 +2,110 @@
 
 #include <algorithm>
 
+#include "core/json_cursor.hpp"
+#include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/v3.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
 
-Members members_of(const Node& group, const OpenOptions& options, Members of_parent) {
-  const Location& location = group.location();
-  if (group.format() == Format::hdf5 || location.store->traits().listable) return Members::listed;
-  const bool has_copy = of_parent == Members::consolidated ||
-                        (options.consolidated && is_zarr(group.format()) &&
-                         Consolidated::of_group(location, group.format(), group.document()));
-  return has_copy ? Members::consolidated : Members::unknown;
+using Copies = std::shared_ptr<const Consolidated>;
+
+/// Whether the consolidated metadata has a group at `location`, or nodes below it.
+bool has_group(const Consolidated& copies, const Location& location) {
+  if (copies.find(location.key(".zgroup"))) return true;
+  if (!copies.folders_in(location.prefix).empty()) return true;
+  const auto document = copies.find(location.key("zarr.json"));
+  return document && !is_v3_array(JsonCursor::parse(*document, location.show("zarr.json")));
 }
 
-void add_subtree(const NodePtr& node, const std::string& path, const OpenOptions& options,
-                 Members of_parent, Tree& tree) {
-  constexpr std::ptrdiff_t most_levels = 128;
-  if (node->is_array()) return tree.push_back({path, node, Access::array(node, options), {}});
-  if (std::count(path.begin(), path.end(), '/') >= most_levels) {
-    throw Error(Errc::limit_exceeded,
-                fmt::format("groups nest more than {} deep; does a link lead back to a parent?",
-                            most_levels),
-                node->location().shown);
+class TreeWalk {
+ public:
+  explicit TreeWalk(const OpenOptions& options) : options_(options) {}
+
+  /// `copies` is the consolidated metadata that named the node, if any did.
+  void add(const NodePtr& node, const std::string& path, Copies copies) {
+    constexpr std::ptrdiff_t most_levels = 128;
+    if (node->is_array()) return tree_.push_back({path, node, Access::array(node, options_), {}});
+    const Location& location = node->location();
+    if (std::count(path.begin(), path.end(), '/') >= most_levels) {
+      throw Error(Errc::limit_exceeded,
+                  fmt::format("groups nest more than {} deep; does a link lead back to a parent?",
+                              most_levels),
+                  location.shown);
+    }
+    tree_.push_back({path, node, {}, Access::group(node, options_)});
+    if (node->format() == Format::hdf5 || location.store->traits().listable)
+      return add_listed_members(*node, path);
+    if (!copies || !has_group(*copies, location)) {
+      copies = is_zarr(node->format())
+                   ? Consolidated::of_group(location, node->format(), node->document())
+                   : nullptr;
+    }
+    tree_.back().members = copies ? Members::consolidated : Members::unknown;
+    if (copies) add_consolidated_members(*node, path, copies);
   }
-  const Members members = members_of(*node, options, of_parent);
-  tree.push_back({path, node, {}, Access::group(node, options), members});
-  if (members == Members::unknown) return;
-  QuirkLog& quirks = tree.back().handle().quirks;
-  std::vector<std::string> names = node->child_names(quirks);
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  for (const std::string& name : names) {
-    if (const NodePtr child = node->child(name)) {
-      add_subtree(child, (path.empty() ? "" : path + "/").append(name), options, members, tree);
-    } else {
-      quirks.note(QuirkId::stray_file, "it is not an array or group", node->location().show(name));
+
+  Tree finish() { return std::move(tree_); }
+
+ private:
+  static std::string path_of(const std::string& parent, const std::string& name) {
+    return parent.empty() ? name : parent + "/" + name;
+  }
+
+  static std::vector<std::string> sorted(std::vector<std::string> names) {
+    std::sort(names.begin(), names.end());
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    return names;
+  }
+
+  void add_listed_members(const Node& group, const std::string& path) {
+    QuirkLog& quirks = tree_.back().handle().quirks;
+    for (const std::string& name : sorted(group.child_names(quirks))) {
+      if (const NodePtr child = group.child(name)) {
+        add(child, path_of(path, name), nullptr);
+      } else {
+        quirks.note(QuirkId::stray_file, "it is not an array or group",
+                    group.location().show(name));
+      }
     }
   }
-}
+
+  void add_consolidated_members(const Node& group, const std::string& path, const Copies& copies) {
+    const std::size_t position = tree_.size() - 1;
+    const Location& location = group.location();
+    const std::vector<std::string> names = sorted(copies->folders_in(location.prefix));
+    std::vector<NodePtr> children(names.size());
+    Access::of(options_.context)
+        .scheduler.widened(concurrent_requests_of(*location.store))
+        .parallel_for(names.size(), [&](std::uint64_t i) { children[i] = group.child(names[i]); });
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (children[i]) {
+        add(children[i], path_of(path, names[i]), copies);
+      } else if (!add_implicit_group(location.child(names[i]), group.format(),
+                                     path_of(path, names[i]), copies)) {
+        tree_[position].absent_members.push_back(names[i]);
+      }
+    }
+  }
+
+  /// A folder with no document is a group if a node is found below it. Returns whether one is.
+  bool add_implicit_group(const Location& folder, Format format, const std::string& path,
+                          const Copies& copies) {
+    if (copies->folders_in(folder.prefix).empty()) return false;
+    const std::size_t before = tree_.size();
+    add(make_zarr_node(folder, format, false, author_group(format)), path, copies);
+    if (tree_.size() > before + 1) return true;
+    tree_.pop_back();
+    return false;
+  }
+
+  const OpenOptions& options_;
+  Tree tree_;
+};
 
 }  // namespace
 
@@ -50,13 +115,20 @@ HandleBase& TreeNode::handle() const {
 }
 
 Tree open_tree(const NodePtr& root, const OpenOptions& options) {
-  Tree tree;
-  add_subtree(root, "", options, Members::listed, tree);
+  TreeWalk walk(options);
+  walk.add(root, "", nullptr);
+  Tree tree = walk.finish();
+  if (tree.size() == 1 && !tree.front().absent_members.empty()) {
+    throw Error(Errc::not_found,
+                "no member that its consolidated metadata names has metadata of its own; either "
+                "all have been deleted, or the server does not serve their documents",
+                root->location().shown);
+  }
   return tree;
 }
 
 Tree open_tree(const Location& root, const Context& context) {
-  const OpenOptions options{.consolidated = !root.store->traits().listable, .context = context};
+  const OpenOptions options{.consolidated = false, .context = context};
   return open_tree(open_node(root, options), options);
 }
 

@@ -20,6 +20,8 @@ struct TreeNode {
   std::optional<Array> array;
   std::optional<Group> group;
   Members members = Members::listed;
+  /// The names that consolidated metadata gives to members which are not in the store.
+  std::vector<std::string> absent_members{};
 
   HandleBase& handle() const;
   std::string attributes_text() const { return node->attributes_text(handle().quirks); }
@@ -28,9 +30,10 @@ struct TreeNode {
 /// Each group comes ahead of its members.
 using Tree = std::vector<TreeNode>;
 
-/// Members are sorted by name.
+/// Members are sorted by name. `root` and `options` must not use consolidated metadata.
 Tree open_tree(const NodePtr& root, const OpenOptions& options);
-/// The store itself says what is in the hierarchy, if it can: consolidated metadata may be stale.
+/// Each node is read from its own documents, since consolidated metadata may be stale. That gives
+/// only the names of members, and only in a store that cannot list.
 Tree open_tree(const Location& root, const Context& context);
 
 /// Throws Errc::unsupported if the group's members are unknown.
