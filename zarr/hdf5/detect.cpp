@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <exception>
+
 #include "core/error.hpp"
 #include "zarr/hdf5/node.hpp"
 #include "zarr/store/directory_store.hpp"
@@ -37,17 +40,26 @@ bool is_worth_opening(const Store& store, const std::string& key) {
 }  // namespace
 
 NodePtr find_hdf5_node(const Location& location) {
+  // A server may refuse a key that lies inside the file, so the search goes on after a failure.
+  std::exception_ptr failure;
   for (std::optional<Location> file = location; file && !file->prefix.empty();
        file = file->parent()) {
     const std::string key = file->prefix.substr(0, file->prefix.size() - 1);
     if (!is_worth_opening(*file->store, key)) continue;
-    auto blob = file->store->open(key, {FirstRead::Part::head, 65536});
+    std::shared_ptr<Blob> blob;
+    try {
+      blob = file->store->open(key, {FirstRead::Part::head, 65536});
+    } catch (const Error& error) {
+      if (error.code() != Errc::io) throw;
+      failure = std::current_exception();
+    }
     if (blob && concurrent_requests_of(*file->store) != 0) blob = with_read_windows(blob);
     if (!blob || !has_signature(*blob)) continue;
 #ifdef OMNIZARR_HAS_HDF5
     const NodePtr root = hdf5::open_root(*file, blob);
     const std::string inside = normalized_path(location.prefix.substr(file->prefix.size()));
-    return inside.empty() ? root : root->child(inside);
+    if (NodePtr node = inside.empty() ? root : root->child(inside)) return node;
+    throw Error(Errc::not_found, "there is no such array or group", location.shown);
 #else
     throw Error(Errc::unsupported,
                 "found an HDF5 file, but omnizarr was built without HDF5; install libhdf5 and "
@@ -56,6 +68,7 @@ NodePtr find_hdf5_node(const Location& location) {
                 file->shown);
 #endif
   }
+  if (failure) std::rethrow_exception(failure);
   return nullptr;
 }
 

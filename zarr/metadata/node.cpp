@@ -23,7 +23,14 @@ NodePtr find_by_zarr_document(const Location& location, bool consolidated) {
 
 NodePtr find_node(const Location& location, const OpenOptions& options) {
   const bool consolidated = options.consolidated && options.mode == Mode::read;
-  if (NodePtr node = find_by_zarr_document(location, consolidated)) return node;
+  try {
+    if (NodePtr node = find_by_zarr_document(location, consolidated)) return node;
+  } catch (const Error& error) {
+    // A presigned URL is good for its own file alone, so the server refuses Zarr's documents.
+    NodePtr node = error.code() == Errc::io ? find_hdf5_node(location) : nullptr;
+    if (!node) throw;
+    return node;
+  }
   if (NodePtr node = find_hdf5_node(location)) return node;
   if (NodePtr node = find_n5_node(location)) return node;
   if (NodePtr node = find_draft_member(location)) return node;
