@@ -37,6 +37,7 @@ struct FirstRead {
   enum class Part { whole, head, tail };
   Part part = Part::whole;
   std::uint64_t length = 0;  ///< Of the head or tail. It may exceed the value's size.
+  std::uint64_t offset = 0;  ///< How many bytes are skipped ahead of a head.
 };
 
 struct PutOptions {

@@ -9,6 +9,8 @@ namespace {
 constexpr std::int64_t scratch_bytes = std::int64_t{256} << 10;
 /// Reading across a wider gap between rows costs more than another call.
 constexpr std::int64_t largest_row_gap = std::int64_t{16} << 10;
+/// A request to a store with latency costs about as much as this many bytes more in another.
+constexpr std::int64_t request_cost = std::int64_t{64} << 10;
 constexpr std::uint64_t smallest_streamed = std::uint64_t{128} << 10;
 /// A single large chunk is shared among threads in pieces of this size.
 constexpr std::int64_t direct_bytes = std::int64_t{8} << 20;
@@ -17,12 +19,13 @@ constexpr std::int64_t direct_bytes = std::int64_t{8} << 20;
 /// single position along the leading axes, a few along the next, and all along the rest.
 class Slabs {
  public:
-  Slabs(const Dims& count, const Dims& strides, std::int64_t element, std::int64_t limit)
+  Slabs(const Dims& count, const Dims& strides, std::int64_t element, std::int64_t limit,
+        std::int64_t largest_gap)
       : count_(count), slab_(count), slabs_(count.size(), 1) {
     std::int64_t span = element;
     bool full = false;
     for (std::size_t axis = count.size(); axis-- > 0;) {
-      const std::int64_t fitting = full || span > limit || strides[axis] - span > largest_row_gap
+      const std::int64_t fitting = full || span > limit || strides[axis] - span > largest_gap
                                        ? 1
                                        : 1 + (limit - span) / strides[axis];
       slab_[axis] = std::min(count[axis], fitting);
@@ -55,12 +58,11 @@ std::int64_t dot(const Dims& left, const Dims& right) {
   return sum;
 }
 
-/// Where the selected elements lie in the serialized chunk, and where they go.
+/// Where the selected elements lie in the serialized chunk.
 struct Layout {
-  Layout(const Dims& order, const ChunkPiece& piece, const View& out, std::size_t element_size)
+  Layout(const Dims& order, const ChunkPiece& piece, std::size_t element_size)
       : element(static_cast<std::int64_t>(element_size)),
         region(piece.region.permuted(order)),
-        destination(out.permuted(order)),
         strides(packed_strides(permuted(piece.shape, order), element_size)),
         first(dot(region.start, strides)),
         // A transposing copy needs a good many rows at once to fill whole cache lines.
@@ -79,15 +81,36 @@ struct Layout {
                                     element);
   }
 
+  Slabs slabs(std::int64_t limit) const {
+    return {region.count, strides, element, limit, largest_row_gap};
+  }
+  /// The slabs that are each worth a request to a store with latency.
+  Slabs requests() const { return {region.count, strides, element, direct_bytes, request_cost}; }
+
   std::int64_t element;
   Region region;
-  View destination;
   Dims strides;
   std::int64_t first;
   std::int64_t slab_bytes;
 };
 
 }  // namespace
+
+std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkPiece& piece) {
+  const std::optional<Dims>& order = codecs.permutation();
+  if (!order || !codecs.plain_swap_width() || codecs.has_bytes_codecs()) return std::nullopt;
+  if (product(piece.region.count) == 0) return std::nullopt;
+  const std::size_t element = codecs.elements().type.size();
+  const Layout layout(*order, piece, element);
+  const Slabs requests = layout.requests();
+  const Region first = requests[0];
+  const std::uint64_t length = layout.span_of(first.count);
+  // The first request is made in any case. The ranges must save a quarter of the chunk.
+  const auto affordable =
+      static_cast<std::uint64_t>(product(piece.shape, element) / 4 * 3 + request_cost);
+  if (requests.size() > affordable / (length + request_cost)) return std::nullopt;
+  return FirstRead{FirstRead::Part::head, length, layout.offset_of(first)};
+}
 
 bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
                       const Output& out, const ChunkContext& chunk, const Job& job) {
@@ -97,21 +120,22 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
   const DataType& type = codecs.elements().type;
   const auto size = static_cast<std::uint64_t>(product(piece.shape, type.size()));
   const bool is_raw = !codecs.has_bytes_codecs();
-  if (job.has_latency) return false;
+  if (job.has_latency && !first_range_of(codecs, piece)) return false;
   if (is_raw ? blob.size() != size
              : size <= smallest_streamed || !codecs.can_stream() || blob.size() > 2 * size) {
     return false;
   }
-  const Layout layout(*order, piece, out.view, type.size());
+  const Layout layout(*order, piece, type.size());
+  const View destination = out.view.permuted(*order);
   const Dims& count = layout.region.count;
-  const bool direct = *swap_width == 0 && out.type == type &&
-                      layout.destination.is_packed(type.size()) &&
+  const bool direct = *swap_width == 0 && out.type == type && destination.is_packed(type.size()) &&
                       ConstView{nullptr, count, layout.strides}.is_packed(type.size());
-  const Slabs slabs(count, layout.strides, layout.element,
-                    direct && is_raw ? direct_bytes : layout.slab_bytes);
+  const Slabs slabs = job.has_latency
+                          ? layout.requests()
+                          : layout.slabs(direct && is_raw ? direct_bytes : layout.slab_bytes);
   const auto scatter = [&](const Region& slab, const std::byte* stored) {
     deliver({{stored, slab.count, layout.strides}, *swap_width}, type,
-            {layout.destination.box(slab.start, slab.count), out.type, out.cast});
+            {destination.box(slab.start, slab.count), out.type, out.cast});
   };
 
   if (is_raw) {
@@ -119,8 +143,8 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
       const Region slab = slabs[position];
       if (!direct)
         return scatter(slab, blob.read(layout.offset_of(slab), layout.span_of(slab.count)).data());
-      blob.read_into(layout.offset_of(slab), {layout.destination.box(slab.start, slab.count).data,
-                                              layout.span_of(slab.count)});
+      blob.read_into(layout.offset_of(slab),
+                     {destination.box(slab.start, slab.count).data, layout.span_of(slab.count)});
     });
     return true;
   }

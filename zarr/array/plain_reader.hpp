@@ -2,9 +2,15 @@
 // or decoded if the codec can stream, and it goes to the output in pieces that stay in cache.
 #pragma once
 
+#include <optional>
+
 #include "zarr/array/reader.hpp"
 
 namespace omnizarr {
+
+/// If `piece` of an uncompressed chunk is best fetched in ranges from a store with latency, the
+/// first of those ranges. Otherwise nothing, and the chunk is fetched whole.
+std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkPiece& piece);
 
 /// Returns false if the chunk is to be decoded whole instead.
 bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,

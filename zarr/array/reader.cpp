@@ -80,13 +80,21 @@ Block decode_unsharded(const CodecChain& codecs, const Blob& blob, const Dims& s
   }
 }
 
+/// Whether an inner chunk is better read in ranges of its own than whole with its neighbours. A
+/// small one saves less that way than the further request costs.
+bool is_read_in_part(const CodecChain& codecs, const ChunkPiece& inner) {
+  constexpr std::int64_t largest_merged = std::int64_t{128} << 10;
+  return first_range_of(codecs, inner) &&
+         product(inner.shape, codecs.elements().type.size()) > largest_merged;
+}
+
 /// `piece` is of the shard as the sharding codec sees it.
 void read_shard(const Sharding& sharding, const std::shared_ptr<const Blob>& shard,
                 const ChunkPiece& piece, const Output& out, const ChunkContext& chunk,
                 const Job& job) {
   for_each_inner_chunk(
       sharding, sharding.read_index(*shard, piece.shape, chunk), shard, piece, chunk, job,
-      [](const ChunkPiece&) { return true; },
+      [&](const ChunkPiece& inner) { return !is_read_in_part(sharding.inner_codecs(), inner); },
       [&](const ChunkPiece& inner, const std::shared_ptr<const Blob>& blob) {
         read_chunk(sharding.inner_codecs(), blob, inner, out.part_for(inner), chunk, job);
       });
@@ -202,7 +210,8 @@ ChunkGrid read_chunk_grid(const ArrayMetadata& array) {
 }
 
 FirstRead first_read(const CodecChain& codecs, const ChunkPiece& piece) {
-  if (codecs.sharding() == nullptr || codecs.has_bytes_codecs()) return {};
+  if (codecs.has_bytes_codecs()) return {};
+  if (codecs.sharding() == nullptr) return first_range_of(codecs, piece).value_or(FirstRead());
   return codecs.sharding()->index_read(codecs.serialized_shape(piece.shape));
 }
 

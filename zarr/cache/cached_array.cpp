@@ -144,8 +144,10 @@ class CachedArray::Visit final : public Blob {
     return record_->codecs != nullptr ? *record_->codecs : *pass_.array.metadata_.codecs;
   }
 
+  /// The cache keeps whole chunks, whatever part of one is wanted now.
   FirstRead first() const {
-    return pass_.job.has_latency ? first_read(*pass_.array.metadata_.codecs, piece_) : FirstRead();
+    if (!pass_.job.has_latency) return {};
+    return first_read(*pass_.array.metadata_.codecs, ChunkPiece::whole(piece_.shape));
   }
 
   /// A shard is read from again. Any other file stays open only so that its inode, which is part of
