@@ -109,7 +109,7 @@ def test_requests_are_in_flight_together_up_to_the_limit(proxy, fetch):
     proxy.behaviour = lambda exchange: exchange.forward()
     proxy.log.clear()
     fetch(f"{proxy.url}/v3", "--http-requests=8")
-    assert len({e.client_port for e in proxy.log}) <= max(8, len(os.sched_getaffinity(0)))
+    assert len({e.client_port for e in proxy.log}) <= 8
 
 
 @pytest.mark.parametrize("zarr_format", [2, 3])

@@ -125,12 +125,16 @@ def nginx(folder: Path) -> Iterator[WebServer]:
 
 @contextmanager
 def seaweedfs(folder: Path) -> Iterator[int]:
-    """Gives the port of an S3 service with S3_USERS, and the buckets `data` and `public`."""
+    """Gives the port of an S3 service with S3_USERS.
+
+    Its buckets are `data`; `public`, which anyone may read; and `writable`, open to anyone.
+    """
     identities: list[dict[str, object]] = [
         {"name": key, "credentials": [{"accessKey": key, "secretKey": SECRET}], "actions": actions}
         for key, actions in S3_USERS.items()
     ]
-    identities.append({"name": "anonymous", "actions": ["Read:public", "List:public"]})
+    anyone = ["Read:public", "List:public", "Read:writable", "List:writable", "Write:writable"]
+    identities.append({"name": "anonymous", "actions": anyone})
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     roles = ("master", "volume", "filer", "s3")
     names = [f"{role}.port{kind}" for role in roles for kind in ("", ".grpc")]
@@ -154,7 +158,7 @@ def seaweedfs(folder: Path) -> Iterator[int]:
     }
 
     def make_buckets() -> None:
-        for bucket in ("data", "public"):
+        for bucket in ("data", "public", "writable"):
             url = f"http://{LOOPBACK}:{ports['filer.port']}/buckets/{bucket}/first"
             _DIRECT.open(urllib.request.Request(url, b"x", method="PUT"), timeout=30).close()
         _DIRECT.open(f"http://{LOOPBACK}:{ports['s3.port']}/public/first", timeout=30).close()

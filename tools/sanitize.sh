@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the C++ tests under clang's sanitizers, in builds of their own.
 #   tools/sanitize.sh address    all tests, under ASan and UBSan
-#   tools/sanitize.sh thread     the library's tests under TSan, with every optional component off
+#   tools/sanitize.sh thread     the library's tests under TSan, with no optional component but curl
 #   tools/sanitize.sh build      only builds both, and the fuzzers
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
@@ -13,7 +13,7 @@ build_address() {
 
 build_thread() {
   configure_sanitized build-tsan thread -DOMNIZARR_BUILD_TOOLS=OFF \
-    -DOMNIZARR_WITH_{CURL,HDF5,ZFP,ZIP}=OFF
+    -DOMNIZARR_WITH_CURL=ON -DOMNIZARR_WITH_{HDF5,ZFP,ZIP}=OFF
   build tests
 }
 

@@ -24,6 +24,8 @@ void UrlArguments::declare(Command& command) {
       .flag("--s3-anonymous", anonymous, "Do not sign requests, even if there are keys")
       .argument("--s3-addressing", addressing, "Where the bucket's name goes: path or virtual")
       .suggests({"path", "virtual"})
+      .flag("--s3-single-writer", single_writer,
+            "No other process writes there, so do without conditional writes")
       .flag("--forbidden-as-absent", forbidden_as_absent, "Take the status 403 to mean absent")
       .argument("--ca-file", options.ca_file, "Trust these certificate authorities alone")
       .argument("--http-requests", requests, "The most requests in flight (64)")
@@ -35,6 +37,7 @@ void UrlArguments::apply() const {
   RemoteOptions all = options;
   if (anonymous) all.anonymous = true;
   if (forbidden_as_absent) all.forbidden_as_absent = true;
+  if (single_writer) all.single_writer = true;
   if (!addressing.empty()) {
     if (addressing != "path" && addressing != "virtual") {
       fail(Errc::invalid_argument, "--s3-addressing: found \"{}\", expected path or virtual",

@@ -13,6 +13,7 @@ struct UrlArguments {
   RemoteOptions options;
   bool anonymous = false;
   bool forbidden_as_absent = false;
+  bool single_writer = false;
   std::string addressing;
   std::optional<std::uint64_t> requests;
   std::optional<std::uint64_t> retries;

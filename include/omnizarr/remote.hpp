@@ -31,12 +31,16 @@ struct RemoteOptions {
   std::optional<bool> forbidden_as_absent{};
   /// A PEM file of the certificate authorities to trust, in place of the system's.
   std::string ca_file{};
-  /// The most requests that one call keeps in flight. By default 64.
+  /// The most requests in flight, of all the calls that share a Context or a remote_store(). By
+  /// default 64.
   std::optional<unsigned> requests{};
   /// How often a request is repeated after a failure that may pass. By default 8.
   std::optional<unsigned> retries{};
   /// How long a request may go without any progress. By default 30 seconds.
   std::optional<std::chrono::milliseconds> timeout{};
+  /// Promises that nothing but this Context, or this remote_store(), writes to the same arrays and
+  /// groups on S3 meanwhile. Writes then need no conditional requests, which some services lack.
+  std::optional<bool> single_writer{};
 };
 
 /// The store below an http://, https:// or s3:// URL. Making it sends no request. Only S3 can be

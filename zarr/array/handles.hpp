@@ -9,6 +9,7 @@
 #include "zarr/array/keyed_chunks.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/node.hpp"
+#include "zarr/remote/session.hpp"
 
 namespace omnizarr {
 
@@ -21,6 +22,7 @@ struct Context::Impl {
   Scheduler scheduler;
   std::shared_ptr<Counters> counters;
   std::shared_ptr<const ContextCache> cache;  ///< Null if it is off.
+  std::shared_ptr<const remote::Session> remote_session = std::make_shared<remote::Session>();
 };
 
 /// An array as of one version of its metadata. Immutable.

@@ -76,6 +76,11 @@ const KeyEncoding& KeyedChunks::keys_for_writing() const {
   return *writing_keys_;
 }
 
+bool KeyedChunks::erases_atomically(const Dims& index) const {
+  const ObjectStore* const objects = as_object_store(*location_.store);
+  return objects == nullptr || objects->erases_atomically(location_.key(keys_.key(index)));
+}
+
 bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk* expected) const {
   const Change change(folder_, &index);
   Store& store = *location_.store;

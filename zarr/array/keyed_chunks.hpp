@@ -25,6 +25,8 @@ class KeyedChunks final : public ChunkSource {
   /// Stores `parts`, or erases the chunk if there are none. If `expected` is not null, it does so
   /// only if the chunk is still that version, and returns whether it was.
   bool store(const Dims& index, const Parts& parts, const StoredChunk* expected) const;
+  /// Whether store() can erase the chunk on a condition with no risk to another writer's change.
+  bool erases_atomically(const Dims& index) const;
   /// The chunk as messages show it.
   std::string place_of(const Dims& index) const { return location_.show(keys_.key(index)); }
 

@@ -175,9 +175,12 @@ void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkP
   const auto attempt = [&] {
     job.check_stop();
     const StoredChunk old = needs_old ? chunks.open(piece.index, {}, job.quirks) : StoredChunk();
-    const Parts parts = encode_update(
-        codecs, {piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob, stored_cut},
-        {&job.quirks, place}, job);
+    const Update update{piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob,
+                        stored_cut};
+    Parts parts = encode_update(codecs, update, {&job.quirks, place}, job);
+    // Where erasing the chunk could lose another writer's change, its fill values are stored.
+    if (parts.empty() && old.blob && !chunks.erases_atomically(piece.index))
+      parts = encode_update(codecs, update, {&job.quirks, place}, {job, true});
     return chunks.store(piece.index, parts, needs_old ? &old : nullptr);
   };
   with_key(place, [&] { retry_until_won(place, attempt); });

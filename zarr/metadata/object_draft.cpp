@@ -1,6 +1,7 @@
 #include "zarr/metadata/object_draft.hpp"
 
 #include <random>
+#include <set>
 
 #include "core/error.hpp"
 #include "zarr/cache/invalidation.hpp"
@@ -21,15 +22,30 @@ ObjectStore& objects_of(const Location& location) {
   return dynamic_cast<ObjectStore&>(*location.store);
 }
 
+/// As prefixes relative to the node, and without its work folder.
+std::set<std::string> folders_below(const Location& node) {
+  std::set<std::string> folders;
+  objects_of(node).walk(node.prefix, [&](const std::string& key, std::uint64_t /*size*/) {
+    if (key.starts_with(work_folder_name)) return true;
+    for (std::size_t end = 0; (end = key.find('/', end)) != std::string::npos;)
+      folders.insert(key.substr(0, ++end));
+    return true;
+  });
+  return folders;
+}
+
+void require_listable(const Location& node) {
+  if (node.store->traits().listable) return;
+  throw Error(Errc::io, "what is there cannot be erased without the permission to list it",
+              node.shown);
+}
+
 }  // namespace
 
 Location work_folder_of(const Location& node) { return node.child(work_folder_name); }
 
 void clear_objects(const Location& node) {
-  if (!node.store->traits().listable) {
-    throw Error(Errc::io, "what is there cannot be erased without the permission to list it",
-                node.shown);
-  }
+  require_listable(node);
   const ChangingFolder changing(node);
   const Change change(changing);
   ObjectStore& store = objects_of(node);
@@ -42,7 +58,26 @@ void clear_objects(const Location& node) {
   }
 }
 
-void copy_objects(const Location& staged, const Location& node) {
+void require_replaceable(const Location& node) {
+  require_listable(node);
+  try {
+    objects_of(node).rehearse_copy(work_folder_of(node).key(record_name), node.prefix);
+  } catch (const Error& error) {
+    throw Error(
+        error.code(),
+        "it is left as it was, since its replacement cannot be copied into place: " + error.cause(),
+        node.shown);
+  }
+}
+
+void replace_objects(const Location& staged, const Location& node) {
+  std::set<std::string> obsolete;
+  const std::set<std::string> needed = folders_below(staged);
+  for (const std::string& folder : folders_below(node)) {
+    if (!needed.contains(folder)) obsolete.insert(node.key(folder));
+  }
+  clear_objects(node);
+  objects_of(node).erase_empty_folders(obsolete);
   for (const bool documents : {false, true}) {
     objects_of(node).copy_where(staged.prefix, node.prefix, [&](std::string_view key) {
       return is_document_key(key) == documents;
@@ -86,12 +121,13 @@ const Location& ObjectDraft::workplace() {
 }
 
 void ObjectDraft::put_in_place() {
-  if (replaces_) workplace();
+  if (replaces_) {
+    workplace();
+    require_replaceable(destination_);
+  }
   if (stage_ == Stage::unused) return;
   stage_ = Stage::placed;
-  if (!replaces_) return;
-  clear_objects(destination_);
-  copy_objects(workplace_, destination_);
+  if (replaces_) replace_objects(workplace_, destination_);
 }
 
 void ObjectDraft::finish() {

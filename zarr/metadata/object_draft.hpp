@@ -14,8 +14,11 @@ inline constexpr std::string_view record_name = "record";
 /// Erases all but the work folder. Documents go first, the root's ahead of all, so that no array
 /// opens without its chunks.
 void clear_objects(const Location& node);
-/// Copies all that is in `staged` to `node`, within the server. Documents go last.
-void copy_objects(const Location& staged, const Location& node);
+/// Throws unless replace_objects() can be expected to succeed. It changes nothing, and needs the
+/// record in the work folder.
+void require_replaceable(const Location& node);
+/// Clears `node`, and copies all that is in `staged` there. Documents go last.
+void replace_objects(const Location& staged, const Location& node);
 
 /// What DraftFolder is to a directory. A node that replaces another is built in the work folder,
 /// and copied into place; any other is built where it belongs.

@@ -1,5 +1,7 @@
 #include "zarr/remote/http_store.hpp"
 
+#include <atomic>
+
 #include "core/error.hpp"
 #include "zarr/remote/remote_blob.hpp"
 #include "zarr/remote/retry.hpp"
@@ -52,8 +54,8 @@ class HttpStore final : public RemoteStore {
     std::string url =
         fmt::format("{}://{}{}{}{}{}", url_.scheme, url_.user, url_.user.empty() ? "" : "@",
                     url_.host, url_.path_of(root_ + std::string(key)), url_.query);
-    return open_resource(std::make_unique<WebFile>(std::move(url), settings_), describe(key),
-                         first);
+    return open_resource(std::make_unique<WebFile>(std::move(url), settings_), describe(key), first,
+                         lacks_suffix_ranges_);
   }
 
   void list(std::string_view prefix, const Visitor& /*visit*/) const override {
@@ -74,13 +76,14 @@ class HttpStore final : public RemoteStore {
   const Url url_;
   const std::string root_;
   const Settings settings_;
+  mutable std::atomic<bool> lacks_suffix_ranges_ = false;
 };
 
 }  // namespace
 
 std::shared_ptr<Store> make_http_store(const Url& url, const std::string& root,
-                                       const RemoteOptions& options) {
-  return std::make_shared<HttpStore>(url, root, Settings::from(options));
+                                       const Settings& settings) {
+  return std::make_shared<HttpStore>(url, root, settings);
 }
 
 }  // namespace omnizarr::remote

@@ -23,7 +23,8 @@ enum class Root { server, url };
 
 Place open_at([[maybe_unused]] Root root, const std::string& text,
               [[maybe_unused]] const RemoteOptions& options,
-              [[maybe_unused]] const Scheduler& scheduler) {
+              [[maybe_unused]] const Scheduler& scheduler,
+              [[maybe_unused]] const std::shared_ptr<const Session>& session) {
   if (!is_remote_url(text)) {
     throw Error(Errc::invalid_argument, "expected an http://, https:// or s3:// URL", text);
   }
@@ -37,8 +38,9 @@ Place open_at([[maybe_unused]] Root root, const std::string& text,
     const Url url = Url::parse(text);
     const RemoteOptions given = layered(options, process_options());
     const std::string base = root == Root::url ? url.prefix() : "";
-    return {scheme == "s3" ? make_s3_store(url, base, given, scheduler)
-                           : make_http_store(url, base, given),
+    const Settings settings = Settings::from(given, session);
+    return {scheme == "s3" ? make_s3_store(url, base, given, settings, scheduler)
+                           : make_http_store(url, base, settings),
             url.prefix().substr(base.size())};
 #else
     fail(Errc::unsupported,
@@ -51,8 +53,9 @@ Place open_at([[maybe_unused]] Root root, const std::string& text,
 
 }  // namespace
 
-Place open_url(const std::string& url, const RemoteOptions& options, const Scheduler& scheduler) {
-  return open_at(Root::server, url, options, scheduler);
+Place open_url(const std::string& url, const Context& context) {
+  const auto& shared = Access::of(context);
+  return open_at(Root::server, url, shared.options.remote, shared.scheduler, shared.remote_session);
 }
 
 void set_process_options(RemoteOptions options) { process_options() = std::move(options); }
@@ -60,7 +63,9 @@ void set_process_options(RemoteOptions options) { process_options() = std::move(
 }  // namespace remote
 
 std::shared_ptr<Store> remote_store(const std::string& url, const RemoteOptions& options) {
-  return remote::open_at(remote::Root::url, url, options, Access::of(Context()).scheduler).store;
+  return remote::open_at(remote::Root::url, url, options, Access::of(Context()).scheduler,
+                         std::make_shared<remote::Session>())
+      .store;
 }
 
 }  // namespace omnizarr

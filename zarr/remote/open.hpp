@@ -1,7 +1,7 @@
 // From a URL to its store. This is all that is built of the component when it is off.
 #pragma once
 
-#include "core/scheduler.hpp"
+#include "omnizarr/context.hpp"
 #include "omnizarr/remote.hpp"
 
 namespace omnizarr::remote {
@@ -11,8 +11,8 @@ struct Place {
   std::string prefix;
 };
 
-/// Sends no request. `scheduler` runs the requests of a call that needs many.
-Place open_url(const std::string& url, const RemoteOptions& options, const Scheduler& scheduler);
+/// Sends no request. The store has the options, the threads and the session of `context`.
+Place open_url(const std::string& url, const Context& context);
 
 /// Sets what stands between each RemoteOptions and the environment: the flags of a command. It must
 /// be called before any thread opens a URL.

@@ -1,4 +1,4 @@
-// No test here sends a request. Those with servers are in interop/.
+// No test here sends a request. Those with servers are in services_test.cpp and in interop/.
 #include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "zarr/store/location.hpp"

@@ -6,6 +6,7 @@
 
 #include "core/blob.hpp"
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/body.hpp"
 #include "zarr/remote/url.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 /// Taking this much more than was asked for costs less than another connection.
 constexpr std::uint64_t most_surplus_bytes = std::uint64_t{1} << 20;
+constexpr std::uint64_t small_value_bytes = std::uint64_t{32} << 10;
 
 /// Which bytes of a value a response has.
 struct Extent {
@@ -145,28 +147,49 @@ class RemoteBlob final : public Blob {
   /// At least one byte from `offset` on.
   Bytes fetch(std::uint64_t offset, std::uint64_t length) const {
     // Until the server has been seen to serve ranges, any request may bring the whole value.
-    std::unique_lock lock(mutex_);
-    if (whole_) return whole_->slice(offset, length);
-    if (serves_ranges_) lock.unlock();
+    std::optional<ForkGuard> guard;
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (!serves_ranges_) {
+      guard.emplace();
+      lock.lock();
+      if (whole_) return whole_->slice(offset, length);
+      if (serves_ranges_) lock.unlock();
+    }
 
-    Request request{.headers = {{"range", fmt::format("bytes={}-{}", offset, offset + length - 1)}},
-                    .expected_bytes = length};
-    if (validators_.has_strong_etag()) request.headers["if-match"] = validators_.etag;
-    const Response response = resource_->get(std::move(request));
+    const Response response = get_range(offset, length);
     const Extent extent = checked_extent(response);
     if (offset < extent.start || offset >= extent.start + extent.length) {
       fail(Errc::io, "the server sent {} bytes at offset {}, expected {} at offset {}",
            extent.length, extent.start, length, offset);
     }
 
-    if (!lock.owns_lock()) lock.lock();
     if (response.status == 206) {
       serves_ranges_ = true;
     } else if (extent.length == size_) {
+      if (!guard) guard.emplace();
+      if (!lock.owns_lock()) lock.lock();
       whole_ = response.body;
+      serves_ranges_ = false;
     }
     return response.body.slice(offset - extent.start,
                                std::min(length, extent.start + extent.length - offset));
+  }
+
+  Response get_range(std::uint64_t offset, std::uint64_t length) const {
+    const Request request{
+        .headers = {{"range", fmt::format("bytes={}-{}", offset, offset + length - 1)}},
+        .expected_bytes = length};
+    if (!validators_.has_strong_etag() || refuses_own_etag_) return resource_->get(request);
+    Request conditional = request;
+    conditional.headers["if-match"] = validators_.etag;
+    Response response = resource_->get(std::move(conditional));
+    if (response.status != 412) return response;
+    // Some servers refuse the ETag in the form in which they gave it. The value has changed only if
+    // its ETag has.
+    Response plain = resource_->get(request);
+    if (plain.header("etag") != validators_.etag) return response;
+    refuses_own_etag_ = true;
+    return plain;
   }
 
   Extent checked_extent(const Response& response) const {
@@ -191,8 +214,9 @@ class RemoteBlob final : public Blob {
   const std::uint64_t size_;
   const std::uint64_t first_start_;
   const Bytes first_bytes_;
+  mutable std::atomic<bool> refuses_own_etag_ = false;
   mutable std::mutex mutex_;
-  mutable bool serves_ranges_;
+  mutable std::atomic<bool> serves_ranges_;
   mutable std::optional<Bytes> whole_;
 };
 
@@ -202,28 +226,39 @@ Request opening_request(const FirstRead& first, bool may_transform) {
   const std::uint64_t length = std::max<std::uint64_t>(first.length, 1);
   std::uint64_t most = most_unasked_bytes;
   if (first.part != FirstRead::Part::whole) {
-    request.headers["range"] = first.part == FirstRead::Part::head
-                                   ? fmt::format("bytes=0-{}", length - 1)
-                                   : fmt::format("bytes=-{}", length);
+    request.headers["range"] =
+        first.part == FirstRead::Part::head
+            ? fmt::format("bytes={}-{}", first.offset, first.offset + length - 1)
+            : fmt::format("bytes=-{}", length);
     most = std::clamp(length, most_surplus_bytes, most);
   }
-  request.wants_body = [most, may_transform](const Response& response) {
+  const bool is_suffix = first.part == FirstRead::Part::tail;
+  request.wants_body = [most, may_transform, is_suffix](const Response& response) {
     if (may_transform && is_compressed(response)) return false;
-    const bool has_ranges = response.status == 206 || response.header("accept-ranges") == "bytes";
-    return !has_ranges || declared_length(response) <= most;
+    // A server that ignores a suffix range may still serve other ranges, and need not say so.
+    const std::string_view accepted = response.header("accept-ranges");
+    const bool may_have_ranges =
+        response.status == 206 || accepted == "bytes" || (is_suffix && accepted != "none");
+    return !may_have_ranges || declared_length(response) <= most;
   };
   return request;
 }
 
 std::shared_ptr<Blob> open_unplaced(std::unique_ptr<const Resource> resource,
-                                    const std::string& shown, FirstRead first) {
+                                    const std::string& shown, FirstRead first,
+                                    std::atomic<bool>& lacks_suffix_ranges) {
   const bool may_transform = resource->may_transform();
+  // The head tells the size, from which the tail's offset follows, and is all of a small value.
+  if (first.part == FirstRead::Part::tail && lacks_suffix_ranges)
+    first = {FirstRead::Part::head, small_value_bytes};
   for (;;) {
     Response response = resource->get(opening_request(first, may_transform));
     const bool is_encoded = has_value(response) && may_transform && is_compressed(response);
     if (is_encoded) response = resource->get({.decodes = true});
     if (const auto extent = has_value(response) ? extent_of(response) : std::nullopt) {
       if (may_transform) refuse_web_page(response, *extent);
+      if (first.part == FirstRead::Part::tail && response.status == 200 && response.body_declined)
+        lacks_suffix_ranges = true;
       return std::make_shared<RemoteBlob>(std::move(resource), shown, response, *extent);
     }
     if (resource->means_absent(response)) return nullptr;
@@ -238,8 +273,10 @@ std::shared_ptr<Blob> open_unplaced(std::unique_ptr<const Resource> resource,
 }  // namespace
 
 std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
-                                    const FirstRead& first) {
-  return with_key(shown, [&] { return open_unplaced(std::move(resource), shown, first); });
+                                    const FirstRead& first,
+                                    std::atomic<bool>& lacks_suffix_ranges) {
+  return with_key(
+      shown, [&] { return open_unplaced(std::move(resource), shown, first, lacks_suffix_ranges); });
 }
 
 void fail_forbidden(std::string_view note) {

@@ -1,6 +1,8 @@
 // A value that is read by GET requests: https://www.rfc-editor.org/rfc/rfc9110#name-range-requests
 #pragma once
 
+#include <atomic>
+
 #include "omnizarr/store.hpp"
 #include "zarr/remote/message.hpp"
 
@@ -23,8 +25,10 @@ class Resource {
 };
 
 /// As Store::open, usually in one request. Errors are placed at `shown`.
+/// `lacks_suffix_ranges` is the store's memory of a server that serves no range from the end of a
+/// value, as Azure Blob Storage does not. This function reads it and sets it.
 std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
-                                    const FirstRead& first);
+                                    const FirstRead& first, std::atomic<bool>& lacks_suffix_ranges);
 
 /// Throws the error for a status of 403 to a GET; see is_forbidden. `note` is added to it.
 [[noreturn]] void fail_forbidden(std::string_view note);

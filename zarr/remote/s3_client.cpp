@@ -1,6 +1,7 @@
 #include "zarr/remote/s3_client.hpp"
 
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/retry.hpp"
 #include "zarr/remote/s3_error.hpp"
@@ -42,25 +43,34 @@ std::string without_credentials(std::string text, const Credentials& keys) {
 
 }  // namespace
 
-S3Client::S3Client(std::string bucket, const RemoteOptions& options)
+S3Client::S3Client(std::string bucket, const RemoteOptions& options, Settings settings)
     : bucket_(std::move(bucket)),
       config_(AwsConfig::from(options)),
-      settings_(Settings::from(options)),
+      settings_(std::move(settings)),
       region_(config_.region) {
   if (!config_.ca_file.empty()) settings_.ca_file = config_.ca_file;
 }
 
+std::string S3Client::address() const {
+  const BucketAddress bucket = address_of(bucket_, config_.region, config_);
+  return bucket.host + bucket.path;
+}
+
 Response S3Client::send(const std::string& object, const Query& query,
                         const Request& request) const {
-  std::unique_lock lock(mutex_);
-  const std::string region = region_;
-  lock.unlock();
+  const std::string region = [&] {
+    const ForkGuard guard;
+    const std::lock_guard lock(mutex_);
+    return region_;
+  }();
   Response response = send_in(region, object, query, request);
   const std::string other = region_named_by(response);
   if (other.empty() || other == region) return response;
-  lock.lock();
-  region_ = other;
-  lock.unlock();
+  {
+    const ForkGuard guard;
+    const std::lock_guard lock(mutex_);
+    region_ = other;
+  }
   return send_in(other, object, query, request);
 }
 

@@ -1,6 +1,7 @@
 // The requests to one bucket: addressed, signed and repeated.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "zarr/remote/aws_config.hpp"
@@ -11,9 +12,11 @@ namespace omnizarr::remote {
 /// Any thread may call any member.
 class S3Client {
  public:
-  S3Client(std::string bucket, const RemoteOptions& options);
+  S3Client(std::string bucket, const RemoteOptions& options, Settings settings);
 
   const std::string& bucket() const { return bucket_; }
+  /// Tells the bucket from one of the same name on another service.
+  std::string address() const;
   const Settings& settings() const { return settings_; }
 
   /// Sends `request`, which has no URL yet, for an object, or for the bucket if `object` is "".
@@ -28,6 +31,13 @@ class S3Client {
   /// "; the request was not signed, since ...", or "".
   std::string unsigned_note() const;
 
+  /// What requests have shown the service to lack, so that later ones do without it.
+  struct Lacks {
+    std::atomic<bool> suffix_ranges = false;
+    std::atomic<bool> copies = false;
+  };
+  Lacks& lacks() const { return lacks_; }
+
  private:
   Response send_in(const std::string& region, const std::string& object, const Query& query,
                    const Request& request) const;
@@ -37,6 +47,7 @@ class S3Client {
   Settings settings_;
   mutable std::mutex mutex_;
   mutable std::string region_;
+  mutable Lacks lacks_;
 };
 
 }  // namespace omnizarr::remote

@@ -21,4 +21,16 @@ bool is_access_denied(const Response& response) {
          (error.code == "AccessDenied" && error.message.find("expired") == std::string::npos);
 }
 
+bool is_plain_success(const Response& response) {
+  return response.is_success() && S3Error::of(response).code.empty();
+}
+
+bool is_failed_condition(const Response& response, const Headers& conditions) {
+  if (conditions.empty()) return false;
+  const std::string code = S3Error::of(response).code;
+  const bool is_gone = response.status == 404 && code != "NoSuchBucket" && code != "NoSuchUpload" &&
+                       conditions.contains("if-match");
+  return response.status == 412 || code == "PreconditionFailed" || is_gone;
+}
+
 }  // namespace omnizarr::remote

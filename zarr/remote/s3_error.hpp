@@ -18,4 +18,10 @@ struct S3Error {
 /// the clock does not.
 bool is_access_denied(const Response& response);
 
+/// Whether the status is that of a success, and the body does not take that back.
+bool is_plain_success(const Response& response);
+
+/// Whether the response says that one of the request's `conditions` did not hold.
+bool is_failed_condition(const Response& response, const Headers& conditions);
+
 }  // namespace omnizarr::remote

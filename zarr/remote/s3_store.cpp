@@ -1,62 +1,23 @@
 #include "zarr/remote/s3_store.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <map>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
-#include "zarr/remote/remote_blob.hpp"
-#include "zarr/remote/s3_error.hpp"
 #include "zarr/remote/s3_listing.hpp"
-#include "zarr/remote/s3_upload.hpp"
+#include "zarr/remote/s3_object.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::remote {
 namespace {
 
-bool is_no_such_key(const Response& response) {
-  return response.status == 404 && S3Error::of(response).code != "NoSuchBucket";
-}
-
-bool holds_value(const Blob& blob, std::span<const Bytes> parts) {
-  if (blob.size() != total_size(parts)) return false;
-  const Bytes stored = blob.read(0, blob.size());
-  std::size_t offset = 0;
-  return std::all_of(parts.begin(), parts.end(), [&](const Bytes& part) {
-    return stored.slice(std::exchange(offset, offset + part.size()), part.size()).text() ==
-           part.text();
-  });
-}
-
-class S3Object final : public Resource {
- public:
-  S3Object(std::shared_ptr<const S3Client> client, std::string name)
-      : client_(std::move(client)), name_(std::move(name)) {}
-
-  Response get(Request request) const override { return client_->send(name_, {}, request); }
-
-  bool means_absent(const Response& response) const override {
-    return is_no_such_key(response) ||
-           (client_->settings().forbidden_as_absent && is_access_denied(response));
-  }
-
-  [[noreturn]] void refuse(const Response& response) const override {
-    if (is_access_denied(response)) fail_forbidden(client_->unsigned_note());
-    client_->refuse(response, "read it");
-  }
-
-  bool may_transform() const override { return false; }
-
- private:
-  std::shared_ptr<const S3Client> client_;
-  std::string name_;
-};
-
 class S3Store final : public ObjectStore {
  public:
-  S3Store(const Url& url, std::string root, const RemoteOptions& options,
+  S3Store(const Url& url, std::string root, const RemoteOptions& options, const Settings& settings,
           const Scheduler& scheduler)
-      : client_(std::make_shared<S3Client>(url.host, options)),
+      : client_(std::make_shared<S3Client>(url.host, options, settings)),
         root_(std::move(root)),
         named_folder_(url.prefix()),
         scheduler_(client_->settings().requests == 1
@@ -65,31 +26,21 @@ class S3Store final : public ObjectStore {
 
   std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
     require_key(key);
-    return open_resource(std::make_unique<S3Object>(client_, object(key)), describe(key), first);
+    return object_at(key).open(first);
   }
 
   bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
     require_key(key);
-    if (options.if_version && options.if_absent) return false;
-    Headers conditions;
-    if (options.if_absent) conditions["if-none-match"] = "*";
-    return with_key(describe(key), [&] {
-      if (options.if_version) conditions["if-match"] = checked_etag(*options.if_version);
-      const Outcome outcome = upload(*client_, object(key), parts, conditions, scheduler_);
-      if (outcome != Outcome::in_doubt) return outcome == Outcome::done;
-      const std::shared_ptr<Blob> stored = open(key, {});
-      return stored && holds_value(*stored, parts);
-    });
+    return object_at(key).put(parts, options, scheduler_);
   }
 
   bool erase(std::string_view key, const PutOptions& options) override {
     require_key(key);
-    if (!options.if_version && !options.if_absent) return erase_object(key, {});
-    // S3 has no If-None-Match here, and not all of its likes heed If-Match.
-    const std::shared_ptr<Blob> stored = open(key, {FirstRead::Part::head, 1});
-    if (!stored) return !options.if_version;
-    return !options.if_absent && stored->version() == *options.if_version &&
-           erase_object(key, {{"if-match", checked_etag(*options.if_version)}});
+    return object_at(key).erase(options);
+  }
+
+  bool erases_atomically(std::string_view key) const override {
+    return object_at(key).erases_atomically();
   }
 
   void erase_prefix(std::string_view prefix) override {
@@ -103,19 +54,36 @@ class S3Store final : public ObjectStore {
       if (name.ends_with('/')) name.remove_suffix(1);  // The mark of a folder goes with the folder.
       if ((entry.name.empty() || is_key(name)) && !(prefix + entry.name).empty() &&
           is_unwanted(entry.name)) {
-        erase_object(prefix + entry.name, {});
+        object_at(prefix + entry.name).erase({});
       }
     });
+  }
+
+  void erase_empty_folders(const std::set<std::string>& prefixes) override {
+    std::map<std::ptrdiff_t, std::vector<std::string>, std::greater<>> deepest_first;
+    for (const std::string& prefix : prefixes)
+      deepest_first[std::count(prefix.begin(), prefix.end(), '/')].push_back(prefix);
+    for (const auto& level : deepest_first) {
+      // A service without folders may refuse this, which does no harm.
+      scheduler_.parallel_for(level.second.size(), [&](std::uint64_t item) {
+        client_->send(object(level.second[item]), {}, {.method = "DELETE"});
+      });
+    }
   }
 
   void copy_where(const std::string& from, const std::string& to, KeyTest is_wanted) override {
     for_each_object(from, [&](const StoreEntry& entry) {
       if (!is_key(entry.name) || !is_wanted(entry.name)) return;
-      with_key(describe(to + entry.name), [&] {
-        copy_object(*client_, object(from + entry.name), object(to + entry.name), entry.size,
-                    scheduler_);
-      });
+      object_at(to + entry.name).copy_from(object_at(from + entry.name), entry.size, scheduler_);
     });
+  }
+
+  void rehearse_copy(const std::string& key, const std::string& to) override {
+    const S3Object trial = object_at(to + scratch_name("trial"));
+    trial.require_if_absent();
+    // Only a copy within the server depends on the size, and copy_from() can do without that.
+    trial.copy_from(object_at(key), 0, scheduler_);
+    trial.erase({});
   }
 
   void list(std::string_view prefix, const Visitor& visit) const override {
@@ -152,23 +120,7 @@ class S3Store final : public ObjectStore {
 
   std::string object(std::string_view key) const { return root_ + std::string(key); }
 
-  /// An empty header would be left out, and the condition with it.
-  static std::string checked_etag(const std::string& version) {
-    if (version.empty() || version.find(' ') != std::string::npos || printable(version) != version)
-      fail(Errc::io, "it cannot be changed safely, since the server gave no ETag for it");
-    return version;
-  }
-
-  bool erase_object(std::string_view key, const Headers& conditions) {
-    return with_key(describe(key), [&] {
-      const Response response =
-          client_->send(object(key), {}, {.method = "DELETE", .headers = conditions});
-      if (response.is_success()) return true;
-      if (is_no_such_key(response)) return conditions.empty() || response.attempts > 1;
-      if (response.status != 412 || conditions.empty()) client_->refuse(response, "erase it");
-      return false;
-    });
-  }
+  S3Object object_at(std::string_view key) const { return {client_, object(key)}; }
 
   void list_below(std::string_view prefix, Depth depth,
                   FunctionRef<bool(const StoreEntry&)> visit) const {
@@ -196,8 +148,9 @@ class S3Store final : public ObjectStore {
 }  // namespace
 
 std::shared_ptr<Store> make_s3_store(const Url& url, const std::string& root,
-                                     const RemoteOptions& options, const Scheduler& scheduler) {
-  return std::make_shared<S3Store>(url, root, options, scheduler);
+                                     const RemoteOptions& options, const Settings& settings,
+                                     const Scheduler& scheduler) {
+  return std::make_shared<S3Store>(url, root, options, settings, scheduler);
 }
 
 }  // namespace omnizarr::remote

@@ -6,7 +6,7 @@
 namespace omnizarr::remote {
 namespace {
 
-// S3 takes up to 10,000 parts of at least 5 MiB, and up to 5 GB in one request.
+// S3 takes up to 10,000 parts of at least 5 MiB.
 constexpr std::uint64_t most_parts = 10000;
 constexpr std::uint64_t usual_part_bytes = std::uint64_t{16} << 20;
 constexpr std::uint64_t largest_whole_put = 2 * usual_part_bytes;
@@ -33,18 +33,16 @@ Parts range_of(std::span<const Bytes> value, std::uint64_t offset, std::uint64_t
 
 /// Nothing unless the response says that a condition did not hold.
 std::optional<Outcome> refusal_in(const Response& response, const Headers& conditions) {
-  const std::string code = S3Error::of(response).code;
-  const bool is_gone = response.status == 404 && code != "NoSuchBucket" && code != "NoSuchUpload" &&
-                       conditions.contains("if-match");
-  if (conditions.empty() || (response.status != 412 && code != "PreconditionFailed" && !is_gone))
-    return std::nullopt;
+  if (!is_failed_condition(response, conditions)) return std::nullopt;
   return response.attempts > 1 ? Outcome::in_doubt : Outcome::refused;
 }
 
-std::string_view writing_action(const Response& response, const Headers& conditions) {
-  return response.status == 501 && !conditions.empty()
-             ? "write it, since the server lacks the conditional writes that omnizarr needs"
-             : "write it";
+/// Returns the part's ETag.
+std::string put_part(const S3Client& client, const std::string& object, const Query& query,
+                     Parts bytes) {
+  const Response response = client.send(object, query, {.method = "PUT", .body = std::move(bytes)});
+  if (!response.is_success()) client.refuse(response, "write a part of it");
+  return std::string(response.header("etag"));
 }
 
 class MultipartUpload {
@@ -74,7 +72,7 @@ class MultipartUpload {
   }
 
   void send_parts(std::uint64_t size, const Scheduler& scheduler, PartSender send) {
-    const std::uint64_t part_size = part_size_for(size);
+    const std::uint64_t part_size = std::max(part_size_for(size), usual_part_bytes);
     etags_.resize((size + part_size - 1) / part_size);
     scheduler.parallel_for(etags_.size(), [&](std::uint64_t part) {
       etags_[part] = send({{"partNumber", std::to_string(part + 1)}, {"uploadId", id_}},
@@ -83,8 +81,7 @@ class MultipartUpload {
     });
   }
 
-  /// Nothing if the upload must be made again from its start.
-  std::optional<Outcome> complete(const Headers& conditions, bool may_start_again) {
+  Response send_completion(const Headers& conditions) {
     std::string list =
         R"(<CompleteMultipartUpload xmlns="http://s3.amazonaws.com/doc/2006-03-01/">)";
     for (std::size_t part = 0; part < etags_.size(); ++part) {
@@ -95,7 +92,14 @@ class MultipartUpload {
                     .headers = conditions,
                     .body = {Bytes(list + "</CompleteMultipartUpload>")}};
     request.headers["content-type"] = "application/xml";
-    const Response response = client_.send(object_, {{"uploadId", id_}}, request);
+    Response response = client_.send(object_, {{"uploadId", id_}}, request);
+    is_complete_ = is_plain_success(response);
+    return response;
+  }
+
+  /// Nothing if the upload must be made again from its start.
+  std::optional<Outcome> complete(const Headers& conditions, bool may_start_again) {
+    const Response response = send_completion(conditions);
     if (const auto refusal = refusal_in(response, conditions)) return refusal;
     const std::string code = S3Error::of(response).code;
     if (code == "NoSuchUpload" && response.attempts > 1) {
@@ -104,8 +108,7 @@ class MultipartUpload {
       if (may_start_again) return std::nullopt;
     }
     if (code == "ConditionalRequestConflict" && may_start_again) return std::nullopt;
-    client_.result(response, "CompleteMultipartUploadResult", writing_action(response, conditions));
-    is_complete_ = true;
+    client_.result(response, "CompleteMultipartUploadResult", "write it");
     return Outcome::done;
   }
 
@@ -135,26 +138,56 @@ std::uint64_t part_size_for(std::uint64_t value_size) {
   return std::max(usual_part_bytes, (value_size + most_parts - 1) / most_parts);
 }
 
-Outcome upload(const S3Client& client, const std::string& object, std::span<const Bytes> value,
-               const Headers& conditions, const Scheduler& scheduler) {
-  if (const std::uint64_t size = total_size(value); part_size_for(size) != 0) {
-    return upload_in_parts(client, object, size, conditions, scheduler,
-                           [&](const Query& query, std::uint64_t offset, std::uint64_t length) {
-                             const Response response = client.send(
-                                 object, query,
-                                 {.method = "PUT", .body = range_of(value, offset, length)});
-                             if (!response.is_success())
-                               client.refuse(response, "write a part of it");
-                             return std::string(response.header("etag"));
-                           });
-  }
+Response put_whole(const S3Client& client, const std::string& object, std::span<const Bytes> value,
+                   const Headers& conditions) {
   Request request{.method = "PUT", .headers = conditions, .body = {value.begin(), value.end()}};
   request.headers["content-type"] = content_type_of(object);
-  const Response response = client.send(object, {}, request);
+  return client.send(object, {}, request);
+}
+
+Response put_as_one_part(const S3Client& client, const std::string& object,
+                         std::span<const Bytes> value, const Headers& conditions) {
+  MultipartUpload parts(client, object);
+  parts.send_parts(total_size(value), Scheduler(),
+                   [&](const Query& query, std::uint64_t offset, std::uint64_t length) {
+                     return put_part(client, object, query, range_of(value, offset, length));
+                   });
+  return parts.send_completion(conditions);
+}
+
+Outcome upload_whole(const S3Client& client, const std::string& object,
+                     std::span<const Bytes> value, const Headers& conditions) {
+  const Response response = put_whole(client, object, value, conditions);
   if (const auto refusal = refusal_in(response, conditions)) return *refusal;
-  if (!response.is_success() || !S3Error::of(response).code.empty())
-    client.refuse(response, writing_action(response, conditions));
+  if (!is_plain_success(response)) client.refuse(response, "write it");
   return Outcome::done;
+}
+
+Outcome upload(const S3Client& client, const std::string& object, std::span<const Bytes> value,
+               const Headers& conditions, const Scheduler& scheduler) {
+  const std::uint64_t size = total_size(value);
+  if (part_size_for(size) == 0) return upload_whole(client, object, value, conditions);
+  return upload_in_parts(client, object, size, conditions, scheduler,
+                         [&](const Query& query, std::uint64_t offset, std::uint64_t length) {
+                           return put_part(client, object, query, range_of(value, offset, length));
+                         });
+}
+
+void upload_from(const S3Client& client, const std::string& object, const Blob& value,
+                 const Scheduler& scheduler) {
+  constexpr std::uint64_t most_bytes_held = 4 * usual_part_bytes;
+  Budget& memory = client.settings().session->state().relayed_bytes;
+  if (part_size_for(value.size()) == 0) {
+    const Budget::Share held(memory, value.size(), most_bytes_held);
+    const Bytes whole = value.read(0, value.size());
+    upload_whole(client, object, {&whole, 1}, {});
+    return;
+  }
+  upload_in_parts(client, object, value.size(), {}, scheduler,
+                  [&](const Query& query, std::uint64_t offset, std::uint64_t length) {
+                    const Budget::Share held(memory, length, most_bytes_held);
+                    return put_part(client, object, query, {value.read(offset, length)});
+                  });
 }
 
 void copy_object(const S3Client& client, const std::string& from, const std::string& to,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/scheduler.hpp"
+#include "omnizarr/store.hpp"
 #include "zarr/remote/s3_client.hpp"
 
 namespace omnizarr::remote {
@@ -14,12 +15,28 @@ enum class Outcome {
   in_doubt,
 };
 
+inline constexpr std::uint64_t largest_single_request = 5'000'000'000;
+
 /// The size of each part but the last, within S3's limits; 0 if the value is best put whole.
 std::uint64_t part_size_for(std::uint64_t value_size);
 
 /// `conditions` are If-Match or If-None-Match headers. An upload in parts that fails is withdrawn.
 Outcome upload(const S3Client& client, const std::string& object, std::span<const Bytes> value,
                const Headers& conditions, const Scheduler& scheduler);
+
+/// The same in a single request, whatever the size.
+Outcome upload_whole(const S3Client& client, const std::string& object,
+                     std::span<const Bytes> value, const Headers& conditions);
+/// Uploads a value that is read as it goes. Such uploads hold at most 64 MiB together.
+void upload_from(const S3Client& client, const std::string& object, const Blob& value,
+                 const Scheduler& scheduler);
+
+/// These two return the response to the request that carries the conditions, whatever its status.
+/// The second makes a multipart upload of a value that is small but not empty.
+Response put_whole(const S3Client& client, const std::string& object, std::span<const Bytes> value,
+                   const Headers& conditions);
+Response put_as_one_part(const S3Client& client, const std::string& object,
+                         std::span<const Bytes> value, const Headers& conditions);
 
 /// Copies an object of `size` bytes within the bucket.
 void copy_object(const S3Client& client, const std::string& from, const std::string& to,

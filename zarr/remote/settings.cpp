@@ -32,7 +32,7 @@ RemoteOptions layered(RemoteOptions options, const RemoteOptions& fallback) {
     if ((options.*text).empty()) options.*text = fallback.*text;
   }
   for (const auto flag : {&RemoteOptions::anonymous, &RemoteOptions::path_style,
-                          &RemoteOptions::forbidden_as_absent}) {
+                          &RemoteOptions::forbidden_as_absent, &RemoteOptions::single_writer}) {
     if (!(options.*flag)) options.*flag = fallback.*flag;
   }
   if (!options.requests) options.requests = fallback.requests;
@@ -54,7 +54,7 @@ std::optional<bool> switch_variable(const char* name) {
   fail(Errc::invalid_argument, "{}: found {}, expected true or false", name, quote_json(text));
 }
 
-Settings Settings::from(const RemoteOptions& options) {
+Settings Settings::from(const RemoteOptions& options, std::shared_ptr<const Session> session) {
   Settings settings{
       options.forbidden_as_absent ? *options.forbidden_as_absent
                                   : switch_variable("OMNIZARR_FORBIDDEN_AS_ABSENT").value_or(false),
@@ -62,7 +62,10 @@ Settings Settings::from(const RemoteOptions& options) {
       options.requests ? *options.requests : number_variable("OMNIZARR_HTTP_REQUESTS", 64),
       options.retries ? *options.retries : number_variable("OMNIZARR_HTTP_RETRIES", 8),
       options.timeout ? *options.timeout
-                      : std::chrono::seconds(number_variable("OMNIZARR_HTTP_TIMEOUT", 30))};
+                      : std::chrono::seconds(number_variable("OMNIZARR_HTTP_TIMEOUT", 30)),
+      options.single_writer ? *options.single_writer
+                            : switch_variable("OMNIZARR_S3_SINGLE_WRITER").value_or(false),
+      std::move(session)};
   if (settings.requests == 0) fail(Errc::invalid_argument, "the number of requests cannot be 0");
   if (settings.timeout.count() <= 0) fail(Errc::invalid_argument, "the time-out must be above 0");
   settings.requests = std::min(settings.requests, most_connections());

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
 
 #include "omnizarr/remote.hpp"
+#include "zarr/remote/session.hpp"
 
 namespace omnizarr::remote {
 
@@ -19,13 +21,15 @@ std::optional<bool> switch_variable(const char* name);
 /// What holds for the requests of one store, whatever its protocol.
 struct Settings {
   /// Throws Errc::invalid_argument for a value that is out of range.
-  static Settings from(const RemoteOptions& options);
+  static Settings from(const RemoteOptions& options, std::shared_ptr<const Session> session);
 
   bool forbidden_as_absent;
   std::string ca_file;
   unsigned requests;
   unsigned retries;
   std::chrono::milliseconds timeout;
+  bool single_writer;
+  std::shared_ptr<const Session> session;
 };
 
 /// The most requests that the limit on open files leaves room for.

@@ -263,6 +263,7 @@ class Transfer {
 }  // namespace
 
 std::variant<Response, Failure> transfer(const Request& request, const Settings& settings) {
+  const Budget::Share in_flight(settings.session->state().requests_in_flight, 1, settings.requests);
   return Transfer(request, settings).run();
 }
 

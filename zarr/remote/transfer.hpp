@@ -19,6 +19,7 @@ struct Failure {
   std::string cause;
 };
 
+/// Waits first until the session has fewer than `settings.requests` requests in flight.
 std::variant<Response, Failure> transfer(const Request& request, const Settings& settings);
 
 }  // namespace omnizarr::remote

@@ -2,7 +2,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "zarr/array/handles.hpp"
 #include "zarr/remote/open.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
@@ -24,8 +23,7 @@ std::string without_document(const std::string& path) {
 }
 
 Location locate_url(const std::string& url, const Context& context) {
-  const auto& shared = Access::of(context);
-  remote::Place place = remote::open_url(url, shared.options.remote, shared.scheduler);
+  remote::Place place = remote::open_url(url, context);
   const Location named{std::move(place.store), std::move(place.prefix),
                        without_end_slashes(without_secrets(url))};
   return named.prefix.empty() || without_document(named.shown) == named.shown ? named

@@ -1,6 +1,7 @@
 // What the rest of the library knows of the stores in zarr/remote/, which is an optional component.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,14 +28,26 @@ class ObjectStore : public RemoteStore {
 
   /// Is given a key without the prefix.
   using KeyTest = FunctionRef<bool(std::string_view)>;
-  /// Copies keys below `from` to the same names below `to`, within the server.
+  /// Copies keys below `from` to the same names below `to`, within the server if it can.
   virtual void copy_where(const std::string& from, const std::string& to, KeyTest is_wanted) = 0;
+  /// Throws unless keys can be copied to the prefix `to`, created there with `if_absent`, and
+  /// erased there. It tries that with a scratch copy of `key`, which must be small.
+  virtual void rehearse_copy(const std::string& key, const std::string& to) = 0;
   virtual void erase_where(const std::string& prefix, KeyTest is_unwanted) = 0;
+  /// Services on a file system, such as SeaweedFS, keep a folder after its last key has gone, and
+  /// then refuse a key of that name. This removes such folders.
+  virtual void erase_empty_folders(const std::set<std::string>& prefixes) = 0;
+
+  /// Whether an erase of `key` checks `if_version` in the same step. Otherwise it checks first, and
+  /// would erase a value that another writer puts in between.
+  virtual bool erases_atomically(std::string_view key) const = 0;
 };
 
-inline bool is_object_store(const Store& store) {
-  return dynamic_cast<const ObjectStore*>(&store) != nullptr;
+inline const ObjectStore* as_object_store(const Store& store) {
+  return dynamic_cast<const ObjectStore*>(&store);
 }
+
+inline bool is_object_store(const Store& store) { return as_object_store(store) != nullptr; }
 
 /// For those who only read, and so need not learn whether the store can be listed.
 inline unsigned concurrent_requests_of(const Store& store) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "core/blob.hpp"
+#include "core/fork_guard.hpp"
 
 namespace omnizarr {
 namespace {
@@ -23,21 +25,27 @@ class WindowedBlob final : public Blob {
 
   Bytes read(std::uint64_t offset, std::uint64_t length) const override {
     require_range(offset, length, size());
-    std::unique_lock lock(mutex_);
-    for (const auto& [start, bytes] : windows_) {
-      if (offset >= start && offset + length <= start + bytes.size())
-        return bytes.slice(offset - start, length);
-    }
-    lock.unlock();
+    if (std::optional<Bytes> held = find(offset, length)) return std::move(*held);
     if (length == 0 || length > largest_small_read) return blob_->read(offset, length);
     const Bytes window = blob_->read(offset, std::min(window_bytes, size() - offset));
-    lock.lock();
+    const ForkGuard guard;
+    const std::lock_guard lock(mutex_);
     windows_.emplace_front(offset, window);
     if (windows_.size() > most_windows) windows_.pop_back();
     return window.first(length);
   }
 
  private:
+  std::optional<Bytes> find(std::uint64_t offset, std::uint64_t length) const {
+    const ForkGuard guard;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [start, bytes] : windows_) {
+      if (offset >= start && offset + length <= start + bytes.size())
+        return bytes.slice(offset - start, length);
+    }
+    return std::nullopt;
+  }
+
   static constexpr std::uint64_t window_bytes = std::uint64_t{32} << 10;
   static constexpr std::uint64_t largest_small_read = std::uint64_t{4} << 10;
   static constexpr std::size_t most_windows = 256;

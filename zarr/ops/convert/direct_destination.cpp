@@ -64,8 +64,8 @@ class DirectDestination final : public Destination {
     const ChangingFolder changing(location_);
     const Change change(changing);
     if (replaces_) {
-      clear_objects(location_);
-      copy_objects(output(), location_);
+      require_replaceable(location_);
+      replace_objects(output(), location_);
     }
     // A v2 node has its attributes by the time that it opens.
     const Scheduler scheduler = scheduler_for(*location_.store, options_.context);

@@ -1,0 +1,47 @@
+#include "zarr/remote/s3_conditions.hpp"
+
+#include "zarr/remote/session.hpp"
+
+namespace omnizarr::remote {
+
+BucketConditions& BucketConditions::of(const S3Client& client) {
+  Session::State& session = client.settings().session->state();
+  const std::lock_guard lock(session.mutex);
+  std::shared_ptr<BucketConditions>& bucket = session.buckets[client.address()];
+  if (!bucket) bucket = std::make_shared<BucketConditions>();
+  return *bucket;
+}
+
+ConditionSupport BucketConditions::support(const S3Client& client, Operation operation,
+                                           const std::string& object) {
+  Finding& finding = by_operation_.at(static_cast<std::size_t>(operation));
+  const unsigned earlier_failures = finding.failures;
+  const std::lock_guard lock(finding.mutex);
+  if (finding.support) return *finding.support;
+  // Threads that waited for a probe share its failure. Otherwise each would repeat it in turn.
+  if (finding.failures != earlier_failures)
+    throw Error(finding.failure_code, finding.failure_cause);
+  try {
+    return finding.support.emplace(probe_conditions(client, operation, object));
+  } catch (const Error& error) {
+    finding.failure_code = error.code();
+    finding.failure_cause = error.cause();
+    ++finding.failures;
+    throw;
+  }
+}
+
+BucketConditions::ObjectLock::ObjectLock(BucketConditions& bucket, std::string object)
+    : bucket_(bucket), object_(std::move(object)) {
+  std::unique_lock lock(bucket.locks_mutex_);
+  bucket.unlocked_.wait(lock, [&] { return !bucket.locked_objects_.contains(object_); });
+  bucket.locked_objects_.insert(object_);
+}
+
+BucketConditions::ObjectLock::~ObjectLock() {
+  const std::lock_guard lock(bucket_.locks_mutex_);
+  bucket_.locked_objects_.erase(object_);
+  bucket_.unlocked_.notify_all();
+}
+
+}  // namespace omnizarr::remote

@@ -1,0 +1,232 @@
+// The remote stores under many threads, against services that depart from S3 as real ones do.
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <future>
+#include <numeric>
+
+#include "core/testing.hpp"
+#include "omnizarr/omnizarr.hpp"
+#include "zarr/remote/loopback_testing.hpp"
+
+namespace omnizarr::remote {
+namespace {
+
+using ServiceCall = LoopbackService::Call;
+using Interception = std::optional<LoopbackService::Reply>;
+using Numbers = std::vector<std::int32_t>;
+
+constexpr const char* array_url = "s3://bucket/mine/a";
+
+struct Served {
+  Served() { setenv("no_proxy", "127.0.0.1", 1); }
+
+  /// Each stands for another process, since contexts share nothing that they learn.
+  Context context(bool single_writer = false) const {
+    RemoteOptions remote = service.options();
+    remote.single_writer = single_writer;
+    return Context({.threads = 4, .remote = remote});
+  }
+
+  static Array open(const Context& context) {
+    return open_array(array_url, {.mode = Mode::read_write, .context = context});
+  }
+
+  /// Stores the numbers from 1 on, and returns them.
+  Numbers create(ArrayOptions options) const {
+    options.data_type = DataType::of<std::int32_t>();
+    options.context = context();
+    options.overwrite = true;
+    const Array array = create_array(array_url, options);
+    Numbers values(array.size());
+    std::iota(values.begin(), values.end(), 1);
+    array.write({}, std::span(values));
+    return values;
+  }
+
+  static Numbers read(const Array& array, const Selection& selection = {}) {
+    const NdArray<std::int32_t> values = array.read<std::int32_t>(selection);
+    return {values.begin(), values.end()};
+  }
+
+  static void set(const Array& array, std::int64_t index, std::int32_t value) {
+    array.write({index}, std::span(&value, 1));
+  }
+
+  bool has_litter() const {
+    const std::vector<std::string> names = service.objects();
+    return std::any_of(names.begin(), names.end(), [](const std::string& name) {
+      return name.find(".omnizarr-") != std::string::npos;
+    });
+  }
+
+  LoopbackService service;
+};
+
+void in_threads(int count, const std::function<void(int)>& work) {
+  std::vector<std::future<void>> threads;
+  threads.reserve(count);
+  for (int i = 0; i < count; ++i) threads.push_back(std::async(std::launch::async, work, i));
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+Interception takes_bare_etags_only(ServiceCall& call) {
+  std::string& etag = call.headers["if-match"];
+  if (etag.starts_with('"')) return {{412}};
+  if (!etag.empty()) etag = '"' + etag + '"';
+  return std::nullopt;
+}
+
+/// With the status 0, the header is ignored.
+LoopbackService::Filter lacking(const std::string& method, const std::string& header, int status) {
+  return [=](ServiceCall& call) -> Interception {
+    if (call.method != method || call.headers.erase(header) == 0 || status == 0) return {};
+    return {{status}};
+  };
+}
+
+TEST_CASE_FIXTURE(Served, "writers of one remote chunk lose nothing, beside readers") {
+  ArrayOptions layout{.shape = {16}, .chunks = {16}};
+  SUBCASE("on S3") {}
+  SUBCASE("in a shard") { layout = {.shape = {16}, .chunks = {2}, .shards = {16}}; }
+  SUBCASE("where ETags must be unquoted") { service.set_filter(takes_bare_etags_only); }
+  create(layout);
+  const std::vector<Array> handles{open(context()), open(context())};
+  in_threads(8, [&](int i) {
+    set(handles[i % 2], i, -1);
+    set(handles[i % 2], i + 8, -1);
+  });
+  in_threads(4, [&](int i) { CHECK(read(handles[i % 2]) == Numbers(16, -1)); });
+  CHECK(!has_litter());
+}
+
+TEST_CASE_FIXTURE(Served, "a shard is read in ranges where ETags must be unquoted") {
+  const Numbers values = create({.shape = {64}, .chunks = {8}, .shards = {64}});
+  service.set_filter(takes_bare_etags_only);
+  CHECK(read(open(context())) == values);
+}
+
+TEST_CASE_FIXTURE(Served, "a condition that the service does not enforce is not relied on") {
+  for (const int status : {0, 400, 501}) {
+    CAPTURE(status);
+    service.set_filter(lacking("PUT", "if-match", status));
+    const Numbers values = create({.shape = {8}, .chunks = {4}});
+    const Array array = open(context());
+    CHECK_ERROR(set(array, 0, -1), Errc::io, "--s3-single-writer");
+    CHECK(read(array) == values);
+
+    service.set_filter(lacking("PUT", "if-none-match", status));
+    CHECK_ERROR(create({.shape = {2}}), Errc::io, "If-None-Match");
+    const Array other = open(context());
+    CHECK(read(other) == values);
+    other.erase_chunk({0});
+    CHECK_ERROR(set(other, 0, -1), Errc::io, "If-None-Match");
+    set(other, 4, -1);
+    const Numbers whole(4, 9);
+    other.write(other.chunk_selection({0}), std::span(whole));
+    CHECK(read(other) == Numbers{9, 9, 9, 9, -1, 6, 7, 8});
+    CHECK(!has_litter());
+  }
+}
+
+TEST_CASE_FIXTURE(Served, "the threads of a single writer need no conditions") {
+  create({.shape = {8}, .chunks = {8}});
+  service.set_filter([](ServiceCall& call) -> Interception {
+    if (call.method == "GET" || !call.headers.contains("if-match")) return {};
+    return {{501}};
+  });
+  const Context alone = context(true);
+  in_threads(8, [&](int i) { set(open(alone), i, -1); });
+  CHECK(read(open(alone)) == Numbers(8, -1));
+}
+
+TEST_CASE_FIXTURE(Served, "a 412 with an unchanged ETag is no race") {
+  create({.shape = {8}, .chunks = {8}});
+  std::string refused = "/";
+  const char* cause = "does not enforce";
+  SUBCASE("for every object") {}
+  SUBCASE("for the chunk alone") {
+    refused = "/c/0";
+    cause = "is unchanged";
+  }
+  service.set_filter([refused](ServiceCall& call) -> Interception {
+    if (call.method != "PUT" || !call.headers.contains("if-match")) return {};
+    if (call.object.find(refused) == std::string::npos) return {};
+    return {{412}};
+  });
+  const Array array = open(context());
+  service.take_totals();
+  CHECK_ERROR(set(array, 0, -1), Errc::io, cause);
+  CHECK(service.take_totals().calls < 25);
+}
+
+TEST_CASE_FIXTURE(Served, "a context probes once, within the folder that it writes to") {
+  create({.shape = {8}, .chunks = {2}});
+  const auto probes = std::make_shared<std::atomic<int>>(0);
+  service.set_filter([probes](ServiceCall& call) -> Interception {
+    if (call.method != "GET" && !call.object.starts_with("bucket/mine/a/")) return {{403}};
+    if (call.method == "DELETE" && call.object.find("probe") != std::string::npos) ++*probes;
+    return {};
+  });
+  const Context shared = context();
+  in_threads(4, [&](int i) { set(open(shared), 2 * i, -1); });
+  CHECK(*probes == 1);
+}
+
+TEST_CASE_FIXTURE(Served, "a chunk of fill values is erased only where that loses nothing") {
+  bool is_erased = true;
+  SUBCASE("on S3") {}
+  SUBCASE("where ETags must be unquoted") { service.set_filter(takes_bare_etags_only); }
+  for (const int status : {0, 501}) {
+    SUBCASE(status == 0 ? "where the condition is ignored" : "where it is not implemented") {
+      service.set_filter(lacking("DELETE", "if-match", status));
+      is_erased = false;
+    }
+  }
+  create({.shape = {2}, .chunks = {2}});
+  const Array array = open(context());
+  set(array, 0, 0);
+  set(array, 1, 0);
+  CHECK(read(array) == Numbers{0, 0});
+  CHECK(array.read_encoded_chunk({0}).has_value() != is_erased);
+  CHECK(!has_litter());
+}
+
+TEST_CASE_FIXTURE(Served, "the limit on requests holds for all threads and loops of a context") {
+  const Numbers values = create({.shape = {64}, .chunks = {4}, .shards = {8}});
+  for (const unsigned limit : {1U, 3U}) {
+    for (const std::uint64_t cache_bytes : {0, 1 << 20}) {
+      RemoteOptions remote = service.options();
+      remote.requests = limit;
+      const Context shared({.threads = 4, .cache_bytes = cache_bytes, .remote = remote});
+      service.take_totals();
+      in_threads(4, [&](int i) {
+        const std::string url = i % 2 == 0 ? array_url : service.url() + "/bucket/mine/a";
+        CHECK(read(open_array(url, {.context = shared})) == values);
+      });
+      CHECK(service.take_totals().most_at_once <= limit);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Served, "an uncompressed remote chunk is read in part") {
+  ArrayOptions layout{.shape = {8, 65536}, .chunks = {8, 65536}, .codecs = {"none"}};
+  SUBCASE("by itself") {}
+  SUBCASE("with the other byte order") { layout.codecs = {"bytes:endian=big"}; }
+  SUBCASE("in a shard") {
+    layout.shards = layout.chunks;
+    layout.chunks = {2, 65536};
+  }
+  create(layout);
+  const Array array = open(context());
+  service.take_totals();
+  CHECK(read(array, {3, 5}) == Numbers{3 * 65536 + 6});
+  CHECK(service.take_totals().calls == (layout.shards.empty() ? 1 : 2));
+  Numbers column(8);
+  for (int row = 0; row < 8; ++row) column[row] = row * 65536 + 10;
+  CHECK(read(array, {all, 9}) == column);
+  CHECK(service.take_totals().bytes_sent < 1000);
+}
+
+}  // namespace
+}  // namespace omnizarr::remote
