@@ -164,7 +164,11 @@ std::string hdf5_file(const std::vector<std::string>& names) {
   const Numbers values = counting(8);
   const hsize_t length = values.size();
   const hsize_t chunk = length / 2;
-  const hid_t file = H5Fcreate((folder / "a.h5").c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+  // Tests damage the records of the earliest format, which HDF5 2 no longer writes by default.
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
+  const hid_t file = H5Fcreate((folder / "a.h5").c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access);
+  H5Pclose(access);
   const hid_t space = H5Screate_simple(1, &length, nullptr);
   const hid_t scalar = H5Screate(H5S_SCALAR);
   const hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
