@@ -26,6 +26,8 @@ constexpr std::size_t most_idle_blocks = 1024;
 struct Allocation {
   void* memory = nullptr;
   std::size_t capacity = 0;
+  /// What malloc gave, if the block is not mapped.
+  void* unaligned = nullptr;
 };
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -36,9 +38,12 @@ Allocation acquire_from_system(std::size_t size) {
   // Some slack lets a block serve the next chunk too, whose encoded size differs a little.
   std::size_t capacity = round_up(size, std::min(std::bit_floor(size) / 4, huge_page));
   if (capacity < huge_page) {
-    void* memory = std::aligned_alloc(cache_line, capacity);
-    if (memory == nullptr) throw std::bad_alloc();
-    return {memory, capacity};
+    // glibc's aligned_alloc may not reuse a freed block of the same size, and its heap then grows.
+    std::size_t space = capacity + cache_line;
+    void* const unaligned = std::malloc(space);
+    if (unaligned == nullptr) throw std::bad_alloc();
+    void* memory = unaligned;
+    return {std::align(cache_line, capacity, memory, space), capacity, unaligned};
   }
   capacity = round_up(capacity, page);
   void* mapped = mmap(nullptr, capacity + huge_page, PROT_READ | PROT_WRITE,
@@ -57,7 +62,7 @@ Allocation acquire_from_system(std::size_t size) {
 
 void return_to_system(Allocation block) {
   if (block.capacity < huge_page) {
-    std::free(block.memory);
+    std::free(block.unaligned);
   } else {
     munmap(block.memory, block.capacity);
   }
