@@ -48,6 +48,11 @@ AnyCodec make_registered(const CodecFactory& factory, const JsonCursor& object, 
 
 }  // namespace
 
+bool is_known_codec(const std::string& v3_name, const ContextOptions& options) {
+  Dialect dialect = Dialect::v3;
+  return options.codecs.contains(v3_name) || find_builtin(v3_name, dialect) != nullptr;
+}
+
 Extension Extension::parse(const JsonCursor& entry) {
   if (entry.is_string()) return {entry, entry.replaced_by("{}")["configuration"], true};
   if (!entry.is_object()) entry.expected("a name, or an object with a name");
@@ -197,10 +202,8 @@ std::shared_ptr<const CodecChain> ChainBuilder::parse_v3(const JsonCursor& list,
       codec.name.tolerate(QuirkId::endian_codec, "\"endian\" is the old name of the bytes codec");
       name = "bytes";
     }
-    Dialect dialect = Dialect::v3;
-    const bool known =
-        environment.options.codecs.contains(name) || find_builtin(name, dialect) != nullptr;
-    if (known || codec.must_understand) builder.add(entry, name, codec.configuration, Dialect::v3);
+    if (codec.must_understand || is_known_codec(name, environment.options))
+      builder.add(entry, name, codec.configuration, Dialect::v3);
   }
   if (!builder.has_serializer()) builder.supply_serializer(list);
   return list.placing_errors([&] { return builder.finish(); });

@@ -50,4 +50,7 @@ class ChainBuilder {
   Items items_;
 };
 
+/// Whether a codec of that name is built in, or registered in `options`.
+bool is_known_codec(const std::string& v3_name, const ContextOptions& options);
+
 }  // namespace omnizarr

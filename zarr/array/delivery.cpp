@@ -8,6 +8,7 @@ namespace omnizarr {
 
 void deliver(const Block& block, const DataType& type, const Output& out) {
   if (type.is_variable_length()) {
+    if (out.string_sink != nullptr) return (*out.string_sink)(block, out.view);
     for_each_row(block.view, out.view, [](const Row& row) {
       for (std::int64_t i = 0; i < row.count; ++i) {
         *reinterpret_cast<std::string*>(row.to + i * row.to_stride) =

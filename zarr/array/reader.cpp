@@ -226,8 +226,8 @@ void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blo
   if (const std::optional<Dims>& order = codecs.permutation();
       order && codecs.sharding() != nullptr) {
     return read_shard(*codecs.sharding(), unwrap_shard(codecs, blob, piece.shape, chunk),
-                      piece.permuted(*order), {out.view.permuted(*order), out.type, out.cast},
-                      chunk, job);
+                      piece.permuted(*order),
+                      {out.view.permuted(*order), out.type, out.cast, out.string_sink}, chunk, job);
   }
   if (read_plain_chunk(codecs, *blob, piece, out, chunk, job)) return;
   const std::span<std::byte> target = direct_target(codecs, piece, out);

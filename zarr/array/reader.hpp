@@ -1,6 +1,8 @@
 // The read half of the engine: from a region of a grid of chunks to the caller's memory.
 #pragma once
 
+#include <functional>
+
 #include "core/chunk_grid.hpp"
 #include "omnizarr/options.hpp"
 #include "zarr/array/chunk_source.hpp"
@@ -11,15 +13,21 @@ namespace omnizarr {
 
 class ShardIndex;
 
+/// Takes the variable-length elements that one chunk gives, with their place in the output. Several
+/// threads may call it at once.
+using StringSink = std::function<void(const Block& strings, const View& place)>;
+
 /// The caller's memory, in which a variable-length element is a std::string.
 struct Output {
   View view;
   const DataType& type;
   Cast cast = Cast::none;
+  /// If not null, variable-length elements go to it, and `view` is not written.
+  const StringSink* string_sink = nullptr;
 
   /// The part that takes a chunk's piece of the selection.
   Output part_for(const ChunkPiece& piece) const {
-    return {view.box(piece.offset, piece.region.count), type, cast};
+    return {view.box(piece.offset, piece.region.count), type, cast, string_sink};
   }
 };
 

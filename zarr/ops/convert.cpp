@@ -89,7 +89,8 @@ class Conversion {
     if (node.group) return designs_.push_back(design_group(node, rules_, warn));
     const auto source = Access::of(*node.array).state();
     const Job job = Access::of(*node.array).job(*source, options_.stop);
-    const StoredValues survey = survey_array(*source, job);
+    const StoredValues survey =
+        survey_with_sizes(*node.array, options_.stop, options_.memory_bytes);
     listed_ += digest_of(node.path, survey.digest);
     const NodeDesign& design = designs_.emplace_back(design_array(node, survey, rules_, warn));
     const Array output = Access::array(make_zarr_node(destination_->output().child(node.path),
@@ -98,7 +99,7 @@ class Conversion {
     const ArrayMetadata& to = Access::of(output).state()->metadata;
     Terrain terrain{.shape = to.shape,
                     .grain = OutputGrid::of(to).stored,
-                    .read = read_cost(source->metadata, survey.element_bytes).unit,
+                    .read = read_cost(source->metadata, survey.footprint).unit,
                     .elements = survey.elements,
                     .element_size = to.type().is_variable_length() ? survey.element_bytes
                                                                    : double(to.type().size())};
@@ -116,9 +117,9 @@ class Conversion {
     for (const PlannedArray& array : arrays_) weight += array.terrain.weight();
     for (PlannedArray& array : arrays_) {
       const Division& division = array.division.emplace(array.terrain, weight, crew_.size());
-      const TransferPlan& plan = array.plan =
-          plan_transfer(*Access::of(*array.node->array).state(), array.survey,
-                        *Access::of(array.output).state(), division, options_);
+      const TransferPlan& plan = array.plan = plan_transfer(
+          *Access::of(*array.node->array).state(), array.survey, *Access::of(array.output).state(),
+          array.design.checked_cast.has_value(), division, options_);
       const Method method = plan.transplant != Transplant::none ? Method::copy
                             : plan.spill                        ? Method::spill
                                                                 : Method::recode;
@@ -173,7 +174,7 @@ class Conversion {
     const Transfer transfer{source,
                             state->metadata,
                             array.plan,
-                            array.design.stores_absent_chunks,
+                            array.design,
                             state->node->location(),
                             work ? fmt::format("{}/spill/{}", *work, number) : temporary_folder(),
                             work && crew_.size() == 1};
@@ -183,9 +184,16 @@ class Conversion {
         run_transfer(transfer, portion, options_, progress, report_.arrays[number]);
       });
       if (!options_.verify) return;
-      if (crew_.size() == 1) return verify_copy(source, array.output, options_, progress, weight);
-      verify_portion(source, array.survey, array.output, portion, options_, progress, weight);
+      if (crew_.size() == 1)
+        return verify_copy(original_of(array), array.output, options_, progress, weight);
+      verify_portion(original_of(array), array.output, portion, options_, progress, weight);
     });
+  }
+
+  DiffSide original_of(const PlannedArray& array) const {
+    DiffSide side(*array.node->array, options_.stop, array.survey);
+    side.checked_cast = array.design.checked_cast;
+    return side;
   }
 
   std::string results_packet() const {
@@ -212,7 +220,7 @@ class Conversion {
     if (const bool is_verified = ledger_->collect_parts(); options_.verify && !is_verified) {
       Progress progress = start_progress(false);
       for (const PlannedArray& array : arrays_)
-        verify_copy(*array.node->array, array.output, options_, progress, array.terrain.weight());
+        verify_copy(original_of(array), array.output, options_, progress, array.terrain.weight());
     }
     publish();
   }

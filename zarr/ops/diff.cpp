@@ -81,7 +81,11 @@ class TreeComparison {
       require_known_members(*b);
     }
     if (compare_metadata(a, b, options_.values_only, report_))
-      pairs_.push_back({path, {*a->array, options_.stop}, {*b->array, options_.stop}});
+      pairs_.push_back({path, side_of(*a->array), side_of(*b->array)});
+  }
+
+  DiffSide side_of(const Array& array) const {
+    return {array, options_.stop, survey_with_sizes(array, options_.stop, options_.memory_bytes)};
   }
 
   void add_results(const std::string& packet) {

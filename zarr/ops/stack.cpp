@@ -7,6 +7,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
@@ -114,6 +115,7 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
   std::vector<std::string> names;
   for (const StackRow& row : rows) {
     with_key(source_of(row), [&] { check_row(row, rows.front(), options); });
+    if (options.overwrite && !row.source.empty()) require_input_kept(row.source, path);
     names.push_back(row.name);
   }
   const auto& context = Access::of(options.context);

@@ -4,6 +4,7 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/directory_store.hpp"
@@ -14,6 +15,15 @@ namespace {
 bool has_zip_ending(const std::string& path) {
   const std::size_t dot = path.rfind('.');
   return dot != std::string::npos && strcasecmp(&path[dot], ".zip") == 0;
+}
+
+/// Whether `folder` is `path` or one of the folders on the way to it, under whatever name.
+bool passes_through(boost::filesystem::path path, const std::string& folder) {
+  boost::system::error_code ignored;
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if (equivalent(path, folder, ignored)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -44,6 +54,24 @@ std::string without_links(const std::string& path) {
   boost::system::error_code error;
   const boost::filesystem::path result = boost::filesystem::weakly_canonical(path, error);
   return error ? path : result.string();
+}
+
+bool is_within(const std::string& path, const std::string& folder) {
+  return folder == "/" || path == folder || path.starts_with(folder + "/");
+}
+
+void require_input_kept(const std::string& input, const std::string& destination) {
+  const std::optional<std::string> replaced = local_root(destination);
+  boost::system::error_code ignored;
+  if (!replaced || !boost::filesystem::exists(input, ignored)) return;
+  const std::string given = absolute_path(input);
+  const std::string file = without_links(given);
+  if (!passes_through(given, *replaced) && !passes_through(file, *replaced)) return;
+  throw Error(Errc::invalid_argument,
+              fmt::format("overwriting it would delete the input {}; move that out of it, or write "
+                          "somewhere else",
+                          is_within(file, *replaced) ? file : input),
+              destination);
 }
 
 }  // namespace omnizarr

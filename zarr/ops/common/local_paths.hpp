@@ -17,4 +17,11 @@ std::optional<std::string> local_folder(const Location& location);
 /// An absolute path without its links, as far as it exists.
 std::string without_links(const std::string& path);
 
+/// Whether `path` is `folder` or lies below it. Both are absolute, and are compared as text.
+bool is_within(const std::string& path, const std::string& folder);
+
+/// Throws Errc::invalid_argument if replacing `destination` would remove the file `input`, or a
+/// link on the way to it.
+void require_input_kept(const std::string& input, const std::string& destination);
+
 }  // namespace omnizarr

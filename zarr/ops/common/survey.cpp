@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "zarr/array/delivery.hpp"
 #include "zarr/ops/common/digest.hpp"
+#include "zarr/ops/common/string_sizes.hpp"
 
 namespace omnizarr {
 namespace {
@@ -60,17 +60,6 @@ void visit_stored(const ArrayState& array, const Job& job, SizedVisitor visit) {
   });
 }
 
-double mean_string_bytes(const ArrayState& array, const Region& box, const Job& job) {
-  const DataType& type = array.metadata.type();
-  const Elements sample(type, box.count);
-  read_region(array.metadata, *array.chunks, box, {sample.view(), type}, job);
-  const auto* strings = reinterpret_cast<const std::string*>(sample.view().data);
-  double bytes = 0;
-  for (std::int64_t i = 0, end = product(box.count); i < end; ++i)
-    bytes += static_cast<double>(strings[i].size());
-  return bytes / volume(box.count);
-}
-
 /// As ArrayMetadata::read_chunk_shape, but a shard that is compressed as a whole is read as a
 /// whole.
 Dims decoded_unit(const ArrayMetadata& array) {
@@ -94,6 +83,12 @@ const Sharding* plain_sharding(const CodecChain& codecs) {
   return codecs.descriptions().size() == 1 ? codecs.sharding() : nullptr;
 }
 
+Dims clipped(Dims shape, const Dims& bounds) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = std::min(shape[axis], bounds[axis]);
+  return shape;
+}
+
 double volume(const Dims& shape) { return volume(shape, shape); }
 
 double volume(const Dims& shape, const Dims& bounds) {
@@ -108,48 +103,65 @@ void for_each_stored_box(const ArrayState& array, const Job& job, BoxVisitor vis
   visit_stored(array, job, [&](const Region& box, std::uint64_t /*size*/) { visit(box); });
 }
 
+bool can_list_chunks(const ArrayState& array) {
+  return array.keyed == nullptr || array.node->chunk_location().store->traits().listable;
+}
+
+double Footprint::bytes_in(const Dims& shape) const {
+  return volume(shape) * fixed_bytes + text_in(shape);
+}
+
+double Footprint::text_in(const Dims& shape) const {
+  return strings && volume(shape) != 0 ? strings->most_in(shape) : 0;
+}
+
 StoredValues survey_array(const ArrayState& array, const Job& job) {
   const ArrayMetadata& metadata = array.metadata;
-  StoredValues survey{.elements = volume(metadata.shape),
-                      .element_bytes = static_cast<double>(metadata.type().size())};
+  const auto size = static_cast<double>(metadata.type().size());
+  StoredValues survey{
+      .elements = volume(metadata.shape), .element_bytes = size, .footprint = {size}};
   if (survey.elements == 0) return survey;
-  std::optional<Region> largest;
-  if (array.keyed != nullptr && !array.node->chunk_location().store->traits().listable) {
+  if (!can_list_chunks(array)) {
     require_few_keys(array);
     survey.is_listed = false;
     survey.stored_elements = survey.elements;
-    largest = Region::whole(metadata.grid.cut_of(Dims(metadata.shape.size(), 0), metadata.shape));
-  } else {
-    std::uint64_t largest_size = 0;
-    visit_stored(array, job, [&](const Region& box, std::uint64_t size) {
-      survey.stored_elements += volume(box.count);
-      survey.digest += digest_of({reinterpret_cast<const char*>(box.start.begin()),
-                                  box.start.size() * sizeof(std::int64_t)},
-                                 size);
-      // The order of the listing must not matter: every process has to find the same.
-      if (largest && (size != largest_size ? size < largest_size
-                                           : to_shape(box.start) > to_shape(largest->start))) {
-        return;
-      }
-      largest = box;
-      largest_size = size;
-    });
+    return survey;
   }
-  if (largest && metadata.type().is_variable_length())
-    survey.element_bytes += sizeof(std::string_view) + mean_string_bytes(array, *largest, job);
+  visit_stored(array, job, [&](const Region& box, std::uint64_t stored_size) {
+    survey.stored_elements += volume(box.count);
+    // The order of the listing must not matter: every process has to find the same.
+    survey.digest += digest_of(
+        {reinterpret_cast<const char*>(box.start.begin()), box.start.size() * sizeof(std::int64_t)},
+        stored_size);
+  });
   return survey;
 }
 
-double coding_bytes(const CodecChain& codecs, const Dims& shape, double element_bytes) {
-  if (const Sharding* sharding = codecs.sharding()) {
-    return 2 * volume(shape) * element_bytes +
-           coding_bytes(sharding->inner_codecs(), sharding->inner_shape(), element_bytes);
-  }
-  // A codec's input and output, and in a longer chain what the first one was given.
-  return (codecs.descriptions().size() > 2 ? 3 : 2) * volume(shape) * element_bytes;
+StoredValues survey_with_sizes(const Array& array, const std::stop_token& stop,
+                               std::uint64_t memory_bytes) {
+  const auto state = Access::of(array).state();
+  StoredValues survey = survey_array(*state, Access::of(array).job(*state, stop));
+  if (!state->metadata.type().is_variable_length() || survey.elements == 0) return survey;
+  Footprint& footprint = survey.footprint;
+  footprint.strings = std::make_shared<const StringSizes>(array, stop, memory_bytes);
+  footprint.fixed_bytes += sizeof(std::string_view);
+  if (const Fill& fill = state->metadata.fill(); fill.is_usable() && survey.may_lack_chunks())
+    footprint.fixed_bytes += static_cast<double>(fill.bytes().size());
+  survey.element_bytes =
+      footprint.fixed_bytes + footprint.strings->total() / std::max(survey.stored_elements, 1.0);
+  return survey;
 }
 
-ReadCost read_cost(const ArrayMetadata& array, double element_bytes) {
+double coding_bytes(const CodecChain& codecs, const Dims& shape, const Footprint& footprint) {
+  if (const Sharding* sharding = codecs.sharding()) {
+    return 2 * footprint.bytes_in(shape) +
+           coding_bytes(sharding->inner_codecs(), sharding->inner_shape(), footprint);
+  }
+  // A codec's input and output, and in a longer chain what the first one was given.
+  return (codecs.descriptions().size() > 2 ? 3 : 2) * footprint.bytes_in(shape);
+}
+
+ReadCost read_cost(const ArrayMetadata& array, const Footprint& footprint) {
   const CodecChain* leaf = array.codecs.get();
   ReadCost cost{decoded_unit(array)};
   if (const Sharding* sharding = leaf->sharding()) {
@@ -158,13 +170,13 @@ ReadCost read_cost(const ArrayMetadata& array, double element_bytes) {
   }
   while (leaf->sharding() != nullptr && leaf->permutation() && !leaf->has_bytes_codecs())
     leaf = &leaf->sharding()->inner_codecs();
-  double coding = coding_bytes(*leaf, cost.unit, element_bytes);
+  double coding = coding_bytes(*leaf, cost.unit, footprint);
   const std::size_t rank = array.shape.size();
   if (leaf == array.codecs.get() && leaf->plain_swap_width() && !leaf->has_bytes_codecs() &&
       leaf->permutation() == identity_permutation(rank) && rank != 0) {
     // Of an uncompressed chunk only the rows that are wanted are read, a few at a time.
     constexpr double slab_bytes = 256 << 10;
-    double room = slab_bytes / element_bytes;
+    double room = slab_bytes / footprint.fixed_bytes;
     for (std::size_t axis = rank; axis-- > 0;) {
       const double length = std::clamp(room, 1.0, static_cast<double>(cost.unit[axis]));
       cost.unit[axis] = static_cast<std::int64_t>(length);
@@ -172,7 +184,10 @@ ReadCost read_cost(const ArrayMetadata& array, double element_bytes) {
     }
     coding = std::min(coding, 2 * slab_bytes);
   }
-  cost.scratch_bytes += coding;
+  // Strings decompress to a size that is not known ahead: through a window, into growing buffers.
+  constexpr double most_for_growth = 4 << 20;
+  cost.state_bytes = std::min(3 * footprint.text_in(cost.unit), most_for_growth);
+  cost.scratch_bytes += coding + cost.state_bytes;
   return cost;
 }
 

@@ -12,7 +12,8 @@ const Sharding* plain_sharding(const CodecChain& codecs);
 
 /// A product that cannot overflow.
 double volume(const Dims& shape);
-/// The same of the part that lies within `bounds`.
+/// The part of `shape` that lies within `bounds`, and its volume.
+Dims clipped(Dims shape, const Dims& bounds);
 double volume(const Dims& shape, const Dims& bounds);
 
 using BoxVisitor = FunctionRef<void(const Region&)>;
@@ -21,12 +22,30 @@ using BoxVisitor = FunctionRef<void(const Region&)>;
 /// The calls come one at a time, in any order.
 void for_each_stored_box(const ArrayState& array, const Job& job, BoxVisitor visit);
 
+bool can_list_chunks(const ArrayState& array);
+
+class StringSizes;
+
+/// The memory that an array's elements take.
+struct Footprint {
+  /// Of each element, apart from the text of a stored string.
+  double fixed_bytes = 0;
+  /// Null unless the elements are strings that have been measured.
+  std::shared_ptr<const StringSizes> strings{};
+
+  /// The most for a box of `shape`, wherever it lies among the boxes that tile the array.
+  double bytes_in(const Dims& shape) const;
+  /// The part of that which is the text of stored strings.
+  double text_in(const Dims& shape) const;
+};
+
 struct StoredValues {
   double elements = 0;
   /// Those in chunks that are present; all, if the store cannot list.
   double stored_elements = 0;
-  /// What an element takes in memory. For strings it is that of the largest chunk.
+  /// What an element takes in memory, on average.
   double element_bytes = 0;
+  Footprint footprint{};
   bool is_listed = true;
   /// Of the places and stored sizes of the chunks.
   std::uint64_t digest = 0;
@@ -36,18 +55,24 @@ struct StoredValues {
   bool is_sparse() const { return stored_elements < elements / 2; }
 };
 
+/// Lists the chunks, and decodes none.
 StoredValues survey_array(const ArrayState& array, const Job& job);
+/// The same for work that must stay within `memory_bytes`. Strings are decoded to measure them.
+StoredValues survey_with_sizes(const Array& array, const std::stop_token& stop,
+                               std::uint64_t memory_bytes);
 
 struct ReadCost {
   /// The least that is decoded at once.
   Dims unit;
   /// What a thread holds meanwhile.
   double scratch_bytes = 0;
+  /// The part of that which is the decompressor's own state.
+  double state_bytes = 0;
 };
 
-ReadCost read_cost(const ArrayMetadata& array, double element_bytes);
+ReadCost read_cost(const ArrayMetadata& array, const Footprint& footprint);
 
 /// What a thread holds while it runs `codecs` on a chunk of `shape`, in either direction.
-double coding_bytes(const CodecChain& codecs, const Dims& shape, double element_bytes);
+double coding_bytes(const CodecChain& codecs, const Dims& shape, const Footprint& footprint);
 
 }  // namespace omnizarr

@@ -7,6 +7,8 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/ops/common/ignored_extensions.hpp"
+#include "zarr/ops/convert/cf_types.hpp"
 #include "zarr/ops/convert/fill_design.hpp"
 
 namespace omnizarr {
@@ -29,6 +31,11 @@ void check_name(const TreeNode& node, const DesignRules& rules, const Warn& warn
 
 /// Extensions that a reader may ignore stay within v3. No other format has a place for them.
 void carry_other_members(const Node& node, Format format, ObjectText& document, const Warn& warn) {
+  if (node.format() == Format::v3_draft) {
+    const JsonCursor extensions = JsonCursor::parse(node.document())["extensions"];
+    if (extensions.is_list() && !extensions.items().empty())
+      warn(R"(dropped the metadata member "extensions")");
+  }
   if (node.format() != Format::v2 && node.format() != Format::v3) return;
   static const ObjectText known(R"({"zarr_format": 0, "node_type": 0, "shape": 0, "chunks": 0,
     "dtype": 0, "data_type": 0, "chunk_grid": 0, "chunk_key_encoding": 0, "fill_value": 0,
@@ -92,15 +99,20 @@ class ArrayDesigner {
                          .separator = choose_separator()};
     choose_chunks(options);
     options.codecs = choose_codecs(options.data_type);
-    const FillDesign fill = design_fill(*state_, survey, options.data_type, rules_, labels_, warn_);
+    const std::optional<CheckedCast> cast =
+        follow_data_type(labels_, source_.type(), options.data_type, rules_, warn_);
+    const FillDesign fill = design_fill(*state_, survey, cast ? cast->meant_type : source_.type(),
+                                        options.data_type, rules_, labels_, warn_);
     options.fill_value = fill.text == "null" ? "" : fill.text;
     ObjectText document(author(options).document);
     if (fill.text == "null") document.set("fill_value", fill.text);
     keep_key_encoding(document, options);
     place_names(document);
     warn_if_not_portable(document);
+    warn_of_ignored_extensions();
     NodeDesign result = assemble(node_, document, labels_.attributes, rules_, warn_);
     result.stores_absent_chunks = fill.stores_absent_chunks;
+    result.checked_cast = cast;
     return result;
   }
 
@@ -208,6 +220,13 @@ class ArrayDesigner {
       if (!is_portable(step, rules_.format))
         warn_("not every implementation reads the codec " + step.name);
     }
+  }
+
+  /// They may describe chunks that are now encoded without them, so they cannot be kept.
+  void warn_of_ignored_extensions() const {
+    if (source_format() != Format::v3) return;
+    for (const std::string& extension : ignored_extensions(node_.node->document(), context()))
+      warn_("dropped " + extension + R"(, which says "must_understand": false)");
   }
 
   const TreeNode& node_;

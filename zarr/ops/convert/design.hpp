@@ -2,6 +2,7 @@
 #pragma once
 
 #include "omnizarr/convert.hpp"
+#include "zarr/ops/common/checked_cast.hpp"
 #include "zarr/ops/common/survey.hpp"
 #include "zarr/ops/common/tree.hpp"
 #include "zarr/ops/convert/encoding.hpp"
@@ -16,6 +17,8 @@ struct NodeDesign {
   bool stores_absent_chunks = false;
   /// A group has consolidated metadata.
   bool consolidated = false;
+  /// How an array's elements get their new type, if a plain cast would not do.
+  std::optional<CheckedCast> checked_cast{};
 };
 
 /// What holds for every node of one conversion.

@@ -1,6 +1,6 @@
 #include "zarr/ops/convert/fill_design.hpp"
 
-#include "core/cast.hpp"
+#include "zarr/ops/convert/cf_types.hpp"
 
 namespace omnizarr {
 namespace {
@@ -9,11 +9,12 @@ using Element = std::optional<std::string>;
 
 class FillDesigner {
  public:
-  FillDesigner(const ArrayState& source, const StoredValues& survey, const DataType& type,
-               const DesignRules& rules, Labels& labels, const Warn& warn)
+  FillDesigner(const ArrayState& source, const StoredValues& survey, const DataType& meant_type,
+               const DataType& type, const DesignRules& rules, Labels& labels, const Warn& warn)
       : source_(source.metadata),
         source_format_(source.node->format()),
         survey_(survey),
+        meant_type_(meant_type),
         type_(type),
         rules_(rules),
         labels_(labels),
@@ -33,16 +34,7 @@ class FillDesigner {
 
  private:
   Element converted(const std::string& element) const {
-    if (is_same_in_memory(source_.type(), type_)) return element;
-    std::string result(type_.size(), '\0');
-    try {
-      cast_elements({as_bytes(element).data(), {}, {}}, source_.type(),
-                    {reinterpret_cast<std::byte*>(result.data()), {}, {}}, type_,
-                    rules_.options.cast);
-    } catch (const Error&) {
-      return std::nullopt;
-    }
-    return result;
+    return cast_element(element, meant_type_, type_, rules_.options.cast);
   }
 
   std::string text_of(const std::string& element) const {
@@ -119,6 +111,7 @@ class FillDesigner {
   const ArrayMetadata& source_;
   const Format source_format_;
   const StoredValues& survey_;
+  const DataType& meant_type_;
   const DataType& type_;
   const DesignRules& rules_;
   Labels& labels_;
@@ -127,9 +120,10 @@ class FillDesigner {
 
 }  // namespace
 
-FillDesign design_fill(const ArrayState& source, const StoredValues& survey, const DataType& type,
-                       const DesignRules& rules, Labels& labels, const Warn& warn) {
-  return FillDesigner(source, survey, type, rules, labels, warn).design();
+FillDesign design_fill(const ArrayState& source, const StoredValues& survey,
+                       const DataType& meant_type, const DataType& type, const DesignRules& rules,
+                       Labels& labels, const Warn& warn) {
+  return FillDesigner(source, survey, meant_type, type, rules, labels, warn).design();
 }
 
 }  // namespace omnizarr

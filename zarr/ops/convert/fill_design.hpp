@@ -12,8 +12,10 @@ struct FillDesign {
   bool stores_absent_chunks = false;
 };
 
-/// `type` is that of the output. Sets or removes the attribute `_FillValue` in `labels`.
-FillDesign design_fill(const ArrayState& source, const StoredValues& survey, const DataType& type,
-                       const DesignRules& rules, Labels& labels, const Warn& warn);
+/// `meant_type` is what the source's bits stand for, and `type` is that of the output. Sets or
+/// removes the attribute `_FillValue` in `labels`.
+FillDesign design_fill(const ArrayState& source, const StoredValues& survey,
+                       const DataType& meant_type, const DataType& type, const DesignRules& rules,
+                       Labels& labels, const Warn& warn);
 
 }  // namespace omnizarr

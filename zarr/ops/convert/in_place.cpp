@@ -1,11 +1,19 @@
-// From v2 to v3 by metadata alone. Every `zarr.json` is written before any v2 document is removed,
-// and the root comes last each time, so the hierarchy is whole in one format or both throughout.
+// From v2 to v3 by metadata alone, in three passes: every `zarr.json` is written, then every
+// `.zarray` and `.zgroup` is removed, and then the other v2 documents are. The root comes last in
+// each. So the hierarchy is always whole in one format or both, and a node that is still v2 has all
+// its v2 documents, from which a rerun designs the same `zarr.json` as the interrupted run did.
+#include <algorithm>
+#include <boost/filesystem/directory.hpp>
+#include <boost/filesystem/operations.hpp>
+#include <map>
+
 #include "omnizarr/convert.hpp"
-#include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/ops/convert/destination.hpp"
+#include "zarr/ops/convert/in_place_links.hpp"
 #include "zarr/ops/convert/labels.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/store/keys.hpp"
@@ -19,24 +27,66 @@ namespace {
               node.node->location().shown);
 }
 
-NodePtr open_v2_root(const std::string& path, const OpenOptions& options) {
+[[noreturn]] void refuse_format(const Location& root) {
+  throw Error(Errc::unsupported, "only Zarr v2 is converted in place, and this is not v2",
+              root.shown);
+}
+
+NodePtr open_root(const std::string& path, const OpenOptions& options) {
   const Location location = locate(path, Mode::read, options.context);
   NodePtr root = find_zarr_node(location, Format::v2, false);
   if (!root) root = open_node(location, options);
-  const bool is_nearly_done =
-      root->format() == Format::v3 && has_document(location, v2_attributes_name);
-  if (root->format() != Format::v2 && !is_nearly_done) {
-    throw Error(Errc::unsupported, "only Zarr v2 is converted in place, and this is not v2",
-                location.shown);
-  }
+  if (!is_zarr(root->format())) refuse_format(location);
   if (!location.store->traits().writable)
     throw Error(Errc::read_only, "the store cannot be changed in place", location.shown);
-  if (const auto parent = location.parent(); parent && has_document(*parent, ".zgroup")) {
-    throw Error(Errc::invalid_argument,
-                "it would be lost to the v2 group that it is in; convert " + parent->shown,
-                location.shown);
+  for (const Location& name : {location, without_links(location)}) {
+    if (const auto parent = name.parent(); parent && has_document(*parent, ".zgroup")) {
+      throw Error(Errc::invalid_argument,
+                  "it would be lost to the v2 group that it is in; convert " + parent->shown,
+                  location.shown);
+    }
   }
   return root;
+}
+
+/// Makes `node` the v2 node that it was before an interrupted run wrote a `zarr.json` in it, above
+/// it or below it. A node that has only v3 metadata stays as it is.
+void prefer_v2(TreeNode& node, const OpenOptions& options) {
+  if (node.node->format() == Format::v2) return;
+  const Location location = node.node->location();
+  NodePtr v2 = find_zarr_node(location, Format::v2, false);
+  if (!v2) v2 = make_zarr_node(location, Format::v2, false, author_group(Format::v2));
+  if (v2->format() != Format::v2) return;
+  node.node = v2;
+  node.array = v2->is_array() ? std::optional(Access::array(v2, options)) : std::nullopt;
+  node.group = v2->is_array() ? std::nullopt : std::optional(Access::group(v2, options));
+}
+
+/// Whether a hierarchy is as the first pass leaves it: v3 throughout, with some v2 left in it.
+bool is_past_first_pass(const Tree& tree) {
+  const auto is_written = [](const TreeNode& node) {
+    return has_document(node.node->location(), "zarr.json");
+  };
+  const auto has_v2_keys = [](const TreeNode& node) {
+    return node.array && Access::of(*node.array).state()->metadata.keys.prefix.empty();
+  };
+  const auto is_array = [](const TreeNode& node) { return node.array.has_value(); };
+  return std::ranges::all_of(tree, is_written) &&
+         (std::ranges::any_of(tree, has_v2_keys) || std::ranges::none_of(tree, is_array) ||
+          has_document(tree.front().node->location(), v2_attributes_name));
+}
+
+Tree open_v2_tree(const std::string& path, const OpenOptions& options) {
+  Tree tree = open_tree(open_root(path, options), options);
+  for (TreeNode& node : tree) prefer_v2(node, options);
+  const Node& root = *tree.front().node;
+  const auto has_v2_document = [](const TreeNode& node) {
+    return has_document(node.node->location(), document_name(Format::v2, node.node->is_array()));
+  };
+  const bool is_v2 = root.format() == Format::v2 && std::ranges::any_of(tree, has_v2_document);
+  if (!is_v2 && !is_past_first_pass(tree)) refuse_format(root.location());
+  require_no_links_out(tree);
+  return tree;
 }
 
 /// v2 readers find chunks under either separator, but v3 readers only under the one stated.
@@ -50,12 +100,29 @@ KeyEncoding keys_in_use(const TreeNode& node, const ArrayMetadata& array) {
   return array.keys.with_other_separator();
 }
 
+/// Removes the temporary files of a run that was killed while it wrote the node's `zarr.json`.
+void remove_temporary_files(const Location& location) {
+  const std::optional<std::string> folder = local_folder(location);
+  if (!folder) return;
+  boost::system::error_code error;
+  for (boost::filesystem::directory_iterator next(*folder, error), end; !error && next != end;
+       next.increment(error)) {
+    const std::string name = next->path().filename().string();
+    // Unlike lock files and work folders, those have only numbers after the prefix.
+    const bool is_numbered =
+        name.find_first_not_of("-0123456789abcdef", name.find('-')) == std::string::npos;
+    boost::system::error_code ignored;
+    if (is_temporary_name(name) && is_numbered && is_regular_file(next->symlink_status(ignored)))
+      remove(next->path(), ignored);
+  }
+}
+
 class Migration {
  public:
   Migration(const std::string& path, ConvertOptions options)
       : options_(as_v3(std::move(options))),
         opening_{.consolidated = false, .context = options_.context},
-        tree_(open_tree(open_v2_root(path, opening_), opening_)),
+        tree_(open_v2_tree(path, opening_)),
         rules_(DesignRules::of(tree_, options_)) {}
 
   ConvertReport run() {
@@ -63,20 +130,9 @@ class Migration {
     if (options_.verify && !options_.dry_run) verify();
     report_quirks(tree_, false, report_);
     if (options_.dry_run) return std::move(report_);
-    for (std::size_t number = tree_.size(); number-- > 0;) {
-      const std::optional<NodeDesign>& design = designs_[number];
-      if (!design) continue;
-      const Location& location = tree_[number].node->location();
-      put_metadata(location, Format::v3, tree_[number].array.has_value(), *design,
-                   options_.durable);
-      if (design->consolidated) consolidate(location, Format::v3, options_.durable);
-    }
-    for (std::size_t number = tree_.size(); number-- > 0;) {
-      const Location& location = tree_[number].node->location();
-      // A run that goes on must find a v2 node with its attributes, or none.
-      for (const std::string_view name : {".zmetadata", ".zarray", ".zgroup", ".zattrs"})
-        location.store->erase(location.key(name), {.durable = options_.durable});
-    }
+    write_v3_documents();
+    erase_documents(tree_, {".zarray", ".zgroup"}, options_.durable);
+    erase_documents(tree_, {v2_consolidated_name, v2_attributes_name}, options_.durable);
     return std::move(report_);
   }
 
@@ -93,9 +149,26 @@ class Migration {
     return options;
   }
 
-  /// Nothing for a node that an interrupted run has finished.
-  std::optional<NodeDesign> design(const TreeNode& node) {
-    if (node.node->format() == Format::v3) return std::nullopt;
+  static bool is_finished(const TreeNode& node) { return node.node->format() == Format::v3; }
+
+  /// Each is written once, with its consolidated metadata already in it.
+  void write_v3_documents() const {
+    const OutputDocuments output = OutputDocuments::of(tree_, designs_, Format::v3);
+    std::map<std::string, std::string> documents(output.others.begin(), output.others.end());
+    documents["zarr.json"] = output.document;
+    for (auto node = tree_.rbegin(); node != tree_.rend(); ++node) {
+      if (is_finished(*node)) continue;
+      const Location& location = node->node->location();
+      remove_temporary_files(location);
+      const std::string& text =
+          documents.at(node->path.empty() ? "zarr.json" : node->path + "/zarr.json");
+      if (options_.durable || read_document(location, "zarr.json") != text)
+        put_document(location, "zarr.json", text, {.durable = options_.durable});
+    }
+  }
+
+  NodeDesign design(const TreeNode& node) {
+    if (is_finished(node)) return {node.node->document()};
     const Warn warn = [&](std::string message) {
       report_.warnings.push_back({node.path, std::move(message)});
     };
@@ -149,9 +222,11 @@ class Migration {
     Progress progress(options_.progress, 0);
     for (std::size_t number = 0; number < tree_.size(); ++number) {
       const TreeNode& node = tree_[number];
-      if (!node.array || !designs_[number]) continue;
-      const Array output = as_v3_array(node, *designs_[number]);
-      verify_copy(*node.array, output, options_, progress, 0);
+      if (!node.array || is_finished(node)) continue;
+      const Array output = as_v3_array(node, designs_[number]);
+      const StoredValues survey =
+          survey_with_sizes(*node.array, options_.stop, options_.memory_bytes);
+      verify_copy({*node.array, options_.stop, survey}, output, options_, progress, 0);
       for (const Quirk& quirk : output.quirks()) {
         if (quirk.forbidden) refuse(node, fmt::format("{} has the quirk {}", quirk.key, quirk.id));
       }
@@ -162,7 +237,7 @@ class Migration {
   const OpenOptions opening_;
   const std::vector<TreeNode> tree_;
   const DesignRules rules_;
-  std::vector<std::optional<NodeDesign>> designs_;
+  std::vector<NodeDesign> designs_;
   ConvertReport report_;
 };
 

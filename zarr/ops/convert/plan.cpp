@@ -28,27 +28,30 @@ struct Limits {
 
 class PassPlanner {
  public:
-  /// `tile_element_bytes` is 0 for a pass that holds no tile.
-  PassPlanner(const ReadCost& read, const ArrayMetadata& output, double element_bytes,
-              double tile_element_bytes, const Limits& limits)
+  /// `tile` is that of the elements in a tile, and is empty for a pass that holds no tile.
+  PassPlanner(const ReadCost& read, const ArrayMetadata& output, const Footprint& elements,
+              const Footprint& tile, const Limits& limits)
       : read_(read),
         shape_(limits.extent),
         grid_(OutputGrid::of(output)),
         limits_(limits),
-        element_bytes_(element_bytes),
-        tile_element_bytes_(tile_element_bytes),
-        piece_bytes_(volume(grid_.piece) * element_bytes),
+        tile_footprint_(tile),
+        piece_bytes_(elements.bytes_in(grid_.piece)),
         batch_bytes_(std::min(mebibyte, limits.bytes / 64)) {
+    // One decompressor comes on top of the cap, so its state limits only the further threads.
+    limits_.bytes += read.state_bytes;
     thread_bytes_ =
-        std::max(read.scratch_bytes, coding_bytes(*grid_.piece_codecs, grid_.piece, element_bytes));
-    if (tile_element_bytes == 0) thread_bytes_ += piece_bytes_;
+        std::max(read.scratch_bytes, coding_bytes(*grid_.piece_codecs, grid_.piece, elements));
+    if (tile.fixed_bytes == 0) thread_bytes_ += piece_bytes_;
     if (grid_.sharding != nullptr) {
       index_bytes_ = 2 * static_cast<double>(grid_.sharding->index_read(grid_.stored).length);
       thread_bytes_ += std::max(batch_bytes_, 2 * piece_bytes_) + index_bytes_;
     }
   }
 
-  double least_bytes() const { return thread_bytes_ + worker_bytes(grid_.piece); }
+  double least_bytes() const {
+    return thread_bytes_ - read_.state_bytes + worker_bytes(grid_.piece);
+  }
 
   /// Fewer threads leave more memory for the tile, which may save more than they would.
   std::optional<Pass> best() const {
@@ -81,7 +84,7 @@ class PassPlanner {
   }
 
   double worker_bytes(const Dims& tile) const {
-    return volume(tile, shape_) * tile_element_bytes_ + open_shards(tile) * index_bytes_;
+    return tile_footprint_.bytes_in(clipped(tile, shape_)) + open_shards(tile) * index_bytes_;
   }
 
   Pass with_threads(unsigned threads) const {
@@ -96,7 +99,7 @@ class PassPlanner {
                                    grid_.stored,
                                    {read_.unit},
                                    limits_.sparse,
-                                   ample_bytes / element_bytes_},
+                                   ample_bytes / (piece_bytes_ / volume(grid_.piece))},
                                   [&](const Dims& tile) {
                                     return worker_bytes(tile) <= room &&
                                            open_shards(tile) <= most_open_shards;
@@ -116,6 +119,7 @@ class PassPlanner {
     pass.batch = static_cast<std::uint64_t>(
         std::max({1.0, batch_bytes_ / piece_bytes_, 2 * width / side_by_side}));
     pass.reads_per_chunk = reads_per_chunk(shape_, pass.tile, read_.unit);
+    pass.tile_text_bytes = tile_footprint_.text_in(clipped(pass.tile, shape_));
     return pass;
   }
 
@@ -123,8 +127,7 @@ class PassPlanner {
   Dims shape_;
   OutputGrid grid_;
   Limits limits_;
-  double element_bytes_;
-  double tile_element_bytes_;
+  Footprint tile_footprint_;
   double piece_bytes_;
   double batch_bytes_;
   double thread_bytes_ = 0;
@@ -150,8 +153,10 @@ Transplant possible_transplant(const ArrayState& source, const ArrayState& outpu
 /// The chunks of a spill lie within the tiles of both passes: as long as the source's where those
 /// are the shorter, and otherwise as long as the second pass's `tile`.
 Dims spill_chunks(const Dims& shape, const Dims& read_unit, const Dims& tile,
-                  double most_elements) {
-  const auto first_pass_fits = [&](const Dims& box) { return volume(box, shape) <= most_elements; };
+                  const Footprint& footprint, double most_bytes) {
+  const auto first_pass_fits = [&](const Dims& box) {
+    return footprint.bytes_in(clipped(box, shape)) <= most_bytes;
+  };
   Dims first = read_unit;
   for (bool grew = true; grew;) {
     grew = false;
@@ -167,9 +172,9 @@ Dims spill_chunks(const Dims& shape, const Dims& read_unit, const Dims& tile,
   return first;
 }
 
-ArrayMetadata spill_array(const ArrayMetadata& source, Dims chunks, double most_elements,
-                          const Context& context) {
-  while (volume(chunks) > std::max(most_elements, 1.0)) {
+ArrayMetadata spill_array(const ArrayMetadata& source, Dims chunks, const Footprint& footprint,
+                          double most_bytes, const Context& context) {
+  while (volume(chunks) > 1 && footprint.bytes_in(chunks) > most_bytes) {
     std::int64_t& longest = *std::max_element(chunks.begin(), chunks.end());
     longest = divide_up(longest, 2);
   }
@@ -184,21 +189,22 @@ ArrayMetadata spill_array(const ArrayMetadata& source, Dims chunks, double most_
 
 /// Costs are in reads of the whole source.
 void spill_if_cheaper(const ArrayMetadata& source, const ReadCost& read, const StoredValues& survey,
-                      const ArrayMetadata& output, double output_element_bytes,
-                      const Limits& limits, const Context& context, TransferPlan& plan) {
+                      const ArrayMetadata& output, const Footprint& output_elements,
+                      const Footprint& output_tile, const Limits& limits, const Context& context,
+                      TransferPlan& plan) {
   constexpr double cost_of_writing = 1;
   constexpr double cost_of_reading_back = 0.5;
   constexpr double bytes_per_file_overhead = 64 << 10;
   if (plan.pass.reads_per_chunk <= 1 + cost_of_writing + cost_of_reading_back) return;
   const double element_bytes = survey.element_bytes;
+  const Footprint& footprint = survey.footprint;
   const Dims chunks =
-      spill_chunks(limits.extent, read.unit, plan.pass.tile, limits.bytes / 2 / element_bytes);
-  ArrayMetadata spill = spill_array(
-      source, chunks, std::min(4 * mebibyte, limits.bytes / 32) / element_bytes, context);
-  const ReadCost read_back = read_cost(spill, element_bytes);
-  const auto first = PassPlanner(read, spill, element_bytes, element_bytes, limits).best();
-  const auto second =
-      PassPlanner(read_back, output, output_element_bytes, output_element_bytes, limits).best();
+      spill_chunks(limits.extent, read.unit, plan.pass.tile, footprint, limits.bytes / 2);
+  ArrayMetadata spill =
+      spill_array(source, chunks, footprint, std::min(4 * mebibyte, limits.bytes / 32), context);
+  const ReadCost read_back = read_cost(spill, footprint);
+  const auto first = PassPlanner(read, spill, footprint, footprint, limits).best();
+  const auto second = PassPlanner(read_back, output, output_elements, output_tile, limits).best();
   if (!first || !second) return;
   const double overhead = 1 + bytes_per_file_overhead / (volume(read_back.unit) * element_bytes);
   const double source_overhead =
@@ -222,7 +228,7 @@ OutputGrid OutputGrid::of(const ArrayMetadata& array) {
 }
 
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
-                           const ArrayState& output, const Division& division,
+                           const ArrayState& output, bool is_cast_checked, const Division& division,
                            const ConvertOptions& options) {
   const DataType& type = output.metadata.type();
   const double element_bytes =
@@ -242,10 +248,13 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                       std::max(source.chunks->concurrent_requests(), output_requests),
                       division.is_sparse(),
                       division.is_sparse() ? output.metadata.shape : division.cell()};
-  const ReadCost read = read_cost(source.metadata, survey.element_bytes);
+  const ReadCost read = read_cost(source.metadata, survey.footprint);
   const bool copies = plan.transplant != Transplant::none;
-  const PassPlanner planner(read, output.metadata, element_bytes, copies ? 0 : element_bytes,
-                            limits);
+  const Footprint elements =
+      type.is_variable_length() ? survey.footprint : Footprint{element_bytes};
+  Footprint tile = copies ? Footprint() : elements;
+  if (is_cast_checked) tile.fixed_bytes += survey.footprint.fixed_bytes;
+  const PassPlanner planner(read, output.metadata, elements, tile, limits);
   const std::optional<Pass> pass = planner.best();
   if (!pass) {
     throw Error(
@@ -262,7 +271,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
   if (copies) {
     plan.pass.reads_per_chunk = 1;
   } else {
-    spill_if_cheaper(source.metadata, read, survey, output.metadata, element_bytes, limits,
+    spill_if_cheaper(source.metadata, read, survey, output.metadata, elements, tile, limits,
                      options.context, plan);
   }
   return plan;

@@ -30,6 +30,8 @@ struct Pass {
   /// How many inner chunks of one shard are encoded before they are written out.
   std::uint64_t batch = 1;
   double reads_per_chunk = 1;
+  /// The most text that the strings of a tile have.
+  double tile_text_bytes = 0;
 };
 
 enum class Transplant { none, same_bytes, zlib_to_gzip };
@@ -47,8 +49,9 @@ struct TransferPlan {
 };
 
 /// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory_bytes`.
+/// With `is_cast_checked`, each tile is held in the source's type too; see CheckedCast.
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
-                           const ArrayState& output, const Division& division,
+                           const ArrayState& output, bool is_cast_checked, const Division& division,
                            const ConvertOptions& options);
 
 }  // namespace omnizarr

@@ -12,10 +12,6 @@ namespace {
 
 namespace fs = boost::filesystem;
 
-bool is_within(const std::string& path, const std::string& folder) {
-  return folder == "/" || path == folder || path.starts_with(folder + "/");
-}
-
 std::vector<std::string> array_folders(const Tree& tree) {
   std::vector<std::string> folders;
   for (const TreeNode& node : tree) {

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "zarr/array/delivery.hpp"
 #include "zarr/array/writer.hpp"
+#include "zarr/ops/common/tile_memory.hpp"
 #include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/convert/sink.hpp"
 #include "zarr/ops/convert/transplant.hpp"
@@ -45,8 +45,8 @@ class Sweep {
   void run(Progress& progress) {
     const double unit_bytes = bytes_ / static_cast<double>(tiles_.unit_count());
     run_workers(job_.scheduler, pass_.workers, tiles_.unit_count(), [&](NextUnit next) {
-      std::optional<Elements> memory;
-      if (!transplanter_) memory.emplace(type_, tiles_.largest());
+      std::optional<TileMemory> memory;
+      if (!transplanter_) memory.emplace(type_, tiles_.largest(), pass_.tile_text_bytes);
       while (const auto unit = next()) {
         job_.check_stop();
         const Region box = tiles_.unit(*unit);
@@ -57,7 +57,7 @@ class Sweep {
         OpenShards shards;
         double share_left = 1;
         tiles_.for_each_tile(*unit, [&](const Region& tile) {
-          move_tile(tile, memory ? memory->view().data : nullptr, shards);
+          move_tile(tile, memory, shards);
           const double share = volume(tile.count) / volume(box.count);
           progress.advance(share * unit_bytes);
           share_left -= share;
@@ -81,16 +81,23 @@ class Sweep {
     return a;
   }
 
-  void read(const Region& box, const View& to) const {
-    read_region(input_.array, input_.chunks, Region::box(sum(box.start, input_.shift), box.count),
-                {to, type_, cast_}, job_);
+  View read(const Region& box, TileMemory& memory) const {
+    const Region shifted = Region::box(sum(box.start, input_.shift), box.count);
+    const Output out = memory.next(box.count, cast_);
+    const std::optional<CheckedCast>& checked = transfer_.design.checked_cast;
+    // A spill has the source's type, so the pass that writes one casts nothing.
+    if (checked && type_ != input_.array.type()) {
+      checked->read(input_.array, input_.chunks, shifted, out, job_);
+    } else {
+      read_region(input_.array, input_.chunks, shifted, out, job_);
+    }
+    return out.view;
   }
 
   Parts encode(const View& elements) {
     const Dims& cut = elements.shape;
-    const Block block = accept(elements.as_const(), type_, type_, Cast::none);
     const ChunkPiece piece{{}, sink_.grid().piece, cut, Region::whole(cut), {}};
-    Parts parts = encode_chunk(*sink_.grid().piece_codecs, piece, block.view, {}, job_);
+    Parts parts = encode_chunk(*sink_.grid().piece_codecs, piece, elements.as_const(), {}, job_);
     if (!parts.empty()) ++encoded_;
     return parts;
   }
@@ -98,22 +105,21 @@ class Sweep {
   Parts copy(const Region& box) {
     std::optional<Parts> parts = transplanter_->take(box.start);
     if (parts && !parts->empty()) ++copied_;
-    if (parts && (!parts->empty() || !transfer_.stores_absent_chunks)) return std::move(*parts);
-    const Elements elements(type_, box.count);
-    read(box, elements.view());
-    parts = encode(elements.view());
+    if (parts && (!parts->empty() || !transfer_.design.stores_absent_chunks))
+      return std::move(*parts);
+    TileMemory memory(type_, box.count);
+    parts = encode(read(box, memory));
     for (Bytes& part : *parts) part = owned(part);
     return std::move(*parts);
   }
 
-  void move_tile(const Region& tile, std::byte* memory, OpenShards& shards) {
+  void move_tile(const Region& tile, std::optional<TileMemory>& memory, OpenShards& shards) {
     if (transplanter_) {
       return store_tile(tile, shards, [&](const Dims& offset, const Dims& count) {
         return copy(Region::box(sum(tile.start, offset), count));
       });
     }
-    const View view = View::packed(memory, tile.count, type_.size());
-    read(tile, view);
+    const View view = read(tile, *memory);
     store_tile(tile, shards, [&](const Dims& offset, const Dims& count) {
       return encode(view.box(offset, count));
     });

@@ -10,7 +10,7 @@ struct Transfer {
   const Array& source;
   const ArrayMetadata& output;
   const TransferPlan& plan;
-  bool stores_absent_chunks;
+  const NodeDesign& design;
   /// Where the output's chunks go.
   Location location;
   /// Where a spill goes. It is removed at the end.

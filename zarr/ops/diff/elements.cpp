@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/bytes.hpp"
 #include "core/fill.hpp"
 
 namespace omnizarr {
@@ -28,7 +29,7 @@ const NumberFormat* format_if_number(const DataType& type) {
 }
 
 std::string_view bytes_of(const std::byte* element, const DataType& type) {
-  if (type.is_variable_length()) return *reinterpret_cast<const std::string*>(element);
+  if (type.is_variable_length()) return load_le<std::string_view>(element);
   return {reinterpret_cast<const char*>(element), type.size()};
 }
 
@@ -110,8 +111,8 @@ ElementDifference ElementComparer::describe(const Region& box, std::int64_t posi
 ValueComparison ElementComparer::compare(const Region& box, const std::byte* a, const std::byte* b,
                                          std::int64_t first, std::int64_t count) const {
   constexpr std::int64_t stretch = 256;
-  const auto a_size = static_cast<std::int64_t>(a_.size());
-  const auto b_size = static_cast<std::int64_t>(b_.size());
+  const auto a_size = static_cast<std::int64_t>(element_size(a_));
+  const auto b_size = static_cast<std::int64_t>(element_size(b_));
   ValueComparison result;
   for (std::int64_t start = first; start < first + count; start += stretch) {
     const std::int64_t end = std::min(start + stretch, first + count);

@@ -13,7 +13,7 @@ bool are_comparable(const DataType& a, const DataType& b);
 /// Adds `part` to `total`.
 void merge_comparison(ValueComparison part, ValueComparison& total, std::size_t max_listed);
 
-/// Elements are as the caller of a read holds them.
+/// Elements are as the engine holds them, so a variable-length one is a std::string_view.
 class ElementComparer {
  public:
   /// The types are comparable.

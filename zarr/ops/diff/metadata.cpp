@@ -90,14 +90,10 @@ struct Described {
 bool are_equal(const std::string& a, const DataType& a_type, const std::string& b,
                const DataType& b_type) {
   if (!are_comparable(a_type, b_type)) return false;
-  const auto element = [](const std::string& bytes, const DataType& type) {
-    return type.is_variable_length() ? reinterpret_cast<const std::byte*>(&bytes)
-                                     : as_bytes(bytes).data();
-  };
   const DiffOptions exactly;
   double error = 0;
   return ElementComparer(a_type, b_type, exactly)
-      .are_equal(element(a, a_type), element(b, b_type), error);
+      .are_equal(Fill::of(a_type, a).element(), Fill::of(b_type, b).element(), error);
 }
 
 /// Between v2 and another format the fill value may differ just so that xarray's mask is the same.

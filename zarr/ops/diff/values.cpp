@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "zarr/array/delivery.hpp"
+#include "zarr/ops/common/tile_memory.hpp"
 #include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/common/tiling.hpp"
 #include "zarr/ops/diff/elements.hpp"
@@ -28,15 +28,22 @@ struct ComparePlan {
   unsigned workers;
 };
 
+double bytes_held(const DiffSide& side, const Dims& tile) {
+  const double stored = side.survey.footprint.bytes_in(tile);
+  const double cast = volume(tile) * static_cast<double>(side.type.size());
+  return side.checked_cast ? stored + cast : std::max(stored, cast);
+}
+
 ComparePlan plan_comparison(const DiffSide& a, const DiffSide& b, bool sparse,
                             const DiffOptions& options) {
   constexpr double usable_share = 0.875;
   constexpr double ample_bytes = 4 << 20;
   const Dims& shape = a.state->metadata.shape;
-  const ReadCost a_read = read_cost(a.state->metadata, a.survey.element_bytes);
-  const ReadCost b_read = read_cost(b.state->metadata, b.survey.element_bytes);
-  const double element_bytes = std::max<double>(a.survey.element_bytes, a.type.size()) +
-                               std::max<double>(b.survey.element_bytes, b.type.size());
+  const ReadCost a_read = read_cost(a.state->metadata, a.survey.footprint);
+  const ReadCost b_read = read_cost(b.state->metadata, b.survey.footprint);
+  const auto tile_bytes = [&](const Dims& tile) {
+    return bytes_held(a, clipped(tile, shape)) + bytes_held(b, clipped(tile, shape));
+  };
   const double memory = usable_share * static_cast<double>(options.memory_bytes);
   const double scratch = std::max(a_read.scratch_bytes, b_read.scratch_bytes);
   const auto threads =
@@ -56,9 +63,9 @@ ComparePlan plan_comparison(const DiffSide& a, const DiffSide& b, bool sparse,
                    piece,
                    {a_read.unit, b_read.unit},
                    sparse,
-                   std::min(ample_bytes, room / width) / element_bytes},
-                  [&](const Dims& tried) { return volume(tried, shape) * element_bytes <= room; });
-  const double affordable = room / (volume(tile, shape) * element_bytes);
+                   std::min(ample_bytes, room / width) / (tile_bytes(piece) / volume(piece))},
+                  [&](const Dims& tried) { return tile_bytes(tried) <= room; });
+  const double affordable = room / tile_bytes(tile);
   return {tile, threads, width, static_cast<unsigned>(std::clamp<double>(affordable, 1, width))};
 }
 
@@ -77,10 +84,11 @@ class Comparison {
 
   void compare(const Tiles& tiles, Progress& progress, double bytes) {
     run_workers(scheduler_, plan_.workers, tiles.unit_count(), [&](NextUnit next) {
-      const Elements a_memory(a_.type, tiles.largest());
-      const Elements b_memory(b_.type, tiles.largest());
+      const Dims largest = tiles.largest();
+      TileMemory a_memory(a_.type, largest, a_.survey.footprint.text_in(largest));
+      TileMemory b_memory(b_.type, largest, b_.survey.footprint.text_in(largest));
       while (const auto unit = next()) {
-        compare_tile(tiles.unit(*unit), a_memory.view().data, b_memory.view().data);
+        compare_tile(tiles.unit(*unit), a_memory, b_memory);
         progress.advance(bytes / static_cast<double>(tiles.unit_count()));
       }
     });
@@ -89,16 +97,16 @@ class Comparison {
   /// Where neither has a chunk, one element stands for all.
   void compare_gaps(const Tiles& tiles) {
     const Dims one(plan_.tile.size(), 1);
-    const Elements a_fill(a_.type, one);
-    const Elements b_fill(b_.type, one);
-    std::byte* const a = a_fill.view().data;
-    std::byte* const b = b_fill.view().data;
+    TileMemory a_fill(a_.type, one);
+    TileMemory b_fill(b_.type, one);
+    const std::byte* a = nullptr;
+    const std::byte* b = nullptr;
     std::size_t gaps = 0;
     tiles.for_each_gap([&](const Region& gap) {
       ValueComparison part;
       if (gaps++ == 0) {
-        read(a_, Region::box(gap.start, one), a);
-        read(b_, Region::box(gap.start, one), b);
+        a = read(a_, Region::box(gap.start, one), a_fill);
+        b = read(b_, Region::box(gap.start, one), b_fill);
         part.elements = count_in_gaps(tiles);
         if (!comparer_.are_equal(a, b, part.largest_error)) part.differing = part.elements;
       }
@@ -122,19 +130,22 @@ class Comparison {
     return count;
   }
 
-  void read(const DiffSide& side, const Region& box, std::byte* memory) const {
+  const std::byte* read(const DiffSide& side, const Region& box, TileMemory& memory) const {
     Job job = side.job;
     job.scheduler = scheduler_;
+    const Output out = memory.next(box.count, side.cast);
     with_key(side.state->node->location().shown, [&] {
-      read_region(side.state->metadata, *side.state->chunks, box,
-                  {View::packed(memory, box.count, side.type.size()), side.type, side.cast}, job);
+      if (side.checked_cast)
+        return side.checked_cast->read(side.state->metadata, *side.state->chunks, box, out, job);
+      read_region(side.state->metadata, *side.state->chunks, box, out, job);
     });
+    return out.view.data;
   }
 
-  void compare_tile(const Region& tile, std::byte* a, std::byte* b) {
+  void compare_tile(const Region& tile, TileMemory& a_memory, TileMemory& b_memory) {
     static constexpr std::int64_t share = 1 << 18;
-    read(a_, tile, a);
-    read(b_, tile, b);
+    const std::byte* const a = read(a_, tile, a_memory);
+    const std::byte* const b = read(b_, tile, b_memory);
     const std::int64_t count = product(tile.count);
     scheduler_.parallel_for(static_cast<std::uint64_t>(divide_up(count, share)),
                             [&](std::uint64_t item) {
@@ -159,10 +170,6 @@ class Comparison {
 
 }  // namespace
 
-DiffSide::DiffSide(const Array& array, const std::stop_token& stop) : DiffSide(array, stop, {}) {
-  survey = survey_array(*state, job);
-}
-
 DiffSide::DiffSide(const Array& array, const std::stop_token& stop, const StoredValues& known)
     : handle(array),
       state(Access::of(array).state()),
@@ -172,8 +179,8 @@ DiffSide::DiffSide(const Array& array, const std::stop_token& stop, const Stored
 
 Terrain terrain_of(const DiffSide& a, const DiffSide& b) {
   Terrain terrain{.shape = a.state->metadata.shape,
-                  .grain = read_cost(a.state->metadata, a.survey.element_bytes).unit,
-                  .read = read_cost(b.state->metadata, b.survey.element_bytes).unit,
+                  .grain = read_cost(a.state->metadata, a.survey.footprint).unit,
+                  .read = read_cost(b.state->metadata, b.survey.footprint).unit,
                   .elements = a.survey.elements,
                   .element_size = a.survey.element_bytes};
   if (!a.survey.is_sparse() || !b.survey.is_sparse()) return terrain;
@@ -234,19 +241,20 @@ void require_same(const ValueComparison& result, const Array& output) {
 
 }  // namespace
 
-void verify_copy(const Array& source, const Array& output, const ConvertOptions& options,
+void verify_copy(const DiffSide& source, const Array& output, const ConvertOptions& options,
                  Progress& progress, double bytes) {
-  require_same(compare_copy({source, options.stop}, {output, options.stop}, options, progress,
-                            bytes, nullptr),
-               output);
+  DiffSide copy(output, options.stop, {});
+  copy.survey = survey_array(*copy.state, copy.job);
+  // The copy should hold the same strings, so they are not measured again.
+  if (copy.type.is_variable_length()) copy.survey.footprint = source.survey.footprint;
+  require_same(compare_copy(source, copy, options, progress, bytes, nullptr), output);
 }
 
-void verify_portion(const Array& source, const StoredValues& survey, const Array& output,
-                    const Portion& portion, const ConvertOptions& options, Progress& progress,
-                    double bytes) {
+void verify_portion(const DiffSide& source, const Array& output, const Portion& portion,
+                    const ConvertOptions& options, Progress& progress, double bytes) {
   // The output is not listed, since other processes are writing it.
-  require_same(compare_copy({source, options.stop, survey}, {output, options.stop, survey}, options,
-                            progress, bytes, &portion),
+  require_same(compare_copy(source, {output, options.stop, source.survey}, options, progress, bytes,
+                            &portion),
                output);
 }
 

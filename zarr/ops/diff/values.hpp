@@ -3,6 +3,7 @@
 
 #include "omnizarr/convert.hpp"
 #include "omnizarr/diff.hpp"
+#include "zarr/ops/common/checked_cast.hpp"
 #include "zarr/ops/common/crew.hpp"
 #include "zarr/ops/common/division.hpp"
 
@@ -10,8 +11,6 @@ namespace omnizarr {
 
 /// One of two arrays of the same shape, and the type that it is read as.
 struct DiffSide {
-  DiffSide(const Array& array, const std::stop_token& stop);
-  /// With no listing of its chunks.
   DiffSide(const Array& array, const std::stop_token& stop, const StoredValues& known);
 
   Array handle;
@@ -20,6 +19,7 @@ struct DiffSide {
   StoredValues survey;
   DataType type;
   Cast cast = Cast::none;
+  std::optional<CheckedCast> checked_cast;
 };
 
 /// What there is to compare. It refers to both sides.
@@ -32,11 +32,10 @@ ValueComparison compare_share(Crew& crew, const DiffSide& a, const DiffSide& b,
 
 /// Throws Errc::corrupt_data unless `output` holds the elements of `source`, cast as `options` say.
 /// It advances `progress` by `bytes` in all.
-void verify_copy(const Array& source, const Array& output, const ConvertOptions& options,
+void verify_copy(const DiffSide& source, const Array& output, const ConvertOptions& options,
                  Progress& progress, double bytes);
-/// The same for the cells of one portion. `survey` is that of the source.
-void verify_portion(const Array& source, const StoredValues& survey, const Array& output,
-                    const Portion& portion, const ConvertOptions& options, Progress& progress,
-                    double bytes);
+/// The same for the cells of one portion.
+void verify_portion(const DiffSide& source, const Array& output, const Portion& portion,
+                    const ConvertOptions& options, Progress& progress, double bytes);
 
 }  // namespace omnizarr
