@@ -6,15 +6,16 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "tools/list_argument.hpp"
 
 namespace omnizarr::cli {
 
 Shape parse_shape(const std::string& text, std::string_view option) {
   Shape shape;
-  if (text.empty()) return shape;
-  for (const std::string_view piece :
-       split(text, text.find('x') != std::string::npos ? 'x' : ',')) {
-    const std::int64_t length = parse_integer(trim(piece)).value_or(-1);
+  std::string list = text;
+  if (text.find(',') == std::string::npos) std::replace(list.begin(), list.end(), 'x', ',');
+  for (const std::optional<std::string>& item : parse_list(list, option)) {
+    const std::int64_t length = parse_integer(item.value_or("")).value_or(-1);
     if (length < 0)
       fail(Errc::invalid_argument, "{}: found \"{}\", expected numbers such as 64,64", option,
            text);

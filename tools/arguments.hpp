@@ -11,7 +11,7 @@
 
 namespace omnizarr::cli {
 
-/// "64,64" or "64x64". An empty text gives an empty shape.
+/// A list of numbers, as parse_list takes it, or "64x64". An empty text gives an empty shape.
 Shape parse_shape(const std::string& text, std::string_view option);
 /// "1000", "64KiB", "1.5GiB" or "2MB".
 std::uint64_t parse_size(const std::string& text, std::string_view option);

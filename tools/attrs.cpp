@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "tools/list_argument.hpp"
 #include "zarr/array/handles.hpp"
 #include "zarr/metadata/attributes.hpp"
 
@@ -63,19 +64,15 @@ ObjectText parse_assignments(const std::vector<std::string>& assignments) {
   return changes;
 }
 
-/// "y,x" or a JSON list. An empty name, or null, leaves its axis unnamed.
-DimensionNames parse_names(std::string_view text) {
-  DimensionNames names;
-  if (text.starts_with('[')) {
-    for (const JsonCursor& name : JsonCursor::parse(text).items()) {
-      names.push_back(name.is_null() ? std::nullopt : std::optional(name.string()));
-    }
-  } else if (!text.empty()) {
-    for (const std::string_view name : split(text, ',')) {
-      names.push_back(name.empty() ? std::nullopt : std::optional(std::string(name)));
-    }
+/// A name may hold commas, so a list that was meant as several names would remove nothing.
+void warn_of_listed_names(const Node& node, const std::vector<std::string>& removed) {
+  for (const std::string& name : removed) {
+    if (name.find_first_of(",[") == std::string::npos) continue;
+    QuirkLog ignored(false, false);
+    if (ObjectText(node.attributes_text(ignored)).get(name)) continue;
+    print_message(fmt::format("warning: there is no attribute {}; give --remove once for each name",
+                              quote_json(name)));
   }
-  return names;
 }
 
 /// JSON text in ASCII with a member per line, and lists on one. Its tokens stay as they are.
@@ -121,12 +118,13 @@ int print_names(const Array& array) {
 
 void change(const AttrsArguments& arguments) {
   const ObjectText changes = parsing("--set", [&] { return parse_assignments(arguments.set); });
-  const DimensionNames names = parsing(
-      "--set-dimension-names", [&] { return parse_names(arguments.set_names.value_or("")); });
+  const DimensionNames names =
+      parse_list(arguments.set_names.value_or(""), "--set-dimension-names");
   const OpenOptions options{.mode = Mode::read_write, .durable = arguments.durable};
   const NodePtr node = open_node(arguments.path, options);
   // Opening a handle refuses a node that cannot be changed.
   const HandleBase handle(*node, options);
+  warn_of_listed_names(*node, arguments.remove);
   if (arguments.set_names) Access::array(node, options).set_dimension_names(names);
   if (!arguments.set.empty() || !arguments.remove.empty()) {
     edit_attributes(*node, arguments.durable, [&](ObjectText& attributes) {

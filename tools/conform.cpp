@@ -17,7 +17,9 @@
 #include "core/text.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
+#include "tools/input_file.hpp"
 #include "tools/output_file.hpp"
+#include "tools/output_guard.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::cli {
@@ -66,7 +68,7 @@ void add_known_failures(std::vector<DriverSpec>& drivers, const std::string& arg
   const auto is_named = [&](const DriverSpec& d) { return argument.starts_with(d.name + "="); };
   const bool names_one = std::ranges::any_of(drivers, is_named);
   const std::string path = names_one ? argument.substr(argument.find('=') + 1) : argument;
-  const std::string text = load_required_file(path);
+  const std::string text = plain_text(load_required_file(path), path);
   for (DriverSpec& driver : drivers) {
     if (!names_one || is_named(driver)) driver.known.add(text, path);
   }
@@ -213,6 +215,10 @@ int run_and_report(const ConformArguments& arguments) {
   const std::vector<DriverSpec> drivers = choose_drivers(arguments);
   if (!arguments.write_known_failures.empty() && drivers.size() != 1) {
     fail(Errc::invalid_argument, "--write-known-failures takes one driver, not {}", drivers.size());
+  }
+  for (const std::string& path :
+       {arguments.json, arguments.junit, arguments.write_known_failures}) {
+    if (!path.empty()) require_no_store_file(path);
   }
   const Run run = run_suite(arguments, drivers);
   write_reports(arguments, run);

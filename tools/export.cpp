@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "tools/console.hpp"
 #include "tools/npy.hpp"
+#include "tools/string_tiles.hpp"
 #include "tools/tiles.hpp"
 #include "zarr/array/delivery.hpp"
 #include "zarr/store/zip_records.hpp"
@@ -174,22 +175,17 @@ void export_json(const Array& array, const Selection& selection,
   const std::int64_t count = with_key(array.path(), [&] { return product(filled); });
   NestedLists lists(filled, emit);
   for (std::int64_t i = 0; filled.size() != shape.size() && i < count; ++i) lists.add("[]");
+  if (type.is_variable_length()) {
+    return for_each_string_run(array, selected, [&](std::span<const std::string> strings) {
+      for (const std::string& string : strings) lists.add(element_json(string, type));
+    });
+  }
   for_each_sequential_tile(array, selected, [&](const Tile& tile) {
     const Elements elements = read_tile(array, tile);
-    const std::byte* element = elements.view().data;
-    for (std::int64_t left = product(tile.count); left > 0; --left, element += type.size()) {
-      lists.add(
-          element_json(type.is_variable_length()
-                           ? std::string_view(*reinterpret_cast<const std::string*>(element))
-                           : std::string_view(reinterpret_cast<const char*>(element), type.size()),
-                       type));
-    }
+    const char* element = reinterpret_cast<const char*>(elements.view().data);
+    for (std::int64_t left = product(tile.count); left > 0; --left, element += type.size())
+      lists.add(element_json({element, type.size()}, type));
   });
-}
-
-void read_and_discard(const Array& array) {
-  for_each_chunk_tile(array, resolve(array, {}), array.chunks(), false,
-                      [&](const Tile& tile) { read_tile(array, tile); });
 }
 
 }  // namespace omnizarr::cli

@@ -19,7 +19,4 @@ void export_npz(const Array& array, const Selection& selection, const File& file
 void export_json(const Array& array, const Selection& selection,
                  FunctionRef<void(std::string_view)> emit);
 
-/// Decodes the whole array and keeps nothing.
-void read_and_discard(const Array& array);
-
 }  // namespace omnizarr::cli

@@ -11,6 +11,8 @@
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
 #include "tools/generate_image.hpp"
+#include "tools/input_file.hpp"
+#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/store/keys.hpp"
@@ -190,12 +192,16 @@ bool holds_earlier_store(const std::string& path, const Layout& layout) {
   return false;
 }
 
-void generate(const std::string& folder, const Image& image) {
+void generate(const std::string& folder, const std::optional<std::string>& image_path) {
+  const Image image = image_path ? load_image(*image_path) : built_in_image();
   if (folder.empty()) fail(Errc::invalid_argument, "the path is empty");
   const auto path_of = [&](const Layout& layout) {
     return fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", layout.name);
   };
-  for (const Layout& layout : layouts) holds_earlier_store(path_of(layout), layout);
+  for (const Layout& layout : layouts) {
+    if (holds_earlier_store(path_of(layout), layout) && image_path)
+      require_input_kept(path_on_disk(*image_path), path_of(layout));
+  }
   for (const Layout& layout : layouts) {
     DraftFolder draft(absolute_path(path_of(layout)));
     layout.write(directory_store(draft.content_path()), image, layout.separator);
@@ -219,8 +225,7 @@ void add_generate(CommandLine& line) {
                 "pattern of 512 x 512 x 3")
       .examples({"generate data", "generate data --from data/reference_image.png"})
       .runs([arguments] {
-        generate(arguments->folder,
-                 arguments->image ? load_image(*arguments->image) : built_in_image());
+        generate(arguments->folder, arguments->image);
         return exit_done;
       });
 }

@@ -11,6 +11,23 @@
 #include "core/text.hpp"
 
 namespace omnizarr::cli {
+namespace {
+
+/// Text that is pasted from a web page has no-break and zero-width spaces, and files that are
+/// joined have a byte-order mark each.
+std::string_view without_outer_spaces(std::string_view line) {
+  for (std::size_t before = std::string_view::npos; line.size() != before;) {
+    before = line.size();
+    line = trim(line);
+    for (const std::string_view space : {"\u00A0", "\u200B", "\uFEFF"}) {
+      if (line.starts_with(space)) line.remove_prefix(space.size());
+      if (line.ends_with(space)) line.remove_suffix(space.size());
+    }
+  }
+  return line;
+}
+
+}  // namespace
 
 InputFile::InputFile(const std::string& path)
     : source_(path == "-" ? File::duplicate(STDIN_FILENO, "standard input")
@@ -39,23 +56,37 @@ std::shared_ptr<const Blob> InputFile::first(std::uint64_t size) {
   return file_blob(std::move(file));
 }
 
+std::string path_on_disk(const std::string& argument) {
+  return argument == "-" ? "/dev/stdin" : argument;
+}
+
+std::string plain_text(std::string_view content, const std::string& path) {
+  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
+    throw Error(Errc::corrupt_data, "found UTF-16 text; save the file as UTF-8", path);
+  if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+  std::string text;
+  for (std::size_t at = 0; at < content.size(); ++at) {
+    if (content.substr(at, 2) != "\r\n") text += content[at] == '\r' ? '\n' : content[at];
+  }
+  return text;
+}
+
 std::string read_text(const std::string& path) {
   const std::shared_ptr<const Blob> file = InputFile(path).first(max_document_bytes + 1);
   if (file->size() > max_document_bytes)
     throw Error(Errc::limit_exceeded, "it exceeds the limit of 256 MiB", path);
-  return std::string(file->read(0, file->size()).text());
+  return plain_text(file->read(0, file->size()).text(), path);
 }
 
 std::vector<std::string> read_lines(const std::string& path) {
-  std::string text = read_text(path);
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  const std::string text = read_text(path);
   std::vector<std::string_view> pieces = split(text, '\n');
-  while (!pieces.empty() && trim(pieces.back()).empty()) pieces.pop_back();
+  for (std::string_view& piece : pieces) piece = without_outer_spaces(piece);
+  while (!pieces.empty() && pieces.back().empty()) pieces.pop_back();
   std::vector<std::string> lines;
-  for (std::string_view line : pieces) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const std::string_view line : pieces) {
     const bool is_text = is_utf8(line) && line.find('\0') == std::string_view::npos;
-    if (!is_text || trim(line).empty()) {
+    if (!is_text || line.empty()) {
       throw Error(
           Errc::corrupt_data,
           fmt::format("line {} is {}", lines.size() + 1, is_text ? "blank" : "not UTF-8 text"),

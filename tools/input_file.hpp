@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "zarr/store/file.hpp"
@@ -27,11 +28,18 @@ class InputFile {
   std::uint64_t spooled_ = 0;
 };
 
-/// The whole of a file of at most 256 MiB.
+/// A path that leads to the file that an argument names, also if that is standard input.
+std::string path_on_disk(const std::string& argument);
+
+/// The content of the text file at `path` without a byte-order mark, and with a line feed for each
+/// CRLF or lone CR. UTF-16 is Errc::corrupt_data.
+std::string plain_text(std::string_view content, const std::string& path);
+
+/// The plain_text() of a file of at most 256 MiB.
 std::string read_text(const std::string& path);
 
-/// The lines of such a file, without a byte-order mark, line ends, or blank lines at the end. Any
-/// other blank line, or text that is not UTF-8, is Errc::corrupt_data.
+/// The lines of such a file, without the spaces around each, and without blank lines at the end.
+/// Any other blank line, or text that is not UTF-8, is Errc::corrupt_data.
 std::vector<std::string> read_lines(const std::string& path);
 
 }  // namespace omnizarr::cli

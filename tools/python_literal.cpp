@@ -43,6 +43,11 @@ std::string python_literal_to_json(std::string_view literal) {
       json += quote_json(take_string(literal));
       continue;
     }
+    if (literal.starts_with("None")) {
+      json += "null";
+      literal.remove_prefix(4);
+      continue;
+    }
     literal.remove_prefix(1);
     if ((next == ')' || next == ']' || next == '}') && json.ends_with(',')) json.pop_back();
     // Python 2 marked long integers with an L, and text with a u.

@@ -1,4 +1,4 @@
-// The Python literals of a .npy header.
+// The Python literals of a .npy header, or of an option's value.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace omnizarr::cli {
 
-/// Respells dictionaries, lists, tuples, strings, integers and booleans as JSON. Anything else is
-/// passed through, for the JSON parser to refuse.
+/// Respells dictionaries, lists, tuples, strings, integers, booleans and None as JSON. Anything
+/// else is passed through, for the JSON parser to refuse.
 std::string python_literal_to_json(std::string_view literal);
 
 /// UTF-8 text as a Python string literal in ASCII.

@@ -2,10 +2,12 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "tools/check.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
 #include "tools/export.hpp"
 #include "tools/output_file.hpp"
+#include "tools/output_guard.hpp"
 #include "zarr/array/handles.hpp"
 
 namespace omnizarr::cli {
@@ -58,6 +60,7 @@ int run_read(const ReadArguments& arguments) {
   if (arguments.check) {
     read_and_discard(array);
   } else if (output) {
+    require_not_read(*output, arguments.path, *node);
     save(array, selection, *output);
   } else {
     export_json(array, selection, [](std::string_view text) { print(text); });

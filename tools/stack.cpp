@@ -1,5 +1,6 @@
 #include "omnizarr/stack.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "core/copy.hpp"
@@ -9,6 +10,7 @@
 #include "tools/console.hpp"
 #include "tools/input_file.hpp"
 #include "tools/npy.hpp"
+#include "zarr/ops/common/local_paths.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -81,12 +83,20 @@ StackOptions options_of(const StackArguments& arguments) {
   return options;
 }
 
+/// The library checks the rows that it has a path for.
+void require_other_inputs_kept(const StackArguments& arguments) {
+  if (arguments.names) require_input_kept(path_on_disk(*arguments.names), arguments.path);
+  if (std::ranges::count(arguments.rows, "-") != 0)
+    require_input_kept(path_on_disk("-"), arguments.path);
+}
+
 int run_stack(const StackArguments& arguments) {
   StackOptions options = options_of(arguments);
   std::vector<StackRow> rows;
   rows.reserve(arguments.rows.size());
   for (const std::string& path : arguments.rows) rows.push_back(row_in(path));
   if (arguments.names) name_rows(rows, *arguments.names);
+  if (arguments.overwrite) require_other_inputs_kept(arguments);
   ProgressBar progress("stack");
   options.progress = [&](std::uint64_t done, std::uint64_t total) { progress.update(done, total); };
   try {

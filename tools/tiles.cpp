@@ -9,25 +9,7 @@
 namespace omnizarr::cli {
 namespace {
 
-constexpr std::int64_t tile_bytes = std::int64_t{8} << 20;
 constexpr std::int64_t longest = std::numeric_limits<std::int64_t>::max();
-
-Tile tile_at(const ResolvedSelection& selected, const Dims& offset, const Dims& count) {
-  const Region& region = selected.region();
-  Tile tile{offset, count, {}};
-  for (std::size_t axis = 0; axis < count.size(); ++axis) {
-    const std::int64_t step = region.step[axis];
-    const bool reversed = selected.is_reversed(axis);
-    const std::int64_t skipped =
-        reversed ? region.count[axis] - offset[axis] - count[axis] : offset[axis];
-    const std::int64_t low = region.start[axis] + skipped * step;
-    const std::int64_t high = low + (count[axis] - 1) * step;
-    tile.selection.push_back(
-        reversed ? range(high, low > 0 ? std::optional(low - 1) : std::nullopt, -step)
-                 : range(low, high + 1, step));
-  }
-  return tile;
-}
 
 /// The largest multiple of `unit` in which `region` selects at most `budget` elements.
 Dims grow(Dims unit, const Region& region, std::int64_t budget, bool fortran_order) {
@@ -57,6 +39,23 @@ std::int64_t tile_elements(const Array& array) {
 }
 
 }  // namespace
+
+Tile tile_at(const ResolvedSelection& selected, const Dims& offset, const Dims& count) {
+  const Region& region = selected.region();
+  Tile tile{offset, count, {}};
+  for (std::size_t axis = 0; axis < count.size(); ++axis) {
+    const std::int64_t step = region.step[axis];
+    const bool reversed = selected.is_reversed(axis);
+    const std::int64_t skipped =
+        reversed ? region.count[axis] - offset[axis] - count[axis] : offset[axis];
+    const std::int64_t low = region.start[axis] + skipped * step;
+    const std::int64_t high = low + (count[axis] - 1) * step;
+    tile.selection.push_back(
+        reversed ? range(high, low > 0 ? std::optional(low - 1) : std::nullopt, -step)
+                 : range(low, high + 1, step));
+  }
+  return tile;
+}
 
 void for_each_chunk_tile(const Array& array, const ResolvedSelection& selected, const Shape& unit,
                          bool fortran_order, TileVisitor visit) {

@@ -7,12 +7,17 @@
 
 namespace omnizarr::cli {
 
+inline constexpr std::int64_t tile_bytes = std::int64_t{8} << 20;
+
 /// A box of the selected elements, with an entry for every axis of the array.
 struct Tile {
   Dims offset;  ///< Of its first element among those selected.
   Dims count;
   Selection selection;  ///< The same elements, in the array.
 };
+
+/// The tile of `count` elements from `offset` among those selected.
+Tile tile_at(const ResolvedSelection& selected, const Dims& offset, const Dims& count);
 
 using TileVisitor = FunctionRef<void(const Tile&)>;
 

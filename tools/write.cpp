@@ -8,11 +8,14 @@
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
 #include "tools/input_file.hpp"
+#include "tools/list_argument.hpp"
 #include "tools/npy.hpp"
 #include "tools/tiles.hpp"
 #include "zarr/array/handles.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
+#include "zarr/ops/common/ignored_extensions.hpp"
+#include "zarr/ops/common/local_paths.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -112,21 +115,31 @@ void write_at(const WriteArguments& arguments, const NpyReader& input, const Ope
 
 AuthoredArray describe_array(const WriteArguments& arguments, const NpyReader& input,
                              const Location& location, const ContextOptions& context) {
-  if (const auto& path = arguments.metadata)
-    return author_from_document(read_text(*path), *path, context);
+  if (const auto& path = arguments.metadata) {
+    const std::string document = read_text(*path);
+    AuthoredArray array = author_from_document(document, *path, context);
+    for (const std::string& extension : ignored_extensions(document, context))
+      print_message(fmt::format("warning: {}: dropped {}", *path, extension));
+    return array;
+  }
   ArrayOptions options = arguments.layout.parse();
   options.shape = to_shape(input.shape());
   options.data_type =
       arguments.data_type.empty() ? input.type() : DataType::parse(arguments.data_type);
   options.fill_value = arguments.fill_value;
-  if (!arguments.dimension_names.empty()) {
-    for (const std::string_view name : split(arguments.dimension_names, ',')) {
-      options.dimension_names.push_back(name.empty() ? std::nullopt
-                                                     : std::optional<std::string>(name));
-    }
-  }
+  options.dimension_names = parse_list(arguments.dimension_names, "--dimension-names");
   return with_key(location.shown,
                   [&] { return author_array(options, inherited_format(location), context); });
+}
+
+void require_inputs_kept(const WriteArguments& arguments) {
+  require_input_kept(path_on_disk(arguments.input), arguments.path);
+  if (!arguments.metadata) return;
+  // The destination's own document is not lost: it is written again, with the same meaning.
+  const std::string metadata = path_on_disk(*arguments.metadata);
+  const bool is_own_document = is_document_name(split(metadata, '/').back()) &&
+                               local_root(metadata) == local_root(arguments.path);
+  if (!is_own_document) require_input_kept(metadata, arguments.path);
 }
 
 void write_new(const WriteArguments& arguments, const NpyReader& input,
@@ -146,6 +159,7 @@ void write_new(const WriteArguments& arguments, const NpyReader& input,
                     : arguments.data_type.empty() ? Cast::none
                                                   : Cast::exact;
   build_array(location, authored, arguments.overwrite, options, [&](const Array& array) {
+    if (arguments.overwrite) require_inputs_kept(arguments);
     if (to_dims(array.shape()) != input.shape()) {
       fail(Errc::invalid_argument, "{} has the shape {}, but the metadata gives {}",
            arguments.input, to_string(input.shape()), to_string(array.shape()));
@@ -184,7 +198,7 @@ void add_write(CommandLine& line) {
       .argument("--dtype", arguments->data_type,
                 "Store this type; a value that would change is an error")
       .argument("--fill-value", arguments->fill_value, "As in the metadata, such as 0 or NaN")
-      .argument("--dimension-names", arguments->dimension_names, "Such as z,y,x")
+      .argument("--dimension-names", arguments->dimension_names, "Such as z,y,x, or a JSON list")
       .argument("--metadata", arguments->metadata, "A file that holds a whole .zarray or zarr.json")
       .argument("--at", arguments->at, "Write into an existing array, from this position on")
       .flag("--round", arguments->cast, "Round numbers to the array's type")
