@@ -1,4 +1,5 @@
 // The lists that options take.
+#include "core/json.hpp"
 #include "core/json_text.hpp"
 #include "fuzz/mutation.hpp"
 #include "tools/list_argument.hpp"

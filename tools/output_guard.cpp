@@ -1,6 +1,5 @@
 #include "tools/output_guard.hpp"
 
-#include <algorithm>
 #include <boost/filesystem/operations.hpp>
 
 #include "core/error.hpp"
@@ -25,9 +24,8 @@ bool is_disk_file(const DiskPath& path) {
 bool lies_in_array(const DiskPath& file) {
   for (DiskPath folder = file.parent_path(); folder.has_relative_path();
        folder = folder.parent_path()) {
-    if (std::ranges::any_of(std::initializer_list{"zarr.json", ".zarray", "attributes.json"},
-                            [&](const char* name) { return is_disk_file(folder / name); })) {
-      return true;
+    for (const char* name : {"zarr.json", ".zarray", "attributes.json"}) {
+      if (is_disk_file(folder / name)) return true;
     }
   }
   return false;
