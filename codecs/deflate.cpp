@@ -10,6 +10,7 @@
 
 #include "codecs/decode_stream.hpp"
 #include "codecs/registry.hpp"
+#include "codecs/thread_state.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 
@@ -87,15 +88,13 @@ class InflateStream final : public DecodeStream {
   bool finished_ = false;
 };
 
-libdeflate_compressor* compressor(int level) {
-  struct Free {
-    void operator()(libdeflate_compressor* state) const { libdeflate_free_compressor(state); }
-  };
-  thread_local std::array<std::unique_ptr<libdeflate_compressor, Free>, 10> by_level;
-  auto& state = by_level.at(static_cast<std::size_t>(level));
-  if (!state) state.reset(libdeflate_alloc_compressor(level));
+std::shared_ptr<libdeflate_compressor> compressor(int level) {
+  using ByLevel = std::array<std::shared_ptr<libdeflate_compressor>, 10>;
+  const std::shared_ptr<ByLevel> by_level = thread_state<ByLevel>();
+  auto& state = by_level->at(static_cast<std::size_t>(level));
+  if (!state) state.reset(libdeflate_alloc_compressor(level), libdeflate_free_compressor);
   if (!state) throw std::bad_alloc();
-  return state.get();
+  return state;
 }
 
 /// Returns nothing if the stream does not fit `out`.
@@ -131,8 +130,8 @@ bool suits_isal(const Bytes& in) {
     pieces.push_back(in.slice(i * (in.size() / windows / 64 * 64), window));
   const Bytes sample = join(pieces);
   const Buffer out(2 * sample.size());
-  const std::size_t usual =
-      libdeflate_zlib_compress(compressor(1), sample.data(), sample.size(), out.data(), out.size());
+  const std::size_t usual = libdeflate_zlib_compress(compressor(1).get(), sample.data(),
+                                                     sample.size(), out.data(), out.size());
   return 100 * deflate_with_isal(sample, Wrapper::zlib, out.span()).value_or(out.size()) <=
          104 * usual;
 }
@@ -166,8 +165,8 @@ class Deflate final : public BytesCodec {
 
   Bytes encode(Bytes in, CodecContext& context) const override {
     if (use_zlib_) return deflate_with_zlib(in, wrapper_, level_, context);
-    libdeflate_compressor* state = compressor(level_);
-    Buffer out = context.allocate(libdeflate_gzip_compress_bound(state, in.size()));
+    const std::shared_ptr<libdeflate_compressor> state = compressor(level_);
+    Buffer out = context.allocate(libdeflate_gzip_compress_bound(state.get(), in.size()));
     const bool is_for_isal = level_ == 1 && suits_isal(in);
     if (const auto size =
             is_for_isal ? deflate_with_isal(in, wrapper_, out.span()) : std::nullopt) {
@@ -176,7 +175,7 @@ class Deflate final : public BytesCodec {
     }
     const auto compress =
         wrapper_ == Wrapper::gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress;
-    out.truncate(compress(state, in.data(), in.size(), out.data(), out.size()));
+    out.truncate(compress(state.get(), in.data(), in.size(), out.data(), out.size()));
     return out;
   }
 

@@ -6,28 +6,29 @@
 #include "codecs/decode_stream.hpp"
 #include "codecs/registry.hpp"
 #include "codecs/streaming.hpp"
+#include "codecs/thread_state.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
 namespace {
 
-template <class State>
-State* allocated(State* state) {
-  if (state == nullptr) throw std::bad_alloc();
-  return state;
+template <class Context, Context* (*create)(), std::size_t (*destroy)(Context*)>
+struct ZstdState {
+  ZstdState() {
+    if (!context) throw std::bad_alloc();
+  }
+  const std::unique_ptr<Context, decltype(destroy)> context{create(), destroy};
+};
+
+std::shared_ptr<ZSTD_CCtx> zstd_compressor() {
+  const auto state = thread_state<ZstdState<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>>();
+  return {state, state->context.get()};
 }
 
-ZSTD_CCtx* zstd_compressor() {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> state(
-      allocated(ZSTD_createCCtx()), ZSTD_freeCCtx);
-  return state.get();
-}
-
-ZSTD_DCtx* decompressor() {
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state(
-      allocated(ZSTD_createDCtx()), ZSTD_freeDCtx);
-  ZSTD_DCtx_reset(state.get(), ZSTD_reset_session_and_parameters);
-  return state.get();
+std::shared_ptr<ZSTD_DCtx> decompressor() {
+  const auto state = thread_state<ZstdState<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>>();
+  ZSTD_DCtx_reset(state->context.get(), ZSTD_reset_session_and_parameters);
+  return {state, state->context.get()};
 }
 
 std::size_t checked(std::size_t result) {
@@ -47,7 +48,7 @@ class ZstdStream final : public DecodeStream {
     ZSTD_outBuffer room{out.data(), out.size(), 0};
     while (room.pos < room.size && (within_frame_ || in_.pos < in_.size)) {
       const std::size_t before = in_.pos + room.pos;
-      within_frame_ = checked(ZSTD_decompressStream(state_, &room, &in_)) != 0;
+      within_frame_ = checked(ZSTD_decompressStream(state_.get(), &room, &in_)) != 0;
       if (within_frame_ && in_.pos + room.pos == before) {
         fail(Errc::corrupt_data, "the stream ends within a frame, after {} bytes", in_.size);
       }
@@ -56,7 +57,7 @@ class ZstdStream final : public DecodeStream {
   }
 
  private:
-  ZSTD_DCtx* state_ = decompressor();
+  std::shared_ptr<ZSTD_DCtx> state_ = decompressor();
   ZSTD_inBuffer in_;
   bool within_frame_ = true;
 };
@@ -72,7 +73,7 @@ class SmallFrameReader final : public ForwardReader {
   SmallFrameReader(Bytes frame, std::size_t size)
       : frame_(std::move(frame)), decoded_(size), out_{decoded_.data(), size, 0} {
     // ZSTD_d_stableOutBuffer saves a copy. A library that lacks it gives the same bytes.
-    ZSTD_DCtx_setParameter(state_, ZSTD_d_experimentalParam2, 1);
+    ZSTD_DCtx_setParameter(state_.get(), ZSTD_d_experimentalParam2, 1);
   }
 
   std::span<const std::byte> read(std::uint64_t offset, std::size_t length) override {
@@ -90,13 +91,13 @@ class SmallFrameReader final : public ForwardReader {
   void step() {
     ZSTD_inBuffer in{frame_.data(), std::min(frame_.size(), consumed_ + wanted_), consumed_};
     const std::size_t before = consumed_ + out_.pos;
-    wanted_ = checked(ZSTD_decompressStream(state_, &out_, &in));
+    wanted_ = checked(ZSTD_decompressStream(state_.get(), &out_, &in));
     consumed_ = in.pos;
     if (consumed_ + out_.pos == before)
       fail(Errc::corrupt_data, "the frame ends after {} bytes of data", out_.pos);
   }
 
-  ZSTD_DCtx* state_ = decompressor();
+  std::shared_ptr<ZSTD_DCtx> state_ = decompressor();
   Bytes frame_;
   Buffer decoded_;
   ZSTD_outBuffer out_;
@@ -144,7 +145,8 @@ class Zstd final : public StreamingCodec {
   Zstd(int level, bool checksum) : level_(level), checksum_(checksum) {}
 
   Bytes encode(Bytes in, CodecContext& context) const override {
-    ZSTD_CCtx* state = zstd_compressor();
+    const std::shared_ptr<ZSTD_CCtx> owner = zstd_compressor();
+    ZSTD_CCtx* const state = owner.get();
     ZSTD_CCtx_reset(state, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(state, ZSTD_c_compressionLevel, level_);
     ZSTD_CCtx_setParameter(state, ZSTD_c_checksumFlag, checksum_ ? 1 : 0);
@@ -164,7 +166,7 @@ class Zstd final : public StreamingCodec {
     }
     Buffer out = context.allocate(bound.exact ? bound.max : claimed);
     const std::size_t size =
-        ZSTD_decompressDCtx(decompressor(), out.data(), out.size(), in.data(), in.size());
+        ZSTD_decompressDCtx(decompressor().get(), out.data(), out.size(), in.data(), in.size());
     if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) {
       fail(Errc::corrupt_data, "found more than the {} bytes of data expected", out.size());
     }

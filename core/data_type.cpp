@@ -111,7 +111,8 @@ bool DataType::operator==(const DataType& other) const noexcept {
 }
 
 std::optional<DataType> named_type(std::string_view name) {
-  static const TypeTable table = make_type_table();
+  // Never destroyed, since a static object's destructor may open an array.
+  static const TypeTable& table = *new TypeTable(make_type_table());
   const auto found = table.find(name);
   if (found == table.end()) return std::nullopt;
   return found->second;

@@ -1,5 +1,7 @@
 #include "zarr/remote/settings.hpp"
 
+#include <openssl/crypto.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -55,6 +57,8 @@ std::optional<bool> switch_variable(const char* name) {
 }
 
 Settings Settings::from(const RemoteOptions& options, std::shared_ptr<const Session> session) {
+  // OpenSSL would otherwise shut down at exit, ahead of the destructors of older static objects.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   Settings settings{
       options.forbidden_as_absent ? *options.forbidden_as_absent
                                   : switch_variable("OMNIZARR_FORBIDDEN_AS_ABSENT").value_or(false),
