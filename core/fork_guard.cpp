@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <shared_mutex>
 
 #include "core/buffer_pool.hpp"
@@ -11,26 +12,55 @@ namespace {
 
 thread_local int guards_of_thread = 0;
 
-std::shared_mutex* fork_gate() {
-  static std::shared_mutex* const gate = [] {
-    // The handlers that were registered last run first, and a guard's thread may need the pool.
-    const BufferReuse starts_the_pool;
-    pthread_atfork([] { fork_gate()->lock(); }, [] { fork_gate()->unlock(); },
-                   // The child's thread has another id, and so cannot unlock.
-                   [] { new (fork_gate()) std::shared_mutex; });
-    return new std::shared_mutex;
-  }();
-  return gate;
-}
+/// Each guard holds it shared, and a fork holds it exclusively.
+class ForkGate {
+ public:
+  static ForkGate& instance() {
+    static ForkGate* const gate = [] {
+      // The handlers that were registered last run first, and a guard's thread may need the pool.
+      const BufferReuse starts_the_pool;
+      pthread_atfork([] { instance().close(); }, [] { instance().reopen(); },
+                     // The child's thread has another id, and so cannot unlock.
+                     [] { new (&instance()) ForkGate; });
+      return new ForkGate;
+    }();
+    return *gate;
+  }
+
+  void enter() {
+    // A shared_mutex may prefer readers, and then busy threads would hold a fork up for ever.
+    if (is_closing_) const std::lock_guard after_the_fork(forking_);
+    inside_.lock_shared();
+  }
+  void leave() { inside_.unlock_shared(); }
+
+ private:
+  void close() {
+    forking_.lock();
+    is_closing_ = true;
+    inside_.lock();
+  }
+  void reopen() {
+    inside_.unlock();
+    is_closing_ = false;
+    forking_.unlock();
+  }
+
+  std::mutex forking_;
+  std::atomic<bool> is_closing_ = false;
+  std::shared_mutex inside_;
+};
 
 }  // namespace
 
 ForkGuard::ForkGuard() {
-  if (guards_of_thread++ == 0) fork_gate()->lock_shared();
+  if (guards_of_thread++ == 0) ForkGate::instance().enter();
 }
 
 ForkGuard::~ForkGuard() {
-  if (--guards_of_thread == 0) fork_gate()->unlock_shared();
+  if (--guards_of_thread == 0) ForkGate::instance().leave();
 }
+
+void ForkGuard::register_handlers() { ForkGate::instance(); }
 
 }  // namespace omnizarr

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 
 namespace omnizarr {
 namespace {
@@ -119,7 +120,7 @@ void QuirkLog::note(QuirkId id, std::string_view found, std::string_view key,
     throw Error(refusal, fmt::format("{}; lenient mode {} [{}]", found, kind.reading, kind.name),
                 std::string(key), std::string(pointer));
   }
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   for (Quirk& entry : entries_) {
     if (entry.id == kind.name) {
       ++entry.count;
@@ -132,7 +133,7 @@ void QuirkLog::note(QuirkId id, std::string_view found, std::string_view key,
 
 void QuirkLog::merge(const std::vector<Quirk>& others) {
   if (others.empty()) return;
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   for (const Quirk& other : others) {
     const auto same = std::find_if(entries_.begin(), entries_.end(),
                                    [&](const Quirk& entry) { return entry.id == other.id; });
@@ -145,13 +146,13 @@ void QuirkLog::merge(const std::vector<Quirk>& others) {
 }
 
 bool QuirkLog::contains(QuirkId id) const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return std::any_of(entries_.begin(), entries_.end(),
                      [id](const Quirk& entry) { return entry.id == quirk_kind(id).name; });
 }
 
 std::vector<Quirk> QuirkLog::entries() const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return entries_;
 }
 

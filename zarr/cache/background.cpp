@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/buffer_pool.hpp"
+#include "core/fork_guard.hpp"
 
 namespace omnizarr {
 namespace {
@@ -25,9 +25,8 @@ class Gate {
   /// Never destroyed: workers outlive static destruction.
   static Gate*& current() {
     static Gate* gate = [] {
-      // The pool of buffers locks itself for a fork. Handlers run latest first, so it must have
-      // registered already for the steps to be able to end.
-      const BufferReuse pool;
+      // A fork waits for the steps, and they need guards and buffers in order to end.
+      ForkGuard::register_handlers();
       pthread_atfork([] { current()->close(false); }, [] { current()->reopen(); },
                      [] { current() = new Gate; });
       std::atexit([] { current()->close(true); });

@@ -1,6 +1,7 @@
 // What a handle remembers of its reads.
 #pragma once
 
+#include "core/fork_guard.hpp"
 #include "zarr/cache/read_ahead.hpp"
 
 namespace omnizarr {
@@ -13,7 +14,7 @@ class ReadTracker {
       : ahead_(cache ? std::make_unique<ReadAhead>(cache) : nullptr) {}
 
   void before_read(const ReadAhead::ArrayPtr& array, const Region& region) {
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     history_.add(region);
     if (ahead_) ahead_->follow(array, region, history_);
   }
@@ -23,7 +24,7 @@ class ReadTracker {
   }
 
   AccessHistory history() const {
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     return history_;
   }
 

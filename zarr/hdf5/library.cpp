@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "core/fork_guard.hpp"
+
 namespace omnizarr::hdf5 {
 namespace {
 
@@ -16,6 +18,7 @@ std::atomic<bool> exiting = false;
 
 void start_library() {
   H5open();
+  ForkGuard::register_handlers();  // The owner of the mutex may need a guard.
   pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
   // This runs just ahead of libhdf5's own handler, which closes every identifier, and complains
   // about those that a damaged file made it leak.

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/fork_guard.hpp"
 #include "core/text.hpp"
+#include "zarr/cache/per_process.hpp"
 #include "zarr/remote/body.hpp"
 #include "zarr/remote/url.hpp"
 #include "zarr/store/remote_store.hpp"
@@ -147,13 +148,11 @@ class RemoteBlob final : public Blob {
   /// At least one byte from `offset` on.
   Bytes fetch(std::uint64_t offset, std::uint64_t length) const {
     // Until the server has been seen to serve ranges, any request may bring the whole value.
-    std::optional<ForkGuard> guard;
-    std::unique_lock lock(mutex_, std::defer_lock);
+    std::unique_lock first_request(first_request_.get(), std::defer_lock);
     if (!serves_ranges_) {
-      guard.emplace();
-      lock.lock();
-      if (whole_) return whole_->slice(offset, length);
-      if (serves_ranges_) lock.unlock();
+      first_request.lock();
+      if (const ForkSafeLock lock(mutex_); whole_) return whole_->slice(offset, length);
+      if (serves_ranges_) first_request.unlock();
     }
 
     const Response response = get_range(offset, length);
@@ -166,8 +165,7 @@ class RemoteBlob final : public Blob {
     if (response.status == 206) {
       serves_ranges_ = true;
     } else if (extent.length == size_) {
-      if (!guard) guard.emplace();
-      if (!lock.owns_lock()) lock.lock();
+      const ForkSafeLock lock(mutex_);
       whole_ = response.body;
       serves_ranges_ = false;
     }
@@ -215,8 +213,10 @@ class RemoteBlob final : public Blob {
   const std::uint64_t first_start_;
   const Bytes first_bytes_;
   mutable std::atomic<bool> refuses_own_etag_ = false;
-  mutable std::mutex mutex_;
+  /// Held during a request, for which a fork() must not wait.
+  const PerProcess<std::mutex> first_request_{[] { return std::make_shared<std::mutex>(); }};
   mutable std::atomic<bool> serves_ranges_;
+  mutable std::mutex mutex_;
   mutable std::optional<Bytes> whole_;
 };
 

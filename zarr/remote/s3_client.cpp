@@ -59,16 +59,14 @@ std::string S3Client::address() const {
 Response S3Client::send(const std::string& object, const Query& query,
                         const Request& request) const {
   const std::string region = [&] {
-    const ForkGuard guard;
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     return region_;
   }();
   Response response = send_in(region, object, query, request);
   const std::string other = region_named_by(response);
   if (other.empty() || other == region) return response;
   {
-    const ForkGuard guard;
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     region_ = other;
   }
   return send_in(other, object, query, request);

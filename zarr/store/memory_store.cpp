@@ -3,6 +3,7 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/bytes.hpp"
+#include "core/fork_guard.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/sorted_keys.hpp"
 
@@ -13,7 +14,7 @@ class MemoryStore final : public Store {
  public:
   std::shared_ptr<Blob> open(std::string_view key, const FirstRead& /*first*/) const override {
     require_key(key);
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     const auto found = values_.find(key);
     return found == values_.end() ? nullptr : found->second;
   }
@@ -21,7 +22,7 @@ class MemoryStore final : public Store {
   bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
     require_key(key);
     Bytes value = parts.size() == 1 ? to_keep(parts[0]) : join(parts);
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     if (!holds(key, options)) return false;
     values_[std::string(key)] = Blob::of(std::move(value), std::to_string(++puts_));
     return true;
@@ -29,7 +30,7 @@ class MemoryStore final : public Store {
 
   bool erase(std::string_view key, const PutOptions& options) override {
     require_key(key);
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     if (!holds(key, options)) return false;
     values_.erase(std::string(key));
     return true;
@@ -53,7 +54,7 @@ class MemoryStore final : public Store {
   }
 
   std::vector<StoreEntry> listing(std::string_view prefix) const {
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     return entries_below(values_, prefix, [](const auto& value) { return value->size(); });
   }
 

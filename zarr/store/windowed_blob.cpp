@@ -28,8 +28,7 @@ class WindowedBlob final : public Blob {
     if (std::optional<Bytes> held = find(offset, length)) return std::move(*held);
     if (length == 0 || length > largest_small_read) return blob_->read(offset, length);
     const Bytes window = blob_->read(offset, std::min(window_bytes, size() - offset));
-    const ForkGuard guard;
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     windows_.emplace_front(offset, window);
     if (windows_.size() > most_windows) windows_.pop_back();
     return window.first(length);
@@ -37,8 +36,7 @@ class WindowedBlob final : public Blob {
 
  private:
   std::optional<Bytes> find(std::uint64_t offset, std::uint64_t length) const {
-    const ForkGuard guard;
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     for (const auto& [start, bytes] : windows_) {
       if (offset >= start && offset + length <= start + bytes.size())
         return bytes.slice(offset - start, length);

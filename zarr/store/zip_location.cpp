@@ -26,8 +26,7 @@ class ZipWriters {
 
   /// Null if there is none and `mode` is Mode::read.
   std::shared_ptr<ZipWriter> of(const std::string& path, Mode mode) {
-    const ForkGuard guard;
-    const std::lock_guard lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     std::erase_if(by_path_, [](const auto& entry) { return entry.second.expired(); });
     const auto found = by_path_.find(path);
     std::shared_ptr<ZipWriter> writer = found == by_path_.end() ? nullptr : found->second.lock();
