@@ -98,8 +98,13 @@ class Builder {
     place(std::move(value));
     return true;
   }
+  /// A document within the limit must still be readable as a copy in consolidated metadata.
+  std::size_t levels_around_copies() const {
+    if (key_.ends_with(".zmetadata")) return 2;
+    return outermost_member_ == "consolidated_metadata" && !key_.ends_with(".zattrs") ? 3 : 0;
+  }
   bool open(Json container) {
-    if (open_.size() == max_json_depth) {
+    if (open_.size() >= max_json_depth && open_.size() >= max_json_depth + levels_around_copies()) {
       fail(Errc::limit_exceeded, "the JSON nests deeper than the limit of {}", max_json_depth);
     }
     open_.push_back(&place(std::move(container)));

@@ -2,58 +2,22 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "core/json_cursor.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr {
-namespace {
-
-/// The position of the comma or brace that ends the value starting at `at`.
-std::size_t end_of_value(std::string_view text, std::size_t at) {
-  for (int depth = 0; at < text.size();) {
-    const char next = text[at];
-    if (depth == 0 && (next == ',' || next == '}')) break;
-    if (next == '{' || next == '[') ++depth;
-    if (next == '}' || next == ']') --depth;
-    at = next == '"' ? end_of_json_string(text, at) : at + 1;
-  }
-  return at;
-}
-
-std::string unquote(std::string_view quoted) {
-  if (quoted.find('\\') == std::string_view::npos) {
-    return std::string(quoted.substr(1, quoted.size() - 2));
-  }
-  return JsonCursor::parse(quoted).string();
-}
-
-}  // namespace
-
-std::size_t end_of_json_string(std::string_view text, std::size_t quote) {
-  for (std::size_t at = quote + 1; at < text.size(); ++at) {
-    if (text[at] == '"') return at + 1;
-    if (text[at] == '\\') ++at;
-  }
-  return text.size();
-}
 
 ObjectText::ObjectText(std::string_view text) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  text = trim(text);
-  if (!text.starts_with('{')) {
-    fail(Errc::invalid_metadata, "found {}, expected an object", printable(text.substr(0, 40)));
+  MemberScanner scanner(text);
+  if (!scanner.enter_object()) {
+    fail(Errc::invalid_metadata, "found {}, expected an object",
+         printable(trim(text.substr(scanner.position())).substr(0, 40)));
   }
-  for (std::size_t at = text.find('"'); at != std::string_view::npos; at = text.find('"', at)) {
-    const std::size_t name_end = end_of_json_string(text, at);
-    const std::size_t start = std::min(text.find(':', name_end), text.size() - 1) + 1;
-    const std::size_t end = end_of_value(text, start);
-    add(unquote(text.substr(at, name_end - at)),
-        std::string(trim(text.substr(start, end - start))));
-    at = end;
-  }
+  while (const auto name = scanner.next_name())
+    add(unquote_json(*name), std::string(scanner.skip_value()));
 }
 
 std::optional<std::string> ObjectText::get(std::string_view name) const {
@@ -92,6 +56,12 @@ ObjectText& ObjectText::update(const ObjectText& changes) {
 
 ObjectText& ObjectText::remove(std::string_view name) {
   std::erase_if(members_, [name](const Member& member) { return member.name == name; });
+  return *this;
+}
+
+ObjectText& ObjectText::remove_all(const std::vector<std::string>& names) {
+  const std::set<std::string_view> unwanted(names.begin(), names.end());
+  std::erase_if(members_, [&](const Member& member) { return unwanted.contains(member.name); });
   return *this;
 }
 

@@ -8,12 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/json_scanner.hpp"
+
 namespace omnizarr {
-
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-/// The position after the string that starts at `quote`, or the end of `text`.
-std::size_t end_of_json_string(std::string_view text, std::size_t quote);
 
 /// The members of a JSON object in order, each with the text of its value.
 class ObjectText {
@@ -36,6 +33,7 @@ class ObjectText {
   /// Sets every member of `changes`.
   ObjectText& update(const ObjectText& changes);
   ObjectText& remove(std::string_view name);
+  ObjectText& remove_all(const std::vector<std::string>& names);
 
   /// A member per line, for an object that stands `depth` objects deep in its document.
   std::string text(int depth = 0) const;

@@ -128,7 +128,7 @@ void change(const AttrsArguments& arguments) {
   if (arguments.set_names) Access::array(node, options).set_dimension_names(names);
   if (!arguments.set.empty() || !arguments.remove.empty()) {
     edit_attributes(*node, arguments.durable, [&](ObjectText& attributes) {
-      for (const std::string& name : arguments.remove) attributes.remove(name);
+      attributes.remove_all(arguments.remove);
       attributes.update(changes);
     });
   }
