@@ -21,7 +21,8 @@ template <class... Args>
 #endif
 }
 
-/// Throws Errc::io with the text of `errno`: "path: cannot <action>: <reason>".
+/// Throws with the text of `errno`: "path: cannot <action>: <reason>". The code is Errc::io, or
+/// Errc::conflict for ESTALE.
 [[noreturn]] void fail_errno(std::string_view action, std::string_view path);
 
 /// `error`, placed at `key` unless it has a key already.

@@ -2,11 +2,16 @@
 //
 //   FAULT_STEP=N     the call at which it goes wrong; a write is half done by then
 //   FAULT_SIGNAL=S   that signal is raised there. Without one, the disk is full from there on
-//   FAULT_NFS=1      there is no O_TMPFILE, and renameat2 takes no flags
+//   FAULT_NFS=1      there is no O_TMPFILE, renameat2 takes no flags, and a lock on a folder
+//                    excludes nobody
+//   FAULT_NO_LINKS=1 there are no hard links
+//   FAULT_NO_FLOCK=1 flock fails
+//   FAULT_STALE_READ=N  the Nth read of a file fails with ESTALE
 //   FAULT_LOG=PATH   gets a line of a word and a number for each of these:
 //                      step N; dirty INODE, for a changed file or folder; sync INODE; rename INODE,
 //                      for a file that gets its name; peak KIB, the most resident memory, at exit
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -119,6 +124,19 @@ ssize_t writev(int file, const iovec* parts, int count) {
   return syscall(SYS_writev, file, parts, count);
 }
 
+ssize_t pread(int file, void* data, std::size_t size, off_t offset) {
+  static std::atomic<long> reads = 0;
+  if (++reads == setting("FAULT_STALE_READ")) return refuse(ESTALE);
+  return syscall(SYS_pread64, file, data, size, offset);
+}
+
+int flock(int file, int operation) {
+  if (setting("FAULT_NO_FLOCK") != 0) return refuse(ENOSYS);
+  struct stat status {};
+  if (setting("FAULT_NFS") != 0 && fstat(file, &status) == 0 && S_ISDIR(status.st_mode)) return 0;
+  return static_cast<int>(syscall(SYS_flock, file, operation));
+}
+
 int fsync(int file) {
   if (!step()) return refuse(ENOSPC);
   record_file("sync", file);
@@ -144,6 +162,7 @@ int renameat2(int from_folder, const char* from, int to_folder, const char* to, 
 int rename(const char* from, const char* to) { return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0); }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+  if (setting("FAULT_NO_LINKS") != 0) return refuse(EPERM);
   if (!step()) return refuse(ENOSPC);
   return entry_changed(syscall(SYS_linkat, from_folder, from, to_folder, to, flags), to_folder, to);
 }

@@ -4,7 +4,7 @@
 #include "core/blob.hpp"
 #include "core/copy.hpp"
 #include "zarr/array/reader.hpp"
-#include "zarr/store/keys.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {

@@ -3,7 +3,10 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "zarr/store/keys.hpp"
+#include "zarr/store/file.hpp"
+#include "zarr/store/links.hpp"
+#include "zarr/store/remote_store.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
@@ -22,7 +25,9 @@ std::shared_ptr<Blob> open_document(const Location& location, std::string_view n
 std::optional<std::string> text_of(const std::shared_ptr<Blob>& blob) {
   if (!blob) return std::nullopt;
   require_within_limit(blob->size());
-  return std::string(blob->read(0, blob->size()).text());
+  std::string text(blob->size(), '\0');
+  blob->read_into(0, std::as_writable_bytes(std::span(text)));
+  return text;
 }
 
 }  // namespace
@@ -37,11 +42,23 @@ bool is_document_name(std::string_view name) {
 }
 
 std::optional<std::string> read_document(const Location& location, std::string_view name) {
-  return with_key(location.show(name), [&] { return text_of(open_document(location, name)); });
+  return with_key(location.show(name), [&] {
+    return reread_on_conflict([&] { return text_of(open_document(location, name)); });
+  });
 }
 
 bool has_document(const Location& location, std::string_view name) {
   return location.store->open(location.key(name), {FirstRead::Part::head, 1}) != nullptr;
+}
+
+bool has_document_above(const Location& folder, std::string_view name) {
+  try {
+    return has_document(folder, name);
+  } catch (const Error& error) {
+    const std::optional<std::string> path = local_folder(folder);
+    if (path ? is_unreadable(*path + "/" + std::string(name)) : is_forbidden(error)) return false;
+    throw;
+  }
 }
 
 bool put_document(const Location& location, std::string_view name, const std::string& text,

@@ -19,6 +19,9 @@ bool is_document_name(std::string_view name);
 /// Nothing if it is absent. Throws Errc::limit_exceeded beyond 256 MiB.
 std::optional<std::string> read_document(const Location& location, std::string_view name);
 bool has_document(const Location& location, std::string_view name);
+/// The same for a folder above the user's path, which may be anybody's. What has the name there but
+/// is no file, or may not be read, counts as absent.
+bool has_document_above(const Location& folder, std::string_view name);
 /// As Store::put.
 bool put_document(const Location& location, std::string_view name, const std::string& text,
                   const PutOptions& options);

@@ -124,7 +124,8 @@ NodePtr find_n5_node(const Location& location) {
 NodePtr find_bare_n5_group(const Location& location) {
   if (!is_filled_folder(location)) return nullptr;
   for (std::optional<Location> above = location; above; above = above->parent()) {
-    const NodePtr node = find_n5_node(*above);
+    const NodePtr node =
+        has_document_above(*above, attributes_name) ? find_n5_node(*above) : nullptr;
     if (node && node->is_array()) return nullptr;
     if ((node && ObjectText(node->document()).get("n5")) || above->name().ends_with(".n5")) {
       return std::make_shared<N5Node>(location, false, "{}");

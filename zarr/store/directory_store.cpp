@@ -11,26 +11,50 @@
 #include "core/text.hpp"
 #include "zarr/store/file.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/links.hpp"
+#include "zarr/store/lock_file.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
 
 namespace fs = boost::filesystem;
 
-/// The file at `path`, locked; not open if there is none.
-File lock_current(const std::string& path, bool lock_required) {
-  for (;;) {
-    // NFS grants an exclusive lock only on a file that is open for writing.
-    File file(path, O_RDWR | O_NONBLOCK);
-    if (!file.is_open() && errno == EACCES) file = File(path, O_RDONLY | O_NONBLOCK);
-    if (!file.is_open()) {
-      if (errno != ENOENT && errno != ENOTDIR) fail_errno("open", path);
-      return file;
+/// Keeps other writers from replacing or erasing the file at a path, if there is one.
+class CurrentFile {
+ public:
+  explicit CurrentFile(const std::string& path) {
+    for (open(path); file_.is_open(); open(path)) {
+      if (!file_.lock(true)) {
+        if (errno == ESTALE) fail_errno("lock", path);
+        name_lock_.emplace(lock_path_for(path)).lock();
+        open(path);
+        return;
+      }
+      if (file_.is_at_its_path()) return;
     }
-    if (!file.lock(true) && lock_required) fail_errno("lock", path);
-    if (file.is_at_its_path()) return file;
   }
-}
+
+  bool exists() const { return file_.is_open(); }
+  bool meets(const PutOptions& options) const {
+    if (!exists()) return !options.if_version;
+    return !options.if_absent &&
+           (!options.if_version || file_version(file_.status()) == *options.if_version);
+  }
+
+ private:
+  void open(const std::string& path) {
+    file_ = File();
+    // NFS grants an exclusive lock only on a file that is open for writing.
+    file_ = File(path, O_RDWR | O_NONBLOCK);
+    if (!exists() && errno == EACCES) file_ = File(path, O_RDONLY | O_NONBLOCK);
+    if (!exists() && errno != ENOENT && errno != ENOTDIR) fail_errno("open", path);
+  }
+
+  /// Taken in place of a lock on the file, where the file system has none.
+  std::optional<LockFile> name_lock_;
+  File file_;
+};
 
 /// A key is absent only if what exists of the way to it is folders: not a file, and not a link to a
 /// disk that is no longer mounted.
@@ -45,31 +69,41 @@ void require_sound_folders(std::string path) {
     throw Error(Errc::corrupt_data, "found a file, expected a folder of chunks", path);
 }
 
-bool holds(const File& current, const PutOptions& options) {
-  if (!current.is_open()) return !options.if_version;
-  return !options.if_absent &&
-         (!options.if_version || file_version(current.status()) == *options.if_version);
-}
-
-bool place(TemporaryFile& value, const std::string& path, const PutOptions& options) {
-  if (!options.if_version && value.place_if_absent()) return true;
-  if (options.if_absent) return false;
-  const File current = lock_current(path, options.if_version.has_value());
-  if (!holds(current, options)) return false;
+/// Returns false if the name is taken.
+bool create(TemporaryFile& value, const std::string& path) {
+  const TemporaryFile::Placing placing = value.place_if_absent();
+  if (placing != TemporaryFile::Placing::unsupported)
+    return placing == TemporaryFile::Placing::placed;
+  // Every writer on such a file system comes this way, so none can get between check and rename.
+  LockFile name(lock_path_for(path));
+  name.lock();
+  if (is_present(path)) return false;
   value.replace();
   return true;
 }
 
-/// Whether `path` is a link to `target`, a folder that it lies in. A walk through it would not end.
-bool leads_back_up(std::string path, const struct stat& target) {
-  struct stat status {};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return false;
-  while (path != "/") {
-    path = parent_path(path);
-    if (stat(path.c_str(), &status) != 0) return false;
-    if (status.st_dev == target.st_dev && status.st_ino == target.st_ino) return true;
+bool place(TemporaryFile& value, const std::string& path, const PutOptions& options,
+           bool is_likely_new) {
+  for (bool may_be_absent = is_likely_new || options.if_absent;; may_be_absent = true) {
+    if (may_be_absent && !options.if_version && create(value, path)) return true;
+    if (options.if_absent) return false;
+    const CurrentFile current(path);
+    if (!current.meets(options)) return false;
+    // A link that leads nowhere does not open, yet has the name.
+    if (current.exists() || is_link(path)) {
+      value.replace();
+      return true;
+    }
   }
-  return false;
+}
+
+/// The status of what `path` leads to, or of a link that leads nowhere. Nothing if it is absent.
+std::optional<struct stat> status_at(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0) return status;
+  if ((errno == ENOENT || errno == ELOOP) && lstat(path.c_str(), &status) == 0) return status;
+  if (errno != ENOENT) fail_errno("examine", path);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -111,7 +145,7 @@ std::string DirectoryStore::folder_of(std::string_view prefix) const {
 }
 
 std::shared_ptr<Blob> DirectoryStore::open(std::string_view key, const FirstRead& /*first*/) const {
-  std::shared_ptr<Blob> blob = open_file_blob(path_of(key));
+  std::shared_ptr<Blob> blob = reread_on_conflict([&] { return open_file_blob(path_of(key)); });
   // The key of a chunk ends in a digit. A document is also sought below files, to tell what they
   // are.
   if (!blob && key.back() >= '0' && key.back() <= '9') require_sound_folders(path_of(key));
@@ -122,23 +156,24 @@ bool DirectoryStore::put(std::string_view key, std::span<const Bytes> parts,
                          const PutOptions& options) {
   const std::string path = path_of(key);
   TemporaryFile value(path, true);
+  struct stat old {};
+  const bool replaces = stat(path.c_str(), &old) == 0;
+  if (replaces && S_ISREG(old.st_mode)) value.file().take_mode_of(old);
   value.file().write(parts);
   if (options.durable) value.file().sync();
   value.file().close();
-  if (!place(value, path, options)) return false;
+  if (!reread_on_conflict([&] { return place(value, path, options, !replaces); })) return false;
   if (options.durable) sync_folders(parent_path(path));
   return true;
 }
 
 bool DirectoryStore::erase(std::string_view key, const PutOptions& options) {
   const std::string path = path_of(key);
-  const File current = lock_current(path, options.if_version.has_value());
-  if (!holds(current, options)) return false;
+  const CurrentFile current = reread_on_conflict([&] { return CurrentFile(path); });
+  if (!current.meets(options)) return false;
   // A link that leads nowhere does not open, yet must go. Anything else there is another's new
   // file.
-  struct stat status {};
-  if (!current.is_open() && (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)))
-    return true;
+  if (!current.exists() && !is_link(path)) return true;
   if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_errno("remove", path);
   if (options.durable) sync_folder(parent_path(path));
   return true;
@@ -152,14 +187,11 @@ void DirectoryStore::list(std::string_view prefix, const Visitor& visit) const {
   fs::directory_iterator next(folder, error);
   if (error.value() == ENOENT || error.value() == ENOTDIR) return;
   for (; !error && next != fs::directory_iterator(); next.increment(error)) {
-    const char* const path = next->path().c_str();
-    struct stat status {};
-    if (stat(path, &status) != 0) {
-      if (errno != ENOENT && errno != ELOOP) fail_errno("examine", path);
-      if (lstat(path, &status) != 0) continue;  // It went away meanwhile.
-    }
-    const bool is_folder = S_ISDIR(status.st_mode) && !leads_back_up(path, status);
-    const auto size = static_cast<std::uint64_t>(S_ISREG(status.st_mode) ? status.st_size : 0);
+    const std::string& path = next->path().string();
+    const std::optional<struct stat> status = reread_on_conflict([&] { return status_at(path); });
+    if (!status) continue;  // It went away meanwhile.
+    const bool is_folder = S_ISDIR(status->st_mode) && !leads_back_up(path);
+    const auto size = static_cast<std::uint64_t>(S_ISREG(status->st_mode) ? status->st_size : 0);
     if (!visit({next->path().filename().string(), is_folder, size})) return;
   }
   if (error) throw Error(Errc::io, "cannot list: " + error.message(), folder);

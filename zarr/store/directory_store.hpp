@@ -1,6 +1,8 @@
 // A file per key. A put writes a temporary file and renames it. To replace or erase a file it first
 // locks that file and checks that it is still the one at the path, which makes conditions hold
-// across processes. Readers take no lock: their descriptor keeps the version that they opened.
+// across processes. Where the file system cannot lock the file, or cannot create a name only if it
+// is free, a LockFile guards the name instead. Readers take no lock: their descriptor keeps the
+// version that they opened.
 #pragma once
 
 #include "omnizarr/store.hpp"

@@ -18,14 +18,6 @@
 namespace omnizarr {
 namespace {
 
-/// Only "not found" counts as absent, since what is then deleted may be the only copy.
-bool is_present(const std::string& path) {
-  struct stat status {};
-  if (lstat(path.c_str(), &status) == 0) return true;
-  if (errno != ENOENT && errno != ENOTDIR) fail_errno("examine", path);
-  return false;
-}
-
 /// Why `path` is a folder that cannot be renamed, or "".
 std::string_view why_pinned(const std::string& path) {
   struct statx folder {};
@@ -50,23 +42,11 @@ std::string_view why_pinned(const std::string& path) {
 }
 
 std::string hidden_path(const std::string& final_path, const std::string& kind, bool inside) {
-  constexpr std::size_t longest_name = 200;
-  if (inside) return final_path + "/.omnizarr-" + kind;
-  return parent_path(final_path) + "/.omnizarr-" + kind + "-" +
-         final_path.substr(final_path.rfind('/') + 1, longest_name);
+  return inside ? final_path + "/.omnizarr-" + kind : hidden_path_beside(final_path, kind);
 }
 
 void move(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) fail_errno("rename", from);
-}
-
-std::vector<std::string> names_in(const std::string& folder) {
-  std::vector<std::string> names;
-  DirectoryStore(folder).list("", [&](const StoreEntry& entry) {
-    names.push_back(entry.name);
-    return true;
-  });
-  return names;
 }
 
 /// Puts the final path back as it was, if publishing `draft` was begun and not finished. Until that
@@ -89,25 +69,30 @@ void undo_publishing(LockedFolder& draft, const std::string& final_path) {
 }  // namespace
 
 LockedFolder::LockedFolder(std::string path, const std::string& final_path, bool shared)
-    : path_(std::move(path)), owner_(getpid()) {
+    : path_(std::move(path)), owner_(getpid()), lock_(path_ + "/.omnizarr-lock") {
+  // What is in the folder gets removed, so a link must not lead that elsewhere.
+  if (is_link(path_)) throw Error(Errc::io, "found a link, expected a folder", path_);
+  // Its last owner may remove the folder at any moment.
   do {
     made_.make(path_);
-    lock_ = File(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (!lock_.is_open() && errno != ENOENT) fail_errno("open", path_);
-    if (lock_.is_open() && !lock_.lock(false, shared) && errno == EWOULDBLOCK) {
-      made_.keep();
-      throw Error(Errc::conflict, "another process is writing it", final_path);
-    }
-  } while (!lock_.is_open() || !lock_.is_at_its_path());
+  } while (!lock_.lock_now(shared, final_path));
 }
 
 LockedFolder::~LockedFolder() {
-  boost::system::error_code ignored;
   if (kept_ || is_inherited()) {
     made_.keep();
-  } else {
-    boost::filesystem::remove_all(path_, ignored);
+    return;
   }
+  try {
+    for (const std::string& name : names_in(path_)) {
+      if (const std::string entry = path_ + "/" + name; !lock_.owns(entry)) remove_tree(entry);
+    }
+  } catch (const std::exception&) {
+    // The next owner clears what is left.
+  }
+  lock_.unlock();
+  // This fails if the next owner has put its lock there by now.
+  rmdir(path_.c_str());
 }
 
 bool LockedFolder::is_inherited() const { return getpid() != owner_; }
@@ -162,7 +147,7 @@ void DraftFolder::exchange() const {
   const std::string content = content_path();
   if (renameat2(AT_FDCWD, content.c_str(), AT_FDCWD, final_path_.c_str(), RENAME_EXCHANGE) == 0)
     return;
-  if (errno != EINVAL && errno != ENOSYS) fail_errno("replace", final_path_);
+  if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) fail_errno("replace", final_path_);
   // NFS cannot exchange, so there the path is absent for a moment.
   move(final_path_, folder_.path() + "/previous");
   if (std::rename(content.c_str(), final_path_.c_str()) != 0) fail_errno("replace", final_path_);

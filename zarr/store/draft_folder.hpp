@@ -5,10 +5,11 @@
 #include <string_view>
 
 #include "zarr/store/file.hpp"
+#include "zarr/store/lock_file.hpp"
 
 namespace omnizarr {
 
-/// A folder that one process has at a time. Its lock dies with that process.
+/// A folder that one process has at a time. Its lock is a LockFile within it.
 class LockedFolder {
  public:
   /// Makes it, or takes it as it was left. Throws Errc::conflict, placed at `final_path`, if a live
@@ -28,7 +29,7 @@ class LockedFolder {
   std::string path_;
   pid_t owner_;
   MadeFolders made_;
-  File lock_;
+  LockFile lock_;
   bool kept_ = false;
 };
 

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
 #include <cerrno>
 #include <cstdio>
@@ -66,7 +67,7 @@ File::~File() {
   if (!is_open()) return;
   // Closing alone would leave the lock with a child that was forked meanwhile. Such a child
   // must in turn leave it to its parent.
-  if (locker_ != 0 && locker_ == getpid()) flock(descriptor_, LOCK_UN);
+  if (is_locked_by_this_process()) flock(descriptor_, LOCK_UN);
   ::close(descriptor_);
 }
 
@@ -140,7 +141,11 @@ void File::sync() const {
 
 void File::take_mode_of(const struct stat& old) const {
   // The group's rights go only to the same group, which this process may be unable to set.
-  const bool same_group = fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) == 0;
+  const struct stat now = status();
+  const bool same_group = (now.st_uid == old.st_uid && now.st_gid == old.st_gid) ||
+                          fchown(descriptor_, old.st_uid, old.st_gid) == 0 ||
+                          fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) == 0;
+  if (same_group && now.st_mode == old.st_mode) return;
   const mode_t kept = (S_ISDIR(old.st_mode) ? 07777 : 0777) & (same_group ? 07777 : 07707);
   fchmod(descriptor_, (old.st_mode & kept) | (S_ISDIR(old.st_mode) ? S_IRWXU : 0));
 }
@@ -152,6 +157,8 @@ bool File::lock(bool wait, bool shared) {
   locker_ = getpid();
   return true;
 }
+
+bool File::is_locked_by_this_process() const { return locker_ != 0 && locker_ == getpid(); }
 
 void File::close() {
   if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
@@ -231,17 +238,17 @@ void TemporaryFile::replace() {
   temporary_path_.clear();
 }
 
-bool TemporaryFile::place_if_absent() {
+TemporaryFile::Placing TemporaryFile::place_if_absent() {
   file_.close();
   const char* const from = temporary_path_.c_str();
   if (renameat2(AT_FDCWD, from, AT_FDCWD, final_path_.c_str(), RENAME_NOREPLACE) == 0) {
     temporary_path_.clear();
-    return true;
+    return Placing::placed;
   }
   // NFS has no such rename, but a new link is just as atomic.
-  if ((errno == EINVAL || errno == ENOSYS) && link(from, final_path_.c_str()) == 0) return true;
-  if (errno != EEXIST) fail_errno("create", final_path_);
-  return false;
+  if (errno != EEXIST && link(from, final_path_.c_str()) == 0) return Placing::placed;
+  // File systems refuse links with many different codes. A real fault recurs in a plain rename.
+  return errno == EEXIST ? Placing::name_taken : Placing::unsupported;
 }
 
 std::string temporary_path_for(const std::string& final_path) {
@@ -250,6 +257,12 @@ std::string temporary_path_for(const std::string& final_path) {
   static std::atomic<std::uint64_t> count = 0;
   return fmt::format("{}/.omnizarr-{:08x}-{}-{}", parent_path(final_path), process_mark, getpid(),
                      count++);
+}
+
+std::string hidden_path_beside(const std::string& final_path, std::string_view purpose) {
+  constexpr std::size_t longest_name = 200;
+  return fmt::format("{}/.omnizarr-{}-{}", parent_path(final_path), purpose,
+                     final_path.substr(final_path.rfind('/') + 1, longest_name));
 }
 
 std::uint64_t open_file_limit() {
@@ -273,6 +286,36 @@ File open_nameless_file(std::string folder) {
 std::string parent_path(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+bool is_present(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0) return true;
+  if (errno != ENOENT && errno != ENOTDIR) fail_errno("examine", path);
+  return false;
+}
+
+bool is_unreadable(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0 && faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) == 0)
+    return !S_ISREG(status.st_mode);
+  return errno == EACCES || errno == ENOENT || errno == ELOOP;
+}
+
+bool is_link(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  boost::system::error_code error;
+  boost::filesystem::directory_iterator next(folder, error);
+  if (error.value() == ENOENT || error.value() == ENOTDIR) return names;
+  for (; !error && next != boost::filesystem::directory_iterator(); next.increment(error))
+    names.push_back(next->path().filename().string());
+  if (error) throw Error(Errc::io, "cannot list: " + error.message(), folder);
+  return names;
 }
 
 void make_folders(const std::string& path) {

@@ -45,11 +45,12 @@ class File {
   /// All of a file that is not empty. The kernel pages it in as it is used, and may drop the pages.
   Bytes map() const;
   void sync() const;
-  /// For a file that is to replace `old`: a private one must stay private.
+  /// For a file that is to replace `old`: takes its mode, and its owner and group if permitted.
   void take_mode_of(const struct stat& old) const;
   /// Takes a lock, which lasts until the file is closed or its process dies. Returns
   /// false, with errno set, if it is taken and `wait` is false, or the file system has no locks.
   bool lock(bool wait, bool shared = false);
+  bool is_locked_by_this_process() const;
   /// Reports the errors that some file systems hold back until now.
   void close();
 
@@ -97,8 +98,10 @@ class TemporaryFile {
   File& file() { return file_; }
   /// Closes the file and gives it its final name, in place of what has it.
   void replace();
-  /// The same, unless the name is taken: then it returns false.
-  bool place_if_absent();
+  enum class Placing { placed, name_taken, unsupported };
+  /// The same in one step, unless the name is taken. That needs a file system with hard links or
+  /// with RENAME_NOREPLACE.
+  Placing place_if_absent();
 
  private:
   PendingRemoval pending_;
@@ -111,6 +114,9 @@ class TemporaryFile {
 /// A path beside `final_path` that nothing else has, and that readers ignore.
 std::string temporary_path_for(const std::string& final_path);
 
+/// The one such path that all processes use for a `purpose`, such as "lock".
+std::string hidden_path_beside(const std::string& final_path, std::string_view purpose);
+
 /// How many files the process may have open.
 std::uint64_t open_file_limit();
 
@@ -121,6 +127,14 @@ File open_nameless_file(std::string folder = {});
 
 /// All of `path` but its last segment, or "." if it has only one.
 std::string parent_path(const std::string& path);
+/// Whether there is anything at `path`, even a link that leads nowhere. Only "not found" counts as
+/// absent; any other failure is thrown.
+bool is_present(const std::string& path);
+/// Whether `path` is known not to lead to a regular file that this process may read.
+bool is_unreadable(const std::string& path);
+bool is_link(const std::string& path);
+/// The names in a folder, in any order. A folder that does not exist has none.
+std::vector<std::string> names_in(const std::string& folder);
 void make_folders(const std::string& path);
 /// Removes a file or a folder with all that is in it, if it is there.
 void remove_tree(const std::string& path);

@@ -1,9 +1,5 @@
 #include "zarr/store/keys.hpp"
 
-#include <chrono>
-#include <random>
-#include <thread>
-
 #include "core/error.hpp"
 #include "core/json.hpp"
 #include "zarr/store/remote_store.hpp"
@@ -84,22 +80,21 @@ bool has_entries(const Store& store, const std::string& prefix) {
   return found;
 }
 
-void retry_until_won(std::string_view key, FunctionRef<bool()> attempt) {
-  // Each lost race is another writer's win, so the bound only stops a store that never agrees.
-  constexpr int most_attempts = 2000;
-  constexpr int longest_pause_doublings = 8;
-  for (int lost = 0; lost < most_attempts; ++lost) {
-    try {
-      if (attempt()) return;
-    } catch (const Error& error) {
-      if (error.code() != Errc::conflict) throw;
-    }
-    const unsigned longest = 50U << std::min(lost, longest_pause_doublings);
-    std::this_thread::sleep_for(std::chrono::microseconds(std::random_device()() % longest));
+bool has_more_entries_than(const Store& store, const std::string& prefix, std::uint64_t most) {
+  std::uint64_t count = 0;
+  if (is_object_store(store)) {
+    walk_keys(store, prefix, [&](const std::string&, std::uint64_t) { return ++count <= most; });
+    return count > most;
   }
-  throw Error(Errc::conflict,
-              fmt::format("other writers changed it {} times in a row", most_attempts),
-              std::string(key));
+  for (std::vector folders{prefix}; !folders.empty() && count <= most;) {
+    const std::string folder = std::move(folders.back());
+    folders.pop_back();
+    store.list(folder, [&](const StoreEntry& entry) {
+      if (entry.is_prefix) folders.push_back(folder + entry.name + "/");
+      return ++count <= most;
+    });
+  }
+  return count > most;
 }
 
 }  // namespace omnizarr

@@ -22,8 +22,7 @@ void walk_keys(const Store& store, const std::string& prefix,
 /// Whether anything but temporary files lies below `prefix`.
 bool has_entries(const Store& store, const std::string& prefix);
 
-/// Calls `attempt` until it returns true, pausing at random after each lost race. A Errc::conflict
-/// that it throws counts as one. Gives up with Errc::conflict, placed at `key`.
-void retry_until_won(std::string_view key, FunctionRef<bool()> attempt);
+/// Whether more than `most` keys and folders lie below `prefix`. It lists no more than that.
+bool has_more_entries_than(const Store& store, const std::string& prefix, std::uint64_t most);
 
 }  // namespace omnizarr

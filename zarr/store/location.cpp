@@ -45,7 +45,7 @@ std::string Location::name() const {
 Location Location::child(std::string_view path) const {
   const std::string relative = normalized_path(path);
   if (relative.empty()) return *this;
-  return {store, key(relative) + "/", show(relative), root_length, quirks};
+  return {store, key(relative) + "/", show(relative), root_length, quirks, batch};
 }
 
 std::optional<Location> Location::parent() const {
@@ -94,7 +94,8 @@ Location locate(const std::string& path, Mode mode, const Context& context) {
   const std::string shown = without_document(without_end_slashes(path));
   const std::string local =
       shown.starts_with("file://") ? shown.substr(shown.find('/') + 2) : shown;
-  static const auto file_system = std::make_shared<DirectoryStore>("/");
+  // Never destroyed, since a static object's destructor may open an array.
+  static const auto& file_system = *new std::shared_ptr<Store>(directory_store("/"));
   return through_zip({file_system, (absolute_path(local) + "/").substr(1), shown}, mode);
 }
 

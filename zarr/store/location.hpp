@@ -10,6 +10,8 @@
 
 namespace omnizarr {
 
+class ChangeBatch;
+
 /// The folder of an array or group.
 struct Location {
   /// A quirk of the store itself, which each node in it reports.
@@ -24,6 +26,8 @@ struct Location {
   /// The length of the prefix of the hierarchy's root, if the caller has said where that is.
   std::optional<std::size_t> root_length{};
   std::vector<StoreQuirk> quirks{};
+  /// If not null, it collects the changes that consolidated metadata has yet to follow.
+  std::shared_ptr<ChangeBatch> batch{};
 
   std::string key(std::string_view name) const { return prefix + std::string(name); }
   /// A key below the folder, as messages show it.

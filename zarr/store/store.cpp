@@ -3,6 +3,7 @@
 
 #include "core/error.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 
@@ -29,9 +30,11 @@ void Store::list(std::string_view prefix, const Visitor& /*visit*/) const {
 }
 
 std::optional<Bytes> Store::get(std::string_view key) const {
-  const std::shared_ptr<Blob> blob = open(key, {});
-  if (!blob) return std::nullopt;
-  return blob->read(0, blob->size());
+  return reread_on_conflict([&]() -> std::optional<Bytes> {
+    const std::shared_ptr<Blob> blob = open(key, {});
+    if (!blob) return std::nullopt;
+    return blob->read(0, blob->size());
+  });
 }
 
 void Store::set(std::string_view key, const Bytes& value) { put(key, {&value, 1}, {}); }

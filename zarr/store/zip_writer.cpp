@@ -7,8 +7,10 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/lease.hpp"
 
 namespace omnizarr {
 namespace {
@@ -20,6 +22,8 @@ bool is_metadata(std::string_view key) {
   const std::string_view name = key.substr(key.rfind('/') + 1);
   return name == "zarr.json" || name.starts_with(".z");
 }
+
+bool is_lease(std::string_view key) { return key.substr(key.rfind('/') + 1) == lease_name; }
 
 template <class Entries>
 auto range_below(Entries& entries, std::string_view prefix) {
@@ -74,7 +78,7 @@ void ZipWriter::writing(Write write) {
   }
 }
 
-void ZipWriter::reload_if_changed() {
+void ZipWriter::reload_if_changed() const {
   const std::shared_ptr<Blob> file = open_file_blob(path_);
   const std::string version = file ? file->version() : "";
   if (version == file_version_) return;
@@ -85,7 +89,7 @@ void ZipWriter::reload_if_changed() {
 }
 
 void ZipWriter::refresh() {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   if (!draft_) reload_if_changed();
 }
 
@@ -131,8 +135,11 @@ bool ZipWriter::holds(std::string_view key, const PutOptions& options) const {
          (!options.if_version || content_.open(key)->version() == *options.if_version);
 }
 
-std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& /*first*/) const {
-  const std::lock_guard lock(mutex_);
+std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& first) const {
+  if (is_lease(key)) return leases_->open(key, first);
+  const ForkSafeLock lock(mutex_);
+  // A handle reads its document to learn whether another process has changed the array.
+  if (!draft_ && is_metadata(key)) reload_if_changed();
   return content_.open(key);
 }
 
@@ -141,8 +148,9 @@ bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const Pu
   ZipEntry entry{{.size = total_size(parts), .stored_size = total_size(parts)}};
   for (const Bytes& part : parts) entry.crc = zip_crc(entry.crc, part.span());
 
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   begin_change();
+  if (is_lease(key)) return leases_->put(key, parts, options);
   if (!holds(key, options)) return false;
   writing([&] {
     if (is_metadata(key) && bytes_in_memory_ + entry.size <= most_bytes_in_memory) {
@@ -170,7 +178,7 @@ void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>
   require_key(key);
   const ZipEntry entry{{.size = size, .stored_size = size, .crc = zip_crc_of(*value)}, value};
 
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   begin_change();
   writing([&] { content_.keys.insert_or_assign(std::string(key), output_->copy(key, entry)); });
   changed_ = true;
@@ -179,7 +187,8 @@ void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>
 
 bool ZipWriter::erase(std::string_view key, const PutOptions& options) {
   require_key(key);
-  const std::lock_guard lock(mutex_);
+  if (is_lease(key)) return leases_->erase(key, options);
+  const ForkSafeLock lock(mutex_);
   begin_change();
   if (!holds(key, options)) return false;
   changed_ |= content_.keys.erase(std::string(key)) != 0;
@@ -189,33 +198,34 @@ bool ZipWriter::erase(std::string_view key, const PutOptions& options) {
 
 void ZipWriter::erase_prefix(std::string_view prefix) {
   require_prefix(prefix);
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   begin_change();
   changed_ |= erase_below(content_.keys, prefix);
   changed_ |= erase_below(content_.others, prefix);
 }
 
 void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
-  std::unique_lock lock(mutex_);
-  const std::vector<StoreEntry> entries = with_key(path_, [&] { return content_.list(prefix); });
-  lock.unlock();
+  const std::vector<StoreEntry> entries = with_key(path_, [&] {
+    const ForkSafeLock lock(mutex_);
+    return content_.list(prefix);
+  });
   for (const StoreEntry& entry : entries) {
     if (!visit(entry)) return;
   }
 }
 
 std::vector<Location::StoreQuirk> ZipWriter::quirks() const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return content_.quirks;
 }
 
 std::string ZipWriter::top_folder() const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return content_.top_folder();
 }
 
 std::vector<ZipFault> ZipWriter::faults(std::string_view prefix) const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return content_.faults(prefix);
 }
 
@@ -246,7 +256,7 @@ void ZipWriter::write_out() {
 }
 
 void ZipWriter::flush() {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   require_usable();
   const bool has_file = !file_version_.empty() || !content_.keys.empty();
   if (changed_ && has_file) writing([&] { write_out(); });
@@ -257,12 +267,12 @@ void ZipWriter::flush() {
 }
 
 void ZipWriter::abandon() {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   if (!failure_) failure_ = Error(Errc::cancelled, "writing it was given up", path_);
 }
 
 ZipContent ZipWriter::snapshot(std::string_view prefix) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   begin_change();
   ZipContent part;
   const auto keys = range_below(content_.keys, prefix);
@@ -273,7 +283,7 @@ ZipContent ZipWriter::snapshot(std::string_view prefix) {
 }
 
 void ZipWriter::restore(std::string_view prefix, ZipContent snapshot) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   erase_below(content_.keys, prefix);
   content_.keys.merge(snapshot.keys);
   content_.others.merge(snapshot.others);

@@ -46,7 +46,7 @@ class ZipWriter final : public ZipStore {
 
  private:
   // These are called with the mutex held.
-  void reload_if_changed();
+  void reload_if_changed() const;
   void require_usable() const;
   /// Locks the file against other processes. Call it ahead of looking at a condition.
   void begin_change();
@@ -60,9 +60,11 @@ class ZipWriter final : public ZipStore {
   const std::string path_;
   const int exceptions_at_start_ = std::uncaught_exceptions();
   mutable std::mutex mutex_;
-  ZipContent content_;
+  /// Holds the leases of arrays, which never go into the file.
+  const std::shared_ptr<Store> leases_ = memory_store();
+  mutable ZipContent content_;
   /// Of the file that `content_` started from; empty if there was none.
-  std::string file_version_;
+  mutable std::string file_version_;
   std::optional<DraftFolder> draft_;
   std::optional<ZipOutput> output_;
   std::uint64_t bytes_in_memory_ = 0;

@@ -45,11 +45,6 @@ std::optional<std::string> local_root(const std::string& path) {
   return without_links(root.empty() ? "/" : root);
 }
 
-std::optional<std::string> local_folder(const Location& location) {
-  const auto* directory = dynamic_cast<const DirectoryStore*>(location.store.get());
-  return directory != nullptr ? std::optional(directory->folder_of(location.prefix)) : std::nullopt;
-}
-
 std::string without_links(const std::string& path) {
   boost::system::error_code error;
   const boost::filesystem::path result = boost::filesystem::weakly_canonical(path, error);

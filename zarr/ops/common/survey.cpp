@@ -5,6 +5,7 @@
 
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/string_sizes.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
@@ -52,11 +53,12 @@ void visit_stored(const ArrayState& array, const Job& job, SizedVisitor visit) {
   std::mutex mutex;
   job.scheduler.parallel_for(shards.size(), [&](std::uint64_t shard) {
     job.check_stop();
-    visit_inner_chunks(array, *sharding, to_dims(shards[shard]), job,
-                       [&](const Region& box, std::uint64_t size) {
-                         const std::lock_guard lock(mutex);
-                         visit(box, size);
-                       });
+    const auto visit_locked = [&](const Region& box, std::uint64_t size) {
+      const std::lock_guard lock(mutex);
+      visit(box, size);
+    };
+    reread_on_conflict(
+        [&] { visit_inner_chunks(array, *sharding, to_dims(shards[shard]), job, visit_locked); });
   });
 }
 

@@ -40,7 +40,7 @@ NodePtr open_root(const std::string& path, const OpenOptions& options) {
   if (!location.store->traits().writable)
     throw Error(Errc::read_only, "the store cannot be changed in place", location.shown);
   for (const Location& name : {location, without_links(location)}) {
-    if (const auto parent = name.parent(); parent && has_document(*parent, ".zgroup")) {
+    if (const auto parent = name.parent(); parent && has_document_above(*parent, ".zgroup")) {
       throw Error(Errc::invalid_argument,
                   "it would be lost to the v2 group that it is in; convert " + parent->shown,
                   location.shown);

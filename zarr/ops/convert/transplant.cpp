@@ -89,12 +89,16 @@ std::optional<Parts> Transplanter::checked(const Bytes& encoded) const {
   return kind_ == Transplant::zlib_to_gzip ? as_gzip(encoded, plain) : Parts{encoded};
 }
 
-std::optional<Parts> Transplanter::take(const Dims& origin) {
+std::optional<Parts> Transplanter::take(const Dims& origin) try {
   const StoredChunk chunk = open(origin);
   if (!chunk.blob) return Parts();
   if (chunk.codecs != nullptr || chunk.blob->size() > codecs_.encoded_size(shape_).max)
     return std::nullopt;
   return checked(with_key(chunk.place, [&] { return chunk.blob->read(0, chunk.blob->size()); }));
+} catch (const Error& error) {
+  // The chunk has been replaced since it was opened. The reader, which takes over, retries.
+  if (error.code() != Errc::conflict) throw;
+  return std::nullopt;
 }
 
 }  // namespace omnizarr

@@ -10,6 +10,7 @@
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/common/zstd_form.hpp"
 #include "zarr/ops/validate/survey.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
@@ -48,6 +49,7 @@ class ChunkCheck {
     try {
       action({&quirks, place_});
     } catch (const Error& error) {
+      if (error.code() == Errc::conflict) throw;
       is_damaged_ = true;
       findings_.add(subject_, error, damage, {place_, "", inner_chunk});
       return false;
@@ -215,8 +217,15 @@ class ChunkLoop {
     piece.index = index;
     QuirkLog quirks(false, array.subject.format == Format::v3);
     StoredChunk stored;
+    std::optional<ChunkCheck> check;
     try {
-      stored = open_chunk(array, chunk, piece, quirks);
+      reread_on_conflict([&] {
+        stored = open_chunk(array, chunk, piece, quirks);
+        if (!stored.blob) return;
+        check.emplace(survey_.findings, array.subject, stored.place, job_);
+        check->check({stored.codecs != nullptr ? *stored.codecs : *metadata.codecs, stored.blob,
+                      piece.shape, metadata.grid.cut_of(index, metadata.shape)});
+      });
     } catch (const Error& error) {
       const std::string key = array.has_keys ? chunk : metadata.keys.key(index);
       return survey_.findings.add(array.subject, error, FindingId::damaged_chunk,
@@ -224,9 +233,6 @@ class ChunkLoop {
     }
     if (!stored.blob) return;
     survey_.findings.add(array.subject, quirks);
-    ChunkCheck check(survey_.findings, array.subject, stored.place, job_);
-    check.check({stored.codecs != nullptr ? *stored.codecs : *metadata.codecs, stored.blob,
-                 piece.shape, metadata.grid.cut_of(index, metadata.shape)});
 
     const std::lock_guard lock(mutex_);
     ValidationReport& report = survey_.report;
@@ -234,9 +240,9 @@ class ChunkLoop {
     ++report.chunks;
     report.chunk_bytes += stored.blob->size();
     if (progress_) progress_(report.chunk_bytes, survey_.listed_bytes);
-    if (check.is_damaged() || check.quirk_ids().empty()) return;
+    if (check->is_damaged() || check->quirk_ids().empty()) return;
     quirky_[number].chunks.push_back(chunk);
-    quirky_[number].ids.insert(check.quirk_ids().begin(), check.quirk_ids().end());
+    quirky_[number].ids.insert(check->quirk_ids().begin(), check->quirk_ids().end());
   }
 
   Survey& survey_;

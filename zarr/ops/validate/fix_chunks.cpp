@@ -4,6 +4,7 @@
 #include "zarr/array/reader.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,0 +1,139 @@
+#include "zarr/store/lock_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+
+#include "core/error.hpp"
+#include "zarr/store/retries.hpp"
+
+namespace omnizarr {
+namespace {
+
+// The names are those of temporary files, so that readers ignore them.
+constexpr std::string_view shared_claim = ".omnizarr-shared-";
+constexpr std::string_view exclusive_claim = ".omnizarr-exclusive-";
+
+LockOwner::State state_of_claim(std::string_view name) {
+  name.remove_prefix((name.starts_with(shared_claim) ? shared_claim : exclusive_claim).size());
+  return LockOwner::state_of(name);
+}
+
+std::string way_out(const std::string& claims_path) {
+  return fmt::format("this file system has no flock, so if that process was killed, remove {}",
+                     claims_path);
+}
+
+}  // namespace
+
+LockFile::Outcome LockFile::take_flock(bool wait, bool shared) {
+  for (;;) {
+    // NFS grants an exclusive lock only on a file that is open for writing.
+    File file(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
+    if (!file.is_open() && errno == EACCES) {
+      file = File(path_, O_RDONLY | O_NOFOLLOW);  // Another user may have made it.
+      if (!file.is_open()) errno = EACCES;
+    }
+    if (!file.is_open() && errno == ENOENT) return Outcome::no_folder;
+    if (!file.is_open()) fail_errno("create", path_);
+    if (!file.lock(wait, shared)) {
+      if (errno == EWOULDBLOCK) return Outcome::taken;
+      // These two are about this file. File systems without locks answer with various others.
+      if (errno == EBADF || errno == ESTALE) fail_errno("lock", path_);
+      file = File();
+      unlink(path_.c_str());
+      return Outcome::unsupported;
+    }
+    if (!file.is_at_its_path()) continue;
+    file_ = std::move(file);
+    is_shared_ = shared;
+    return Outcome::locked;
+  }
+}
+
+LockFile::Outcome LockFile::claim(bool shared, std::string& rival) {
+  if (!owner_) owner_.emplace();
+  const std::string folder = claims_path();
+  claim_ = fmt::format("{}/{}{}", folder, shared ? shared_claim : exclusive_claim, owner_->name());
+  // Whoever withdraws the last claim removes the folder, which may happen at any moment.
+  while (!File(claim_, O_WRONLY | O_CREAT).is_open()) {
+    if (errno != ENOENT) fail_errno("create", claim_);
+    if (mkdir(folder.c_str(), 0777) == 0 || errno == EEXIST) continue;
+    if (errno == ENOENT) return Outcome::no_folder;
+    fail_errno("make the folder", folder);
+  }
+  const std::optional<std::string> found = find_rival(shared);
+  if (!found) return Outcome::locked;
+  rival = *found;
+  unlock();
+  return Outcome::taken;
+}
+
+std::optional<std::string> LockFile::find_rival(bool shared) const {
+  for (const std::string& name : names_in(claims_path())) {
+    const std::string path = claims_path() + "/" + name;
+    const bool conflicts =
+        name.starts_with(exclusive_claim) || (!shared && name.starts_with(shared_claim));
+    if (!conflicts || path == claim_) continue;
+    if (state_of_claim(name) != LockOwner::State::dead) return name;
+    unlink(path.c_str());
+  }
+  return std::nullopt;
+}
+
+bool LockFile::lock() {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto longest_hold = std::chrono::seconds(30);
+  Outcome outcome = take_flock(true, false);
+  std::string rival;
+  Clock::time_point since;
+  for (Backoff backoff; outcome == Outcome::unsupported || outcome == Outcome::taken;) {
+    if (outcome == Outcome::taken) backoff.pause();
+    const std::string earlier = rival;
+    outcome = claim(false, rival);
+    if (rival != earlier) since = Clock::now();
+    if (outcome == Outcome::taken && Clock::now() - since > longest_hold) {
+      throw Error(Errc::io,
+                  fmt::format("another process has held the lock for {} seconds; {}",
+                              longest_hold.count(), way_out(claims_path())),
+                  path_);
+    }
+  }
+  return outcome == Outcome::locked;
+}
+
+bool LockFile::lock_now(bool shared, const std::string& shown) {
+  Outcome outcome = take_flock(false, shared);
+  std::string rival;
+  if (outcome == Outcome::unsupported) {
+    // Two that claim at the same moment both withdraw, so a rival may not have the lock either.
+    constexpr int most_attempts = 10;
+    Backoff backoff;
+    outcome = claim(shared, rival);
+    for (int attempt = 1; outcome == Outcome::taken && attempt < most_attempts; ++attempt) {
+      backoff.pause();
+      outcome = claim(shared, rival);
+    }
+  }
+  if (outcome != Outcome::taken) return outcome == Outcome::locked;
+  const bool may_be_dead = !rival.empty() && state_of_claim(rival) == LockOwner::State::unknown;
+  throw Error(Errc::conflict,
+              "another process is writing it" + (may_be_dead ? "; " + way_out(claims_path()) : ""),
+              shown);
+}
+
+void LockFile::unlock() noexcept {
+  if (file_.is_locked_by_this_process() && !is_shared_) unlink(path_.c_str());
+  file_ = File();
+  if (!claim_.empty() && !owner_->is_inherited()) {
+    unlink(claim_.c_str());
+    rmdir(claims_path().c_str());
+  }
+  claim_.clear();
+}
+
+std::string lock_path_for(const std::string& path) { return hidden_path_beside(path, "lock"); }
+
+}  // namespace omnizarr
