@@ -65,3 +65,19 @@ def test_a_store_of_xarray_stays_fresh(omnizarr, write, tmp_path, zarr_format):
     assert dataset["t"].attrs == {"big": 2**70 + 1, "scale": [1, 2]}
     assert (dataset["u"] + dataset["v"]).values.tolist() == [11, 13, 15]
     assert "stale" not in omnizarr("validate", store, expect=None).stdout
+
+
+def test_peers_see_a_change_under_each_name_of_a_linked_node(
+    omnizarr, write, tmp_path, zarr_format
+):
+    store = tmp_path / "root.zarr"
+    write(store / "runs/one/a", np.array([1, 2]))
+    (store / "latest").symlink_to("runs/one")
+    zarr.consolidate_metadata(store, zarr_format=zarr_format)
+    write(store / "runs/one/a", np.array([3, 4, 5]), "--overwrite")
+    write(store / "runs/one/b", np.array([6]))
+
+    root = zarr.open_consolidated(store, mode="r")
+    for group in ("latest", "runs/one"):
+        found = {name: array[...].tolist() for name, array in root[group].arrays()}
+        assert found == {"a": [3, 4, 5], "b": [6]}

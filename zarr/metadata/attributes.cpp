@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
-#include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/copy_refresh.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
@@ -54,7 +54,7 @@ NodePtr update_attributes(const Node& node, bool durable, const Json& changes,
   }
   with_key(node.location().shown, [&] { require_portable_json(changes); });
   return edit_attributes(node, durable, [&](ObjectText& attributes) {
-    for (const std::string& name : removed) attributes.remove(name);
+    attributes.remove_all(removed);
     ObjectText updates;
     for (const auto& change : changes.items()) updates.add(change.key(), dump_json(change.value()));
     attributes.update(updates);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "zarr/metadata/copy_list.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {
@@ -35,10 +36,19 @@ class Consolidated {
 /// Writes or rewrites the consolidated metadata of a group. Returns how many documents it holds.
 std::size_t consolidate(const Location& group, Format format, bool durable);
 
-enum class Changed { node, node_and_below };
+/// ".zmetadata" or "zarr.json".
+std::string_view consolidated_holder_name(Format format);
 
-/// Brings up to date every consolidated copy, at `node` or above it, of what has changed there.
-void refresh_consolidated(const Location& node, Format format, Changed changed, bool durable);
+/// These add the documents that the store has of one node, and of a node and all below it.
+void collect_node(const Location& node, Format format, Consolidated::Documents& documents);
+void collect_tree(const Location& node, Format format, Consolidated::Documents& documents);
+
+/// Lets `remove` take copies out of a group's consolidated metadata, and adds those that `collect`
+/// gives. Does nothing if the group has none. `collect` runs after the holder has been read, and
+/// again if another writer gets in between, so whoever puts last has seen every change.
+void edit_copies(const Location& group, Format format, bool durable,
+                 FunctionRef<void(CopyList&)> remove,
+                 FunctionRef<void(Consolidated::Documents&)> collect);
 
 /// Brings up to date the copies that `group` has of the documents at `keys`, and no others.
 void refresh_copies(const Location& group, Format format, const std::set<std::string>& keys,

@@ -5,12 +5,15 @@
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "zarr/cache/invalidation.hpp"
-#include "zarr/metadata/consolidated.hpp"
+#include "zarr/metadata/copy_list.hpp"
+#include "zarr/metadata/copy_refresh.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/links.hpp"
 #include "zarr/store/remote_store.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
@@ -20,19 +23,25 @@ bool is_node(const Location& location) {
          has_document(location, ".zgroup");
 }
 
+bool is_node_above(const Location& folder) {
+  return has_document_above(folder, "zarr.json") || has_document_above(folder, ".zarray") ||
+         has_document_above(folder, ".zgroup");
+}
+
 /// A document that is damaged counts as that of a group, so that changes below it go on.
 bool is_array(const Location& location) {
-  const auto text = read_document(location, "zarr.json");
-  if (!text) return has_document(location, ".zarray");
+  if (!has_document_above(location, "zarr.json")) return has_document_above(location, ".zarray");
+  if (begins_as_v3_group(location)) return false;
+  const std::string text = read_document(location, "zarr.json").value_or("");
   try {
-    return is_v3_array(JsonCursor::parse(*text));
+    return is_v3_array(JsonCursor::parse(text));
   } catch (const Error&) {
     return false;
   }
 }
 
 bool is_group(const Location& location, Format format) {
-  return has_document(location, document_name(format, false)) && !is_array(location);
+  return has_document_above(location, document_name(format, false)) && !is_array(location);
 }
 
 bool is_chunk_name(std::string_view name) {
@@ -45,13 +54,12 @@ bool is_named_as_root(const Location& location) {
 }
 
 /// The folder of a location in a directory store, with links resolved; otherwise nothing.
-std::optional<std::string> folder_of(const Location& location, bool resolve_links) {
-  const auto* directory = dynamic_cast<const DirectoryStore*>(location.store.get());
-  if (directory == nullptr) return std::nullopt;
-  const std::string folder = directory->folder_of(location.prefix);
+std::optional<std::string> resolved_folder(const Location& location) {
+  const std::optional<std::string> folder = local_folder(location);
+  if (!folder) return std::nullopt;
   boost::system::error_code error;
-  const auto resolved = boost::filesystem::canonical(folder, error);
-  return error || !resolve_links ? folder : resolved.string();
+  const auto resolved = boost::filesystem::canonical(*folder, error);
+  return error ? *folder : resolved.string();
 }
 
 [[noreturn]] void refuse_taken(const Location& location, std::string cause) {
@@ -59,7 +67,7 @@ std::optional<std::string> folder_of(const Location& location, bool resolve_link
 }
 
 void require_no_file(const Location& location) {
-  const std::optional<std::string> folder = folder_of(location, true);
+  const std::optional<std::string> folder = resolved_folder(location);
   if (!folder) return;
   boost::system::error_code ignored;
   const auto status = boost::filesystem::status(*folder, ignored);
@@ -98,11 +106,11 @@ void require_valid_name(const Location& location, Format format) {
 bool is_array_in_use(const Location& folder, const Location& below) {
   if (!is_array(folder)) return false;
   const std::size_t start = folder.prefix.size();
-  bool in_use =
-      folder.root_length || is_named_as_root(folder) ||
-      is_chunk_name(below.prefix.substr(start, below.prefix.find('/', start) - start)) ||
-      !ancestors_in_hierarchy(folder, has_document(folder, "zarr.json") ? Format::v3 : Format::v2)
-           .empty();
+  bool in_use = folder.root_length || is_named_as_root(folder) ||
+                is_chunk_name(below.prefix.substr(start, below.prefix.find('/', start) - start)) ||
+                !ancestors_in_hierarchy(
+                     folder, has_document_above(folder, "zarr.json") ? Format::v3 : Format::v2)
+                     .empty();
   if (in_use || !folder.store->traits().listable) return true;
   folder.store->list(folder.prefix, [&](const StoreEntry& entry) {
     return !(in_use = is_chunk_name(entry.name));
@@ -112,7 +120,7 @@ bool is_array_in_use(const Location& folder, const Location& below) {
 
 void require_outside_arrays(const Location& location) {
   std::optional<Location> above = reachable_parent(location);
-  while (above && !is_node(*above)) above = reachable_parent(*above);
+  while (above && !is_node_above(*above)) above = reachable_parent(*above);
   if (above && is_array_in_use(*above, location)) {
     throw Error(Errc::invalid_argument,
                 above->shown + " is an array, and so can hold no other node", location.shown);
@@ -139,7 +147,7 @@ std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format
     if (!next->root_length && !is_group(*next, format) &&
         (within != 0 || is_named_as_root(node) || !is_named_as_root(*next))) {
       // Only a plain name can be that of a member of a group that is further up.
-      if (within != 0 || node.root_length || is_named_as_root(node) || is_node(*next)) break;
+      if (within != 0 || node.root_length || is_named_as_root(node) || is_node_above(*next)) break;
       ancestors.push_back(*next);
       continue;
     }
@@ -148,6 +156,30 @@ std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format
   }
   ancestors.erase(ancestors.begin() + static_cast<std::ptrdiff_t>(within), ancestors.end());
   return ancestors;
+}
+
+bool begins_as_v3_group(const Location& location) {
+  constexpr std::uint64_t first_length = 4096;
+  // Attributes may come first, so a start that says nothing is tried again at a greater length.
+  const auto scan = [&] {
+    const std::shared_ptr<Blob> blob =
+        location.store->open(location.key("zarr.json"), {FirstRead::Part::head, first_length});
+    const std::uint64_t size = blob ? std::min(blob->size(), max_document_bytes) : 0;
+    for (std::uint64_t length = 0; length < size;) {
+      length = std::min(size, std::max(first_length, 16 * length));
+      const Bytes start = blob->read(0, length);
+      MemberScanner scanner(start.text());
+      if (!scanner.enter_object()) break;
+      while (const auto name = scanner.next_name()) {
+        if (name->substr(1, name->size() - 2) == v3_consolidated_member && scanner.enter_object())
+          return true;
+        const std::string_view value = scanner.skip_value();
+        if (name == R"("node_type")" && !scanner.has_failed()) return value == R"("group")";
+      }
+    }
+    return false;
+  };
+  return has_document_above(location, "zarr.json") && reread_on_conflict(scan);
 }
 
 bool has_zarr_metadata(const Location& location) {
@@ -170,7 +202,7 @@ void require_room(const Location& location, Format format) {
   if (!ancestors.empty()) require_valid_name(location, format);
   for (const Location& ancestor : ancestors) {
     if (&ancestor != &ancestors.back()) require_valid_name(ancestor, format);
-    if (ancestor.root_length && is_node(ancestor) &&
+    if (is_node(ancestor) && ancestor.root_length &&
         !has_document(ancestor, document_name(format, false))) {
       throw Error(Errc::invalid_argument, "its parent group is of the other Zarr format",
                   location.shown);
@@ -221,7 +253,7 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
       durable_(durable),
       rollback_(destination_) {
   require_room(destination_, format);
-  const std::optional<std::string> folder = folder_of(destination_, true);
+  const std::optional<std::string> folder = resolved_folder(destination_);
   if (folder) {
     require_no_file(destination_);
     draft_.emplace(*folder);
@@ -271,7 +303,7 @@ void create_group_node(const Location& location, Format format, bool overwrite, 
 }
 
 void erase_node(const Location& location, Format format, bool durable) {
-  if (const auto folder = folder_of(location, false)) {
+  if (const auto folder = local_folder(location)) {
     const ChangingFolder changing(location);
     const Change change(changing);
     DraftFolder(*folder).withdraw();

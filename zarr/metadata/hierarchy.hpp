@@ -19,6 +19,10 @@ std::vector<Location> ancestors_in_hierarchy(const Location& node, Format format
 /// The format for a new node that is given none: that of the hierarchy that it joins, or else v3.
 Format inherited_format(const Location& node);
 
+/// Whether there is a `zarr.json` whose start says that it is a group's. The rest, which may be
+/// large consolidated metadata or damaged, is not read.
+bool begins_as_v3_group(const Location& location);
+
 /// Whether a document there is Zarr's, even if damaged, and not some other file of that name.
 bool has_zarr_metadata(const Location& location);
 

@@ -27,7 +27,8 @@ NodePtr find_node(const Location& location, const OpenOptions& options) {
     if (NodePtr node = find_by_zarr_document(location, consolidated)) return node;
   } catch (const Error& error) {
     // A presigned URL is good for its own file alone, so the server refuses Zarr's documents.
-    NodePtr node = error.code() == Errc::io ? find_hdf5_node(location) : nullptr;
+    const bool may_be_presigned = error.code() == Errc::io && is_remote_url(location.shown);
+    NodePtr node = may_be_presigned ? find_hdf5_node(location) : nullptr;
     if (!node) throw;
     return node;
   }

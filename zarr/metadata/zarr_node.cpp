@@ -5,12 +5,14 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/fork_guard.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/links.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
@@ -82,7 +84,8 @@ class ZarrNode final : public Node {
 
   NodePtr child(const std::string& path) const override {
     const Location place = location().child(path);
-    if (auto consolidated = members()) {
+    // A link may lead into another hierarchy, whose writers know nothing of this group's copies.
+    if (auto consolidated = members(); consolidated && !passes_link(location(), path)) {
       if (NodePtr node = find_in(place, format(), {true, std::move(consolidated)})) return node;
     }
     NodePtr node = find_zarr_node(place, format(), origin_.use_consolidated);
@@ -97,8 +100,10 @@ class ZarrNode final : public Node {
 
   std::shared_ptr<const Consolidated> members() const {
     if (origin_.consolidated || !origin_.use_consolidated) return origin_.consolidated;
-    const std::lock_guard lock(mutex_);
-    if (!own_members_) own_members_ = Consolidated::of_group(location(), format(), document_);
+    if (const ForkSafeLock lock(mutex_); own_members_) return *own_members_;
+    auto loaded = Consolidated::of_group(location(), format(), document_);
+    const ForkSafeLock lock(mutex_);
+    if (!own_members_) own_members_ = std::move(loaded);
     return *own_members_;
   }
 
