@@ -285,3 +285,12 @@ def test_parts_convert_side_by_side(s3):
         s3.run(*command, "--finish")
         np.testing.assert_array_equal(s3.peer_reads(s3.url), VALUES)
     assert len(s3.keys(s3.url)) == 1 + 12
+
+
+def test_appends_at_exit_are_kept(s3):
+    """Static destructors run after OpenSSL's own exit handler would."""
+    program = BIN.parent / "promises" / "omnizarr_late_writer"
+    subprocess.run([program, s3.url, "zstd"], env=s3.variables(), check=True)
+    for name in ("static", "thread", "created"):
+        assert s3.peer_reads(f"{s3.url}/{name}").tolist() == [1, 2, 3, 4, 5, 6]
+    assert not [key for key in s3.keys(s3.url) if ".omnizarr" in key]

@@ -6,11 +6,13 @@ target_link_libraries(omnizarr_faulty_disk PRIVATE omnizarr_settings)
 target_compile_options(omnizarr_faulty_disk PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(omnizarr_faulty_disk PRIVATE -fno-sanitize=all)
 
-add_executable(omnizarr_strict_host helpers/strict_host.cpp)
-target_link_libraries(omnizarr_strict_host PRIVATE omnizarr omnizarr_settings)
-target_compile_options(omnizarr_strict_host PRIVATE -O0)
-set_target_properties(omnizarr_strict_host PROPERTIES
-                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(name strict_host late_writer)
+  add_executable(omnizarr_${name} helpers/${name}.cpp)
+  target_link_libraries(omnizarr_${name} PRIVATE omnizarr omnizarr_settings)
+  target_compile_options(omnizarr_${name} PRIVATE -O0)
+  set_target_properties(omnizarr_${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 
 omnizarr_glob(unused tests .)
 if(NOT TARGET omnizarr_cli)
@@ -20,13 +22,15 @@ if(NOT TARGET omnizarr_cli)
 endif()
 omnizarr_tests(promises ${tests} ${PROJECT_SOURCE_DIR}/tools/cli_testing.cpp)
 if(TARGET omnizarr_cli)
-  add_dependencies(promises_tests omnizarr_cli omnizarr_faulty_disk omnizarr_strict_host)
+  add_dependencies(promises_tests omnizarr_cli omnizarr_faulty_disk omnizarr_strict_host
+                   omnizarr_late_writer)
   set(executable $<TARGET_FILE:omnizarr_cli>)
 endif()
 target_compile_definitions(promises_tests PRIVATE
                            OMNIZARR_EXECUTABLE="${executable}"
                            OMNIZARR_FAULTY_DISK="$<TARGET_FILE:omnizarr_faulty_disk>"
                            OMNIZARR_STRICT_HOST="$<TARGET_FILE:omnizarr_strict_host>"
+                           OMNIZARR_LATE_WRITER="$<TARGET_FILE:omnizarr_late_writer>"
                            OMNIZARR_LIBRARY="$<TARGET_FILE:omnizarr>"
                            OMNIZARR_NM="${CMAKE_NM}"
                            OMNIZARR_HAS_HDF5=$<BOOL:${omnizarr_has_hdf5}>)

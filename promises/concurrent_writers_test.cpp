@@ -81,6 +81,45 @@ void check_never_torn(const std::function<void(int, const std::function<bool(int
   });
 }
 
+constexpr std::int32_t appends_each = 25;
+
+/// Appends its own share of counting(), a number at a time.
+bool append_own_numbers(const Array& array, int writer) {
+  for (const std::int32_t number : counting(appends_each, 1 + writer * appends_each))
+    array.append(std::span(&number, 1));
+  return true;
+}
+
+void check_all_appended(const Array& array) {
+  array.refresh();
+  Numbers found = numbers_of(array);
+  std::ranges::sort(found);
+  CHECK(found == counting(writer_count * appends_each));
+}
+
+TEST_CASE("writers: four processes that append lose nothing") {
+  for (ArrayOptions options : single_files()) {
+    const TempDir folder;
+    options.shape = {0};
+    const Array array = create_array(folder / "a", options);
+    in_processes(writer_count, [&](int writer) { return append_own_numbers(array, writer); });
+    check_all_appended(array);
+    const Tree files = load_tree(folder.path());
+    CHECK(differences(files, without_hidden(files)) == "");
+  }
+}
+
+TEST_CASE("writers: four threads that append lose nothing" * doctest::test_suite("threads")) {
+  const auto store = memory_store();
+  const Array shared =
+      create_array(store, "", {.shape = {0}, .data_type = DataType::of<int>(), .chunks = {1}});
+  CHECK(in_threads(writer_count, [&](int writer) {
+    return append_own_numbers(
+        writer < 2 ? shared : open_array(store, "", {.mode = Mode::read_write}), writer);
+  }));
+  check_all_appended(shared);
+}
+
 TEST_CASE("writers: four processes in one chunk or shard lose nothing") {
   for (const ArrayOptions& options : single_files()) {
     const TempDir folder;

@@ -195,8 +195,9 @@ TEST_CASE("failing store: a change is an error that leaves each key old or new")
       action(sound);
       const Tree after = content_of(*sound);
       at_each_call(before, 0, action, [&](const Store& values, bool threw) {
-        CHECK(threw);
-        Tree found = content_of(values);
+        // A failure to release the lease comes after the change, and does not fail it.
+        Tree found = without_hidden(content_of(values));
+        CHECK((threw || found == after));
         for (const auto& entry : before)
           CHECK((found.contains(entry.first) || !after.contains(entry.first)));
         for (const Tree* state : {&before, &after}) {
@@ -205,6 +206,31 @@ TEST_CASE("failing store: a change is an error that leaves each key old or new")
           }
         }
         CHECK(differences(found, {}) == "");
+      });
+    }
+  }
+}
+
+TEST_CASE("failing store: an append that throws has appended nothing, so a retry adds it once") {
+  const OpenOptions writing{.mode = Mode::read_write, .context = Context({.threads = 1})};
+  const Numbers more = counting(5, 9);
+  for (const Tree& tree : layouts()) {
+    for (const bool is_buffered : {false, true}) {
+      const Action append = [&](const auto& store) {
+        const Array array = open_array(store, "a", writing);
+        if (!is_buffered) return array.append(std::span(more));
+        BufferedWriter writer(array);
+        writer.append(std::span(more));
+        writer.close();
+      };
+      at_each_call(tree, 0, append, [&](const Store& values, bool threw) {
+        const std::shared_ptr<Store> store = store_with(content_of(values));
+        if (threw) {
+          CHECK(open_group(store, "").open_array("a").size() == 8);
+          append(store);
+        }
+        CHECK(numbers_of(open_array(store, "a")) == counting(13));
+        CHECK(numbers_of(open_group(store, "").open_array("a")) == counting(13));
       });
     }
   }

@@ -68,6 +68,40 @@ TEST_CASE("fork: the child opens and reads, whatever other threads were doing" *
   for (int round = 0; round < 50; ++round) in_processes(1, [&](int) { return read_all(); });
 }
 
+TEST_CASE("fork: the child uses a handle that other threads were using" *
+          doctest::skip(sanitized)) {
+  const TempDir folder;
+  // A short edge chunk is a quirk, so each read of this array also takes the lock of its log.
+  save_tree(folder / "a", {{".zarray", zarray_with(R"({"shape": [2], "dtype": "<i4"})")},
+                           {"0", from_hex("01000000 02000000")}});
+  const Context cached({.threads = 2, .cache_bytes = 4096});
+  std::vector<Array> arrays{open_array(folder / "a"), open_array(folder / "a", {.context = cached}),
+                            counting_array(memory_store(), "", {.shape = {2}})};
+  convert(folder / "a", folder / "a.zip");
+  arrays.push_back(open_array(folder / "a.zip"));
+  const Array edited = create_array(folder / "edited", {.shape = {1}});
+  const auto read_all = [&] {
+    return std::ranges::all_of(arrays, [](const Array& array) {
+      return numbers_of(array) == counting(2) && array.quirks().size() <= 1;
+    });
+  };
+  std::vector<std::jthread> threads;
+  threads.emplace_back([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) edited.refresh();
+  });
+  while (threads.size() < 4) {
+    threads.emplace_back([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) read_all();
+    });
+  }
+  for (int round = 0; round < 100; ++round) {
+    in_processes(1, [&](int /*number*/) {
+      edited.set_dimension_names({"x"});
+      return read_all();
+    });
+  }
+}
+
 TEST_CASE("fork: a child leaves alone the zip file that its parent is writing") {
   const TempDir folder;
   std::shared_ptr<Store> zip = zip_store(folder / "a.zip", Mode::read_write);

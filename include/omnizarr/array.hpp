@@ -20,10 +20,16 @@ namespace omnizarr {
 /// A position in the grid of stored chunks, which for a sharded array are its shards.
 using ChunkIndex = std::vector<std::uint64_t>;
 
-/// A handle to a stored array. Cheap to copy; any thread may call any member. The shape and the
-/// encoding are read on opening, and change only through this handle and its copies.
+/// A handle to a stored array. Cheap to copy; any thread may call any member. The handle and its
+/// copies know the metadata as it was on opening, or at their last call of refresh() or of a member
+/// that changes metadata. Reads rely on that knowledge. Writes check it against the store.
 class Array {
  public:
+  /// Reads the metadata again, so that the handle sees what others have appended, resized or
+  /// replaced. Later reads use no cached chunk that has changed before this call. Throws
+  /// Errc::not_found, and leaves the handle as it was, if the array has been erased.
+  void refresh() const;
+
   /// The path or URL, as messages show it.
   std::string path() const;
   Format format() const;
@@ -89,7 +95,8 @@ class Array {
 
   /// Stores `values`, which must have the selection's shape. Each chunk is replaced atomically;
   /// after a throw some may be new and some old. Writers of disjoint regions lose nothing, even
-  /// within one chunk.
+  /// within one chunk. The selection refers to shape(). Throws Errc::conflict, and writes nothing,
+  /// if the array has been replaced or converted, or no longer has all the selected elements.
   void write(const Selection& selection, const ConstArrayView& values,
              const WriteOptions& options = {}) const;
   /// The same, in C order, from exactly as many elements as are selected.
@@ -101,11 +108,12 @@ class Array {
   }
 
   /// Changes the lengths of the axes. What is cut off is erased; what is added reads as the fill
-  /// value. Nobody else may be writing to the array meanwhile.
+  /// value. It waits for a resize or an append that is under way, in any process.
   void resize(const Shape& shape) const;
   /// Lengthens `axis` by `values`, which must match the other axes; values that lack `axis` are one
-  /// frame. The shape changes last, so a reader never sees elements that are not there yet. Only
-  /// one process may append at a time.
+  /// frame. The shape changes last, so a reader never sees elements that are not there yet. Any
+  /// number of threads and processes may append: they take turns. After a throw nothing has been
+  /// appended, unless the store also failed to undo the change, and then the message says so.
   void append(const ConstArrayView& values, std::size_t axis = 0,
               const WriteOptions& options = {}) const;
   /// The same, in C order, from the elements of any number of whole frames.
@@ -121,7 +129,8 @@ class Array {
   Selection chunk_selection(const ChunkIndex& index) const;
   /// The chunk as it is stored, or nothing if it is absent.
   std::optional<Bytes> read_encoded_chunk(const ChunkIndex& index) const;
-  /// Stores bytes that are already encoded, unchecked.
+  /// Stores bytes that are already encoded, unchecked. This and erase_chunk() throw Errc::conflict
+  /// as write() does, and also if the chunk has gained elements that the handle does not know of.
   void write_encoded_chunk(const ChunkIndex& index, const Bytes& encoded) const;
   /// Makes the chunk absent.
   void erase_chunk(const ChunkIndex& index) const;

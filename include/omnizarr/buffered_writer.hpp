@@ -25,7 +25,8 @@ struct BufferedWriterOptions {
 /// it held is lost, and every later call throws that error again, close() too.
 class BufferedWriter {
  public:
-  /// Nobody else may change the array's shape until the writer is closed.
+  /// A call that stores chunks throws Errc::conflict if the array has since been replaced,
+  /// converted or shortened.
   explicit BufferedWriter(const Array& array, const BufferedWriterOptions& options = {});
   BufferedWriter(BufferedWriter&& other) noexcept;
   BufferedWriter& operator=(BufferedWriter&& other) noexcept;
@@ -39,7 +40,9 @@ class BufferedWriter {
   void write(const Selection& selection, std::span<T, N> values) {
     write(selection, {values.data(), DataType::of<T>(), shape_for(selection, values.size())});
   }
-  /// As Array::append, but the array gets its new shape at flush() or close().
+  /// As Array::append, but the array gets its new shape at flush() or close(). Until then, others
+  /// who append or resize get Errc::conflict. One on another machine waits instead, and takes over
+  /// if this writer stores nothing for a minute; this writer then gets Errc::conflict.
   void append(const ConstArrayView& values, std::size_t axis = 0);
   template <class T, std::size_t N>
   void append(std::span<T, N> values, std::size_t axis = 0) {

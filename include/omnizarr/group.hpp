@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
@@ -29,7 +30,7 @@ class Group {
   void update_attributes(const nlohmann::json& changes,
                          const std::vector<std::string>& removed = {}) const;
 
-  /// Sorted by name.
+  /// Sorted by name. A member whose metadata is damaged is listed too; opening it gives the error.
   std::vector<Child> children() const;
   bool contains(const std::string& name) const;
   Array open_array(const std::string& name) const;
@@ -39,6 +40,12 @@ class Group {
   Group create_group(const std::string& name, const GroupOptions& options = {}) const;
   /// Removes an array, or a group with all that is in it.
   void erase(const std::string& name) const;
+
+  /// Calls `edits` with another handle to this group. Changes through that handle, and through
+  /// those that it opens or creates, are stored at once as usual. But consolidated metadata, which
+  /// each change would otherwise rewrite, is rewritten only once: when `edits` returns or throws.
+  /// The handles stay usable afterwards.
+  void batch(const std::function<void(const Group&)>& edits) const;
 
  private:
   friend struct Access;

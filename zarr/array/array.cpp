@@ -104,9 +104,9 @@ Json Array::attributes() const {
 }
 
 void Array::update_attributes(const Json& changes, const std::vector<std::string>& removed) const {
-  const std::lock_guard lock(impl_->editing);
-  impl_->set_node(omnizarr::update_attributes(*impl_->writable_state()->node,
-                                              impl_->options.durable, changes, removed));
+  const std::lock_guard lock(impl_->editing());
+  impl_->set_node(omnizarr::update_attributes(*reloaded(*impl_)->node, impl_->options.durable,
+                                              changes, removed));
 }
 
 DimensionNames Array::dimension_names() const {
@@ -123,8 +123,8 @@ DimensionNames Array::dimension_names() const {
 }
 
 void Array::set_dimension_names(const DimensionNames& names) const {
-  const std::lock_guard lock(impl_->editing);
-  const NodePtr node = impl_->writable_state()->node;
+  const std::lock_guard lock(impl_->editing());
+  const NodePtr node = reloaded(*impl_)->node;
   const bool is_v2 = node->format() == Format::v2;
   const std::string_view member = is_v2 ? v2_names_attribute : "dimension_names";
   const std::string text = names.empty() ? "" : with_key(path(), [&] {

@@ -6,6 +6,7 @@
 #include "zarr/array/selection.hpp"
 #include "zarr/array/writer.hpp"
 #include "zarr/cache/read_tracker.hpp"
+#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
@@ -19,6 +20,29 @@ Dims checked_index(const ArrayState& state, const ChunkIndex& index) {
         state.node->location().shown);
   }
   return to_dims(index);
+}
+
+bool lies_within(const Region& region, const Dims& shape) {
+  if (checked_product(region.count) == 0) return true;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (region.start[axis] + (region.count[axis] - 1) * region.step[axis] >= shape[axis])
+      return false;
+  }
+  return true;
+}
+
+/// Stores `parts` as a whole chunk, or erases the chunk if there are none.
+void replace_chunk(Access::ArrayImpl& handle, const ChunkIndex& index, const Parts& parts) {
+  const auto known = handle.writable_state();
+  const Dims chunk = checked_index(*known, index);
+  write_checked(handle, *known, [&](const ArrayState& stored) {
+    const Dims& before = known->metadata.shape;
+    const Dims& now = stored.metadata.shape;
+    const ChunkGrid& grid = known->metadata.grid;
+    if (grid.cut_of(chunk, before) != grid.cut_of(chunk, now))
+      with_key(known->node->location().shown, [&] { refuse_reshaped(before, now); });
+    stored.keyed->store(chunk, parts, nullptr);
+  });
 }
 
 }  // namespace
@@ -72,25 +96,29 @@ void Array::prefetch(const Selection& selection) const {
 
 void Array::write(const Selection& selection, const ConstArrayView& values,
                   const WriteOptions& options) const {
-  const auto state = impl_->writable_state();
-  write_selection(*impl_, *state, state->metadata.shape, selection, values, options);
+  const auto known = impl_->writable_state();
+  with_key(known->node->location().shown, [&] {
+    require_convertible(values.data_type, known->metadata.type(), options.cast);
+    const ResolvedSelection resolved(selection, known->metadata.shape);
+    write_checked(*impl_, *known, [&](const ArrayState& stored) {
+      const Dims& shape = stored.metadata.shape;
+      if (!lies_within(resolved.region(), shape)) refuse_reshaped(known->metadata.shape, shape);
+      write_selection(stored, shape, resolved, values, options.cast,
+                      impl_->write_job(stored, options));
+    });
+  });
 }
 
-void write_selection(Access::ArrayImpl& handle, const ArrayState& state, const Dims& stored_shape,
-                     const Selection& selection, const ConstArrayView& values,
-                     const WriteOptions& options) {
+void write_selection(const ArrayState& state, const Dims& stored_shape,
+                     const ResolvedSelection& selection, const ConstArrayView& values, Cast cast,
+                     const WriteJob& job) {
   const ArrayMetadata& array = state.metadata;
-  with_key(state.node->location().shown, [&] {
-    require_convertible(values.data_type, array.type(), options.cast);
-    const ResolvedSelection resolved(selection, array.shape);
-    const View view = resolved.align(const_cast<void*>(values.data), values.shape,
-                                     values.byte_strides, values.data_type.size());
-    // All are converted first, so that a value that does not fit leaves the array as it was.
-    const Block block = accept(view.as_const(), values.data_type, array.type(), options.cast);
-    const BufferReuse reuse;
-    write_region(array, *state.keyed, stored_shape, resolved.region(), block.view,
-                 {handle.job(state, options.stop), options.store_fill_chunks});
-  });
+  const View view = selection.align(const_cast<void*>(values.data), values.shape,
+                                    values.byte_strides, values.data_type.size());
+  // All are converted first, so that a value that does not fit leaves the array as it was.
+  const Block block = accept(view.as_const(), values.data_type, array.type(), cast);
+  const BufferReuse reuse;
+  write_region(array, *state.keyed, stored_shape, selection.region(), block.view, job);
 }
 
 Shape Array::grid_shape() const {
@@ -111,20 +139,18 @@ Selection Array::chunk_selection(const ChunkIndex& index) const {
 
 std::optional<Bytes> Array::read_encoded_chunk(const ChunkIndex& index) const {
   const auto state = impl_->state();
-  const StoredChunk chunk = state->chunks->open(checked_index(*state, index), {}, impl_->quirks);
-  if (!chunk.blob) return std::nullopt;
-  return with_key(chunk.place, [&] { return chunk.blob->read(0, chunk.blob->size()); });
+  return reread_on_conflict([&]() -> std::optional<Bytes> {
+    const StoredChunk chunk = state->chunks->open(checked_index(*state, index), {}, impl_->quirks);
+    if (!chunk.blob) return std::nullopt;
+    return with_key(chunk.place, [&] { return chunk.blob->read(0, chunk.blob->size()); });
+  });
 }
 
 void Array::write_encoded_chunk(const ChunkIndex& index, const Bytes& encoded) const {
-  const auto state = impl_->writable_state();
-  state->keyed->store(checked_index(*state, index), {encoded}, nullptr);
+  replace_chunk(*impl_, index, {encoded});
 }
 
-void Array::erase_chunk(const ChunkIndex& index) const {
-  const auto state = impl_->writable_state();
-  state->keyed->store(checked_index(*state, index), {}, nullptr);
-}
+void Array::erase_chunk(const ChunkIndex& index) const { replace_chunk(*impl_, index, {}); }
 
 void Array::list_chunks(const std::function<void(const ChunkIndex&, std::uint64_t)>& visit) const {
   const auto state = impl_->state();

@@ -1,8 +1,11 @@
-// Changing an Array's shape. The spec leaves the part of an edge chunk beyond the array undefined,
-// so that part is set to the fill value both after a cut and before it comes into view.
+// Changing an Array's shape. Whoever does so holds the array's Lease, so that two appends cannot
+// write their values to the same place.
+#include "core/cast.hpp"
+#include "zarr/array/delivery.hpp"
 #include "zarr/array/handles.hpp"
-#include "zarr/array/writer.hpp"
-#include "zarr/metadata/attributes.hpp"
+#include "zarr/array/overhang.hpp"
+#include "zarr/metadata/copy_refresh.hpp"
+#include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 
@@ -18,53 +21,45 @@ void set_shape(ObjectText& document, const ArrayMetadata& array, const Dims& sha
   }
 }
 
-/// Erases the chunks beyond `kept`, and resets what lies beyond it in those on its edge, along the
-/// axes whose length differs in `other`. The chunks were written for the shape that `state` has.
-void clear_beyond(Access::ArrayImpl& handle, const ArrayState& state, const Dims& kept,
-                  const Dims& other) {
-  const ArrayMetadata& array = state.metadata;
-  const Dims counts = array.grid.chunk_counts(kept);
-  std::vector<ChunkIndex> affected;
-  const auto is_outside = [&](const Dims& index) {
-    return !std::equal(index.begin(), index.end(), counts.begin(), std::less<>());
+/// Changes the shape in the array's own document. Returns false, having changed nothing, unless the
+/// document has the shape `from` and the layout of `state`.
+bool replace_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& from,
+                   const Dims& to) {
+  const Node& node = *state.node;
+  const auto node_of = [&](const std::string& text) {
+    return make_zarr_node(node.location(), node.format(), true, text);
   };
-  const auto collect = [&](const Dims& index, std::uint64_t /*size*/) {
-    if (is_outside(index) || array.grid.cut_of(index, kept) != array.grid.cut_of(index, other)) {
-      affected.push_back(to_shape(index));
-    }
+  const auto is_expected = [&](const std::string& text) {
+    if (text == node.document()) return state.metadata.shape == from;
+    const auto found = handle.state_of(node_of(text));
+    return found->metadata.shape == from && is_same_layout(state, *found);
   };
-  state.chunks->list(collect, handle.quirks);
+  std::optional<std::string> edited;
+  const auto edit = [&](const std::optional<std::string>& text) {
+    // A put can succeed and yet report a failed condition, if its request was sent twice.
+    if (edited && text == edited) return edited;
+    edited.reset();
+    if (!text || !is_expected(*text)) return edited;
+    ObjectText document(*text);
+    set_shape(document, state.metadata, to);
+    return edited = document.text() + "\n";
+  };
+  edit_document(node.location(), document_name(node.format(), true), handle.options.durable, edit);
+  if (edited) handle.set_node(node_of(*edited));
+  return edited.has_value();
+}
 
-  const WriteJob job{handle.job(state)};
-  job.scheduler.parallel_for(affected.size(), [&](std::uint64_t position) {
-    const Dims index = to_dims(affected[position]);
-    if (is_outside(index)) {
-      state.keyed->store(index, {}, nullptr);
-      return;
-    }
-    const Dims shape = array.grid.shape_of(index);
-    const Dims cut = array.grid.cut_of(index, kept);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (cut[axis] == shape[axis] || kept[axis] == other[axis]) continue;
-      Region beyond = Region::whole(shape);
-      beyond.start[axis] = cut[axis];
-      beyond.count[axis] -= cut[axis];
-      write_chunk(*array.codecs, *state.keyed, {index, shape, shape, beyond, {}},
-                  array.grid.cut_of(index, array.shape),
-                  ConstView::repeated(array.fill().element(), beyond.count), job);
-    }
-  });
+[[noreturn]] void refuse_changed(const Location& array) {
+  throw Error(Errc::conflict, "another program has resized, replaced or erased it meanwhile",
+              array.shown);
 }
 
 }  // namespace
 
-std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle) {
-  const NodePtr old = handle.writable_state()->node;
-  const NodePtr node = find_zarr_node(old->location(), old->format(), false);
-  if (!node || !node->is_array())
-    throw Error(Errc::not_found, "it has been erased", old->location().shown);
-  handle.set_node(node);
-  return handle.state();
+std::unique_ptr<Lease> take_lease(Access::ArrayImpl& handle, LeaseOptions options) {
+  options.durable = handle.options.durable;
+  // The reload keeps the lease from making the folder of an erased array again.
+  return std::make_unique<Lease>(reloaded(handle)->node->location(), std::move(options));
 }
 
 std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const ArrayState& state,
@@ -75,10 +70,32 @@ std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const Arra
       make_zarr_node(state.node->location(), state.node->format(), true, document.text()));
 }
 
-void store_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dims& shape) {
-  handle.set_node(edit_metadata(*state.node, handle.options.durable, [&](ObjectText& document) {
-    set_shape(document, state.metadata, shape);
-  }));
+void commit_append(Access::ArrayImpl& handle, const ArrayState& state, const Dims& before,
+                   const Dims& after, Lease& lease) {
+  const NodeChange change{state.node->location(), state.node->format(), Changed::node};
+  const bool durable = handle.options.durable;
+  bool is_stored = false;
+  lease.keep();
+  try {
+    is_stored = replace_shape(handle, state, before, after);
+    if (is_stored) refresh_consolidated(change, durable);
+  } catch (const Error& error) {
+    // A caller who retries after the error must not append the values twice.
+    bool is_undone = false;
+    try {
+      lease.keep();
+      is_undone = replace_shape(handle, state, after, before);
+      if (is_stored && is_undone) refresh_consolidated(change, durable);
+    } catch (const Error&) {
+      if (is_undone) throw Error(error);
+      throw Error(error.code(),
+                  fmt::format("the values {} been appended, so check the shape before a retry: {}",
+                              is_stored ? "have" : "may have", error.cause()),
+                  error.key(), error.pointer());
+    }
+    throw;
+  }
+  if (!is_stored) refuse_changed(change.node);
 }
 
 Appending plan_append(const Dims& shape, const Shape& values, std::size_t axis) {
@@ -118,7 +135,8 @@ Shape Array::frames_for(std::size_t axis, std::size_t count) const {
 }
 
 void Array::resize(const Shape& shape) const {
-  const std::lock_guard lock(impl_->editing);
+  const std::lock_guard lock(impl_->editing());
+  const std::unique_ptr<Lease> lease = take_lease(*impl_, {});
   const auto state = reloaded(*impl_);
   const Dims& before = state->metadata.shape;
   const Dims after = with_key(path(), [&] { return to_dims(shape); });
@@ -131,21 +149,31 @@ void Array::resize(const Shape& shape) const {
   Dims larger = before;
   for (std::size_t axis = 0; axis < after.size(); ++axis)
     larger[axis] = std::max(before[axis], after[axis]);
+  const auto covering = larger == before ? state : reshaped(*impl_, *state, larger);
+  const WriteJob job = impl_->write_job(*state, {}, lease.get());
   // In this order, a kill at any point leaves the old array or the new one.
-  if (larger != before) clear_beyond(*impl_, *state, before, larger);
-  store_shape(*impl_, *state, after);
-  if (larger != after) clear_beyond(*impl_, *state, after, larger);
+  if (larger != before) clear_overhang(*covering, before, before, larger, job);
+  lease->keep();
+  const Location& location = state->node->location();
+  if (!replace_shape(*impl_, *state, before, after)) refuse_changed(location);
+  refresh_consolidated(location, format(), Changed::node, impl_->options.durable);
+  if (larger != after) clear_overhang(*covering, before, after, larger, job);
 }
 
 void Array::append(const ConstArrayView& values, std::size_t axis,
                    const WriteOptions& options) const {
-  const std::lock_guard lock(impl_->editing);
+  const std::lock_guard lock(impl_->editing());
+  const std::unique_ptr<Lease> lease = take_lease(*impl_, {.stop = options.stop});
   const auto state = reloaded(*impl_);
   const Dims& before = state->metadata.shape;
-  const Appending plan = with_key(path(), [&] { return plan_append(before, values.shape, axis); });
-  const auto grown = reshaped(*impl_, *state, plan.shape);
-  write_selection(*impl_, *grown, before, plan.selection, values, options);
-  store_shape(*impl_, *state, plan.shape);
+  with_key(path(), [&] {
+    const Appending plan = plan_append(before, values.shape, axis);
+    require_convertible(values.data_type, state->metadata.type(), options.cast);
+    const auto grown = reshaped(*impl_, *state, plan.shape);
+    write_selection(*grown, before, {plan.selection, plan.shape}, values, options.cast,
+                    impl_->write_job(*grown, options, lease.get()));
+    commit_append(*impl_, *state, before, plan.shape, *lease);
+  });
 }
 
 }  // namespace omnizarr

@@ -2,6 +2,7 @@
 
 #include "zarr/array/handles.hpp"
 #include "zarr/metadata/attributes.hpp"
+#include "zarr/metadata/copy_refresh.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 
@@ -41,6 +42,31 @@ Location place_for(const Node& group, const std::string& name) {
   return location.child(member_path(group, name));
 }
 
+/// The group that is now where `known` was. It may have been converted or replaced meanwhile.
+NodePtr group_now_at(const NodePtr& known) {
+  const Location& location = known->location();
+  NodePtr node = find_zarr_node(location, known->format(), false);
+  if (!node) node = find_implicit_group(location, false);
+  if (!node || node->is_array())
+    throw Error(Errc::not_found, "the group has been erased", location.shown);
+  return node;
+}
+
+/// Nothing if there is no such member. One whose metadata is damaged is taken for an array, unless
+/// what is left of its document says that it is a group.
+std::optional<bool> is_array_member(const Node& group, const std::string& name) {
+  try {
+    const NodePtr member = group.child(name);
+    return member ? std::optional(member->is_array()) : std::nullopt;
+  } catch (const Error& error) {
+    if (error.code() == Errc::io || error.code() == Errc::conflict ||
+        error.code() == Errc::cancelled) {
+      throw;
+    }
+    return !begins_as_v3_group(group.location().child(name));
+  }
+}
+
 }  // namespace
 
 Group open_group(const std::string& path, const OpenOptions& options) {
@@ -67,9 +93,9 @@ std::vector<Quirk> Group::quirks() const { return impl_->quirks.entries(); }
 Json Group::attributes() const { return parse_json(impl_->node()->attributes_text(impl_->quirks)); }
 
 void Group::update_attributes(const Json& changes, const std::vector<std::string>& removed) const {
-  const std::lock_guard lock(impl_->editing);
-  const NodePtr node = impl_->node();
-  impl_->require_writable(*node);
+  const std::lock_guard lock(impl_->editing());
+  impl_->require_writable(*impl_->node());
+  const NodePtr node = group_now_at(impl_->node());
   impl_->set_node(omnizarr::update_attributes(*node, impl_->options.durable, changes, removed));
 }
 
@@ -79,8 +105,8 @@ std::vector<Child> Group::children() const {
   std::sort(names.begin(), names.end());
   std::vector<Child> children;
   for (std::string& name : names) {
-    if (const NodePtr child = node->child(name))
-      children.push_back({std::move(name), child->is_array()});
+    if (const std::optional<bool> is_array = is_array_member(*node, name))
+      children.push_back({std::move(name), *is_array});
   }
   return children;
 }
@@ -124,6 +150,29 @@ void Group::erase(const std::string& name) const {
   impl_->require_writable(*node);
   require_member(*node, name);
   erase_node(place_for(*node, name), node->format(), impl_->options.durable);
+}
+
+void Group::batch(const std::function<void(const Group&)>& edits) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  Location location = node->location();
+  if (location.batch && location.batch->is_open()) return edits(*this);
+  const auto changes = location.batch = std::make_shared<ChangeBatch>();
+  const Group batched = Access::group(
+      make_zarr_node(location, node->format(), false, node->document()), impl_->options);
+  const NodePtr unedited = batched.impl_->node();
+  const auto finish = [&] {
+    // This handle is to see the attributes that were set through the other one.
+    if (const NodePtr edited = batched.impl_->node(); edited != unedited) impl_->set_node(edited);
+    changes->finish();
+  };
+  try {
+    edits(batched);
+  } catch (...) {
+    finish();
+    throw;
+  }
+  finish();
 }
 
 }  // namespace omnizarr

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/metadata/hierarchy.hpp"
@@ -32,7 +33,8 @@ Scheduler scheduler_of(const ContextOptions& options) {
 }  // namespace
 
 Context::Context() {
-  static const Context shared{ContextOptions()};
+  // Never destroyed, since a static object's destructor may use the library.
+  static const Context& shared = *new Context(ContextOptions());
   impl_ = shared.impl_;
 }
 
@@ -83,14 +85,15 @@ void HandleBase::require_writable(const Node& node) const {
     refuse("it is open for reading only; open it with Mode::read_write");
 }
 
-Array::Impl::Impl(const NodePtr& node, OpenOptions open_options, bool is_new)
+Array::Impl::Impl(const NodePtr& node, OpenOptions open_options, ArrayOrigin origin)
     : HandleBase(*node, std::move(open_options)),
       tracker(std::make_shared<ReadTracker>(Access::of(options.context).cache)),
-      is_new_(is_new),
-      state_(state_of(node)) {}
+      origin_(origin),
+      state_(state_of(node)),
+      last_seen_{state_} {}
 
 std::shared_ptr<const ArrayState> Array::Impl::state() const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return state_;
 }
 
@@ -102,7 +105,7 @@ std::shared_ptr<const ArrayState> Array::Impl::writable_state() const {
 
 std::shared_ptr<const ArrayState> Array::Impl::state_of(const NodePtr& node) {
   ArrayMetadata metadata = node->array_metadata({Access::of(options.context).options}, quirks);
-  if (is_new_) metadata.keys.separator_in_doubt = false;
+  if (origin_ != ArrayOrigin::opened) metadata.keys.separator_in_doubt = false;
   std::shared_ptr<const ChunkSource> chunks = node->chunk_source(metadata);
   std::shared_ptr<const KeyedChunks> keyed;
   if (!chunks) {
@@ -118,10 +121,12 @@ std::shared_ptr<const ArrayState> Array::Impl::state_of(const NodePtr& node) {
       ArrayState{node, std::move(metadata), std::move(chunks), keyed.get(), std::move(cached)});
 }
 
-void Array::Impl::set_node(const NodePtr& node) {
-  auto next = state_of(node);
-  const std::lock_guard lock(mutex_);
-  state_ = std::move(next);
+void Array::Impl::set_state(std::shared_ptr<const ArrayState> state) {
+  // The old states are destroyed after the lock has been released.
+  Sighting seen{state};
+  const ForkSafeLock lock(mutex_);
+  std::swap(state_, state);
+  std::swap(last_seen_, seen);
 }
 
 Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
@@ -136,25 +141,30 @@ Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
           quirks, std::move(stop), true, counters};
 }
 
+WriteJob Array::Impl::write_job(const ArrayState& state, const WriteOptions& write, Lease* lease) {
+  return {job(state, write.stop), write.store_fill_chunks, lease,
+          lease == nullptr && origin_ != ArrayOrigin::staged};
+}
+
 Group::Impl::Impl(NodePtr node, OpenOptions open_options)
     : HandleBase(*node, std::move(open_options)), node_(std::move(node)) {
   node_->check_group(quirks);
 }
 
 NodePtr Group::Impl::node() const {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return node_;
 }
 
 void Group::Impl::set_node(NodePtr node) {
-  const std::lock_guard lock(mutex_);
-  node_ = std::move(node);
+  const ForkSafeLock lock(mutex_);
+  std::swap(node_, node);
 }
 
-Array Access::array(const NodePtr& node, const OpenOptions& options, bool is_new) {
+Array Access::array(const NodePtr& node, const OpenOptions& options, ArrayOrigin origin) {
   if (!node->is_array())
     throw Error(Errc::invalid_argument, "found a group, expected an array", node->location().shown);
-  return Array(std::make_shared<Array::Impl>(node, options, is_new));
+  return Array(std::make_shared<Array::Impl>(node, options, origin));
 }
 
 Group Access::group(const NodePtr& node, const OpenOptions& options) {
@@ -167,12 +177,13 @@ Array build_array(const Location& location, const AuthoredArray& array, bool ove
                   const OpenOptions& options, const std::function<void(const Array&)>& populate) {
   OpenOptions writing = options;
   writing.mode = Mode::read_write;
-  const auto handle_at = [&](const Location& place) {
-    return Access::array(make_zarr_node(place, array.format, true, array.document), writing, true);
+  const auto handle_at = [&](const Location& place, ArrayOrigin origin) {
+    return Access::array(make_zarr_node(place, array.format, true, array.document), writing,
+                         origin);
   };
-  Array finished = handle_at(location);
+  Array finished = handle_at(location, ArrayOrigin::created);
   NewNode node(location, array.format, overwrite, options.durable);
-  if (populate) populate(handle_at(node.workplace()));
+  if (populate) populate(handle_at(node.workplace(), ArrayOrigin::staged));
   node.publish(true, array.document, array.attributes);
   return finished;
 }

@@ -1,5 +1,7 @@
 #include "zarr/array/keyed_chunks.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -50,8 +52,8 @@ void KeyedChunks::list(Visitor visit, QuirkLog& quirks) const {
                    keys_.separator_in_doubt ? other_keys_.parse(key, rank_) : std::nullopt) {
       note_mismatch(keys_, location_.show(key), quirks);
       if (!has_document(location_, keys_.key(*other))) visit(*other, size);
-    } else if (const std::string_view name = split(key, '/').back();
-               !is_document_name(key) && key != "attributes.json" && !is_temporary_name(name)) {
+    } else if (!is_document_name(key) && key != "attributes.json" &&
+               std::ranges::none_of(split(key, '/'), is_temporary_name)) {
       quirks.note(QuirkId::stray_file, "it is not the key of a chunk", location_.show(key));
     }
     return true;
@@ -60,8 +62,7 @@ void KeyedChunks::list(Visitor visit, QuirkLog& quirks) const {
 
 const KeyEncoding& KeyedChunks::keys_for_writing() const {
   if (!keys_.separator_in_doubt || !location_.store->traits().listable) return keys_;
-  const std::lock_guard lock(mutex_);
-  if (writing_keys_ != nullptr) return *writing_keys_;
+  if (const KeyEncoding* const chosen = writing_keys_) return *chosen;
   const KeyEncoding& flat = keys_.separator == '.' ? keys_ : other_keys_;
   bool has_declared = false;
   bool has_other = false;
@@ -72,7 +73,10 @@ const KeyEncoding& KeyedChunks::keys_for_writing() const {
     }
     return !has_declared;
   });
-  writing_keys_ = has_other && !has_declared ? &other_keys_ : &keys_;
+  // Of threads that list at once the first decides, since the others may see its new chunks.
+  const KeyEncoding* undecided = nullptr;
+  writing_keys_.compare_exchange_strong(undecided,
+                                        has_other && !has_declared ? &other_keys_ : &keys_);
   return *writing_keys_;
 }
 
@@ -81,10 +85,19 @@ bool KeyedChunks::erases_atomically(const Dims& index) const {
   return objects == nullptr || objects->erases_atomically(location_.key(keys_.key(index)));
 }
 
+std::string KeyedChunks::key_for_writing(const Dims& index, const StoredChunk* expected) const {
+  std::string declared = keys_.key(index);
+  // A condition can only be put on the key that was read.
+  if (expected != nullptr && expected->blob)
+    return expected->place == location_.show(declared) ? declared : other_keys_.key(index);
+  // Another program may have stored the declared key by now, which would hide the other one.
+  if (&keys_for_writing() == &keys_ || has_document(location_, declared)) return declared;
+  return other_keys_.key(index);
+}
+
 bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk* expected) const {
   const Change change(folder_, &index);
   Store& store = *location_.store;
-  const std::string key = keys_for_writing().key(index);
   const auto condition_for = [&](const std::string& candidate) {
     PutOptions options{.durable = durable_};
     if (expected != nullptr && expected->blob && expected->place == location_.show(candidate)) {
@@ -94,8 +107,13 @@ bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk
     }
     return options;
   };
-  if (!parts.empty()) return store.put(location_.key(key), parts, condition_for(key));
+  if (!parts.empty()) {
+    const std::string key = key_for_writing(index, expected);
+    return store.put(location_.key(key), parts, condition_for(key));
+  }
   if (expected != nullptr && !expected->blob) return true;
+  keys_for_writing();  // Its choice rests on the chunks that are there, so it comes before an
+                       // erase.
   // The other key goes first: it would show through once the declared one is gone.
   if (keys_.separator_in_doubt) {
     const std::string other = other_keys_.key(index);

@@ -1,7 +1,7 @@
 // The chunks of an array as keys of a store.
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 #include "core/bytes.hpp"
 #include "zarr/array/chunk_source.hpp"
@@ -30,9 +30,13 @@ class KeyedChunks final : public ChunkSource {
   /// The chunk as messages show it.
   std::string place_of(const Dims& index) const { return location_.show(keys_.key(index)); }
 
+  /// Whether a write has found a chunk on the edge of the array present. It only guides a guess.
+  mutable std::atomic<bool> has_edge_chunks = false;
+
  private:
   /// The other separator if all existing chunks have it, so that other readers find new ones too.
   const KeyEncoding& keys_for_writing() const;
+  std::string key_for_writing(const Dims& index, const StoredChunk* expected) const;
 
   Location location_;
   ChangingFolder folder_{location_};
@@ -41,8 +45,7 @@ class KeyedChunks final : public ChunkSource {
   std::size_t rank_;
   bool durable_;
   unsigned concurrent_requests_;
-  mutable std::mutex mutex_;
-  mutable const KeyEncoding* writing_keys_ = nullptr;
+  mutable std::atomic<const KeyEncoding*> writing_keys_ = nullptr;
 };
 
 }  // namespace omnizarr

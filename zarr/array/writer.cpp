@@ -167,22 +167,58 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
   return {codecs.encode_bytes(join(shard), chunk)};
 }
 
-/// Unless it `needs_old`, `values_for` is given an absent chunk, and the put has no condition.
+/// As encode_update, but it keeps what the old chunk holds beyond the array's shape.
+Parts encode_keeping_overhang(const CodecChain& codecs, const Update& update,
+                              const std::shared_ptr<const Blob>& old, const ChunkContext& chunk,
+                              const WriteJob& job) {
+  Update uncut = update;
+  uncut.piece.cut = uncut.piece.shape;
+  uncut.old = old;
+  try {
+    return encode_update(codecs, uncut, chunk, job);
+  } catch (const Error& error) {
+    // A damaged chunk can still be mended by writing all its elements.
+    if (error.code() != Errc::corrupt_data) throw;
+    return encode_update(codecs, update, chunk, job);
+  }
+}
+
+/// `values_for` is sure to be given the stored chunk only if it `needs_old`.
 void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                const Dims& stored_cut, bool needs_old,
                FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
   const std::string place = chunks.place_of(piece.index);
-  const auto attempt = [&] {
-    job.check_stop();
-    const StoredChunk old = needs_old ? chunks.open(piece.index, {}, job.quirks) : StoredChunk();
+  const bool keeps_overhang =
+      job.keeps_overhang && piece.cut != piece.shape && codecs.elements().fill.is_usable();
+  const auto encode = [&](const StoredChunk& old) {
     const Update update{piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob,
                         stored_cut};
-    Parts parts = encode_update(codecs, update, {&job.quirks, place}, job);
+    const auto encode_for = [&](const WriteJob& writing) {
+      const ChunkContext chunk{&job.quirks, place};
+      return keeps_overhang && old.blob
+                 ? encode_keeping_overhang(codecs, update, old.blob, chunk, writing)
+                 : encode_update(codecs, update, chunk, writing);
+    };
+    Parts parts = encode_for(job);
     // Where erasing the chunk could lose another writer's change, its fill values are stored.
     if (parts.empty() && old.blob && !chunks.erases_atomically(piece.index))
-      parts = encode_update(codecs, update, {&job.quirks, place}, {job, true});
-    return chunks.store(piece.index, parts, needs_old ? &old : nullptr);
+      parts = encode_for({job, true});
+    return parts;
   };
+  const auto attempt = [&] {
+    job.check_stop();
+    if (!needs_old && !keeps_overhang) return chunks.store(piece.index, encode({}), nullptr);
+    // Most chunks are written once, so a put on the condition of absence saves a request.
+    if (!needs_old && !chunks.has_edge_chunks) {
+      const StoredChunk absent;
+      const Parts parts = encode(absent);
+      if (!parts.empty() && chunks.store(piece.index, parts, &absent)) return true;
+    }
+    const StoredChunk old = chunks.open(piece.index, {}, job.quirks);
+    if (keeps_overhang && old.blob) chunks.has_edge_chunks = true;
+    return chunks.store(piece.index, encode(old), &old);
+  };
+  job.keep_lease();
   with_key(place, [&] { retry_until_won(place, attempt); });
 }
 

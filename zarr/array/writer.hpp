@@ -6,11 +6,21 @@
 #include "core/chunk_grid.hpp"
 #include "zarr/array/job.hpp"
 #include "zarr/array/keyed_chunks.hpp"
+#include "zarr/store/lease.hpp"
 
 namespace omnizarr {
 
 struct WriteJob : Job {
   bool store_fill_chunks = false;
+  /// The array's lease, if the write holds it. It is kept up as chunks are stored.
+  Lease* lease = nullptr;
+  /// Whether to keep what an edge chunk holds beyond the array's shape. Another writer may be
+  /// appending there.
+  bool keeps_overhang = false;
+
+  void keep_lease() const {
+    if (lease != nullptr) lease->keep();
+  }
 };
 
 /// Stores `values`, which have the shape of `region`, in parallel. The chunks that are there were

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "zarr/array/handles.hpp"
 #include "zarr/metadata/attributes.hpp"
 #include "zarr/metadata/document_testing.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -90,6 +91,155 @@ TEST_CASE("consolidated metadata stays fresh by any path to a node") {
     create_array(array, {.shape = {4}, .format = other, .overwrite = true});
     CHECK(open_group(root).open_array("gap/g/a").size() == 4);
   }
+}
+
+TEST_CASE("consolidated metadata stays fresh under each name that links give a node") {
+  for (const Format format : {Format::v2, Format::v3}) {
+    const TempDir folder;
+    const std::string root = folder / "root";
+    const Group group = create_group(root, {.format = format});
+    const Array array = group.create_array("runs/one/a", {.shape = {1}});
+    group.create_group("views");
+    create_group(folder / "other", {.format = format});
+    for (const auto& [target, link] : {std::pair{"runs/one/a", "root/alias"},
+                                       {"../runs/one", "root/views/latest"},
+                                       {"../../views", "root/runs/one/back"},
+                                       {"../root/runs/one/a", "other/a"}}) {
+      REQUIRE(symlink(target, (folder / link).c_str()) == 0);
+    }
+    for (const std::string& path : {root, root + "/views", folder / "other"})
+      consolidate_at(path, format);
+    const auto check_fresh = [&](const char* step) {
+      INFO(std::string(step), " in v", static_cast<int>(format));
+      CHECK(is_fresh(root, format));
+      CHECK(is_fresh(root + "/views", format));
+    };
+    array.resize({2});
+    check_fresh("resize");
+    CHECK(open_group(folder / "other").open_array("a").size() == 2);
+    group.open_array("alias").resize({3});
+    check_fresh("resize by the link");
+    group.create_array("runs/one/b", {.shape = {1}});
+    check_fresh("create");
+    group.erase("runs/one");
+    check_fresh("erase");
+    group.create_array("runs/one/a", {.shape = {5}});
+    check_fresh("create again");
+  }
+}
+
+TEST_CASE("a document at the limit of nesting can still be read once it is consolidated") {
+  for (const Format format : {Format::v2, Format::v3}) {
+    const auto nested = [&](int depth) {
+      const std::size_t lists = depth - (format == Format::v2 ? 1 : 2);
+      const std::string attributes =
+          R"({"consolidated_metadata": )" + std::string(lists, '[') + std::string(lists, ']') + "}";
+      const auto store = memory_store();
+      create_array(store, "a", {.shape = {2}, .format = format});
+      store->set(
+          format == Format::v2 ? "a/.zattrs" : "a/zarr.json",
+          Bytes(format == Format::v2 ? attributes : v3_document({{"attributes", attributes}})));
+      return store;
+    };
+    const auto store = nested(max_json_depth);
+    consolidate(locate(store, ""), format, false);
+    open_group(store, "", writing).update_attributes(*parse_shared_json(R"({"b": 1})"));
+    CHECK(open_group(store, "").open_array("a").size() == 2);
+    CHECK_ERROR(consolidate(locate(nested(max_json_depth + 1), ""), format, false),
+                Errc::limit_exceeded, "a/");
+  }
+}
+
+/// Counts how often the root's consolidated metadata is put, and opened to be read whole.
+class HolderCountingStore final : public Store {
+ public:
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
+    std::shared_ptr<Blob> blob = values_->open(key, first);
+    if (blob && is_holder(key) && first.length >= blob->size()) ++whole_reads;
+    return blob;
+  }
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
+    if (is_holder(key)) ++puts;
+    return values_->put(key, parts, options);
+  }
+  bool erase(std::string_view key, const PutOptions& options) override {
+    return values_->erase(key, options);
+  }
+  void list(std::string_view prefix, const Visitor& visit) const override {
+    values_->list(prefix, visit);
+  }
+  StoreTraits traits() const override { return values_->traits(); }
+
+  mutable int whole_reads = 0;
+  int puts = 0;
+
+ private:
+  static bool is_holder(std::string_view key) { return key == ".zmetadata" || key == "zarr.json"; }
+
+  const std::shared_ptr<Store> values_ = memory_store();
+};
+
+TEST_CASE("consolidated metadata is read and rewritten once for an edit, and once for a batch") {
+  for (const Format format : {Format::v2, Format::v3}) {
+    const auto store = std::make_shared<HolderCountingStore>();
+    const Group group = create_group(store, "", {.format = format});
+    consolidate(locate(store, ""), format, false);
+    std::optional<Array> kept;
+    store->puts = 0;
+    group.batch([&](const Group& batched) {
+      for (int number = 0; number < 50; ++number) {
+        kept = batched.create_array("g/" + std::to_string(number), {.shape = {1}});
+        kept->resize({2});
+      }
+      batched.open_group("g").batch([](const Group& inner) { inner.erase("0"); });
+    });
+    CHECK(store->puts == 1);
+    CHECK(open_group(store, "").open_group("g").children().size() == 49);
+
+    store->puts = store->whole_reads = 0;
+    kept->resize({3});
+    group.create_array("one", {.shape = {1}});
+    CHECK((store->puts == 2 && store->whole_reads == 2));
+    CHECK(open_group(store, "").open_array("g/49").size() == 3);
+
+    const auto failing = [](const Group& batched) {
+      batched.update_attributes(*parse_shared_json(R"({"b": 1})"));
+      batched.erase("one");
+      batched.erase("absent");
+    };
+    CHECK_ERROR(group.batch(failing), Errc::not_found, "absent");
+    CHECK(open_group(store, "").children().size() == 1);
+    CHECK(Access::of(group).node()->attributes_text(Access::of(group).quirks).find("\"b\"") !=
+          std::string::npos);
+  }
+}
+
+TEST_CASE("an edit keeps the text of the other copies, and refuses a damaged holder") {
+  const std::string other = R"("b\/.zattrs":{"x":[NaN,"}\""]})";
+  const std::string holder = R"({"zarr_consolidated_format":1,"metadata":{)" + other + "}}";
+  const auto store = store_of({{".zgroup", v2_group}, {".zmetadata", holder}});
+  create_array(store, "a", {.shape = {2}});
+  CHECK(store->get(".zmetadata").value().text().find(other) != std::string::npos);
+  CHECK(open_group(store, "").open_array("a").size() == 2);
+  for (std::size_t length = 0; length < holder.size(); ++length) {
+    store->set(".zmetadata", Bytes(holder.substr(0, length)));
+    CHECK_ERROR(open_array(store, "a", writing).set_dimension_names({"x"}), Errc::invalid_metadata,
+                ".zmetadata: the change has been stored");
+  }
+}
+
+TEST_CASE("a damaged member is listed with the sound ones, and fails when it is opened") {
+  const auto store = memory_store();
+  const Group group = create_group(store, "");
+  group.create_array("sound", {.shape = {1}});
+  store->set("array/zarr.json", Bytes(R"({"zarr_format": 3, "node_type": "array", "sha)"));
+  store->set("empty/zarr.json", Bytes(""));
+  store->set("group/zarr.json", Bytes(R"({"zarr_format": 3, "node_type": "group", "attr)"));
+  store->set("later/zarr.json", Bytes(R"({"zarr_format": 4, "node_type": "group"})"));
+  std::string listed;
+  for (const Child& child : group.children()) listed += child.name + (child.is_array ? " " : "/ ");
+  CHECK(listed == "array empty group/ later/ sound ");
+  CHECK_ERROR(group.open_array("array"), Errc::invalid_metadata, "array/zarr.json");
 }
 
 TEST_CASE("writers of different nodes do not lose one another's copies") {

@@ -53,14 +53,15 @@ class BufferedWriter::Impl {
   }
 
   void append(const ConstArrayView& values, std::size_t axis) {
-    if (growing_.none()) refresh_shape();
+    std::unique_ptr<Lease> new_lease = lease_ ? nullptr : begin_appending();
     const auto [grown, selection] = plan_append(shape_, values.shape, axis);
     const ResolvedSelection resolved(selection, grown);
     const Block block = accepted(resolved, values);
     if (grown[axis] > array().grid.axes[axis].extent()) {
-      const std::lock_guard editing(handle().editing);
+      const std::lock_guard editing(handle().editing());
       state_ = reshaped(handle(), *state_, grown);
     }
+    if (new_lease) lease_ = std::move(new_lease);
     shape_ = grown;
     growing_.set(axis);
     or_else_fail([&] { take(resolved.region(), block.view); });
@@ -71,9 +72,10 @@ class BufferedWriter::Impl {
       std::vector<Pending::iterator> chunks;
       for (auto next = pending_.begin(); next != pending_.end(); ++next) chunks.push_back(next);
       store(chunks, true);
+      const std::unique_ptr<Lease> lease = std::move(lease_);
       if (shape_ == stored_shape_) return;
-      const std::lock_guard editing(handle().editing);
-      store_shape(handle(), *handle().state(), shape_);
+      const std::lock_guard editing(handle().editing());
+      commit_append(handle(), *state_, stored_shape_, shape_, *lease);
       stored_shape_ = shape_;
     });
   }
@@ -89,21 +91,22 @@ class BufferedWriter::Impl {
 
   Access::ArrayImpl& handle() const { return Access::of(array_); }
   const ArrayMetadata& array() const { return state_->metadata; }
-  WriteJob job() const {
-    return {handle().job(*state_, options_.write.stop), options_.write.store_fill_chunks};
-  }
+  WriteJob job() const { return handle().write_job(*state_, options_.write, lease_.get()); }
 
-  /// The handle may have been opened before others appended.
-  void refresh_shape() {
-    const std::lock_guard editing(handle().editing);
+  /// Takes the array's lease, and then its shape, which others may have changed until now.
+  std::unique_ptr<Lease> begin_appending() {
+    const std::lock_guard editing(handle().editing());
+    auto lease = take_lease(handle(), {.is_open_ended = true, .stop = options_.write.stop});
     const auto stored = reloaded(handle());
-    if (stored->metadata.shape == shape_) return;
-    if (!pending_.empty()) {
+    if (!pending_.empty() && stored->metadata.shape != shape_) {
       fail(Errc::conflict, "the shape has changed from {} to {} while values were waiting",
            to_string(shape_), to_string(stored->metadata.shape));
     }
+    if (!pending_.empty() && !is_same_layout(*state_, *stored))
+      fail(Errc::conflict, "the array has been replaced or converted while values were waiting");
     state_ = stored;
     shape_ = stored_shape_ = state_->metadata.shape;
+    return lease;
   }
 
   Block accepted(const ResolvedSelection& resolved, const ConstArrayView& values) const {
@@ -120,6 +123,7 @@ class BufferedWriter::Impl {
       failure_ = std::current_exception();
       pending_.clear();
       spill_.clear();
+      lease_.reset();
       throw;
     }
   }
@@ -192,10 +196,17 @@ class BufferedWriter::Impl {
     std::uint64_t batch = options_.memory_bytes / 2 / std::max<std::uint64_t>(chunk_bytes, 1);
     batch = batch >= writing.scheduler.width() ? count : std::max<std::uint64_t>(batch, 1);
     const BufferReuse reuse;
-    for (std::uint64_t first = 0; first < count; first += batch) {
-      writing.scheduler.parallel_for(std::min(batch, count - first),
-                                     [&](std::uint64_t item) { action(first + item, writing); });
-    }
+    write_checked(handle(), *state_, [&](const ArrayState& stored) {
+      const Dims& now = stored.metadata.shape;
+      const bool has_shrunk =
+          !std::equal(now.begin(), now.end(), stored_shape_.begin(), std::greater_equal<>());
+      // Only another program can have changed the shape while this writer has the lease.
+      if (has_shrunk || (lease_ && now != stored_shape_)) refuse_reshaped(stored_shape_, now);
+      for (std::uint64_t first = 0; first < count; first += batch) {
+        writing.scheduler.parallel_for(std::min(batch, count - first),
+                                       [&](std::uint64_t item) { action(first + item, writing); });
+      }
+    });
   }
 
   void store(const std::vector<Pending::iterator>& chunks, bool even_if_incomplete) {
@@ -252,6 +263,8 @@ class BufferedWriter::Impl {
   Dims shape_;
   /// The axes that have been appended along. Their last chunks wait to be full.
   AxisSet growing_;
+  /// Held from an append until the next flush.
+  std::unique_ptr<Lease> lease_;
   Pending pending_;
   std::uint64_t waiting_bytes_ = 0;
   SpillFile spill_;

@@ -95,7 +95,7 @@ class Conversion {
     const NodeDesign& design = designs_.emplace_back(design_array(node, survey, rules_, warn));
     const Array output = Access::array(make_zarr_node(destination_->output().child(node.path),
                                                       rules_.format, true, design.document),
-                                       node.handle().options, true);
+                                       node.handle().options, ArrayOrigin::staged);
     const ArrayMetadata& to = Access::of(output).state()->metadata;
     Terrain terrain{.shape = to.shape,
                     .grain = OutputGrid::of(to).stored,

@@ -100,7 +100,8 @@ void write_stripes(const Array& values, const std::vector<StackRow>& rows, std::
 /// Makes a member of a group that has no metadata yet.
 void add_member(const Location& location, const AuthoredArray& array, const OpenOptions& open,
                 FunctionRef<void(const Array&)> populate) {
-  populate(Access::array(make_zarr_node(location, array.format, true, array.document), open, true));
+  populate(Access::array(make_zarr_node(location, array.format, true, array.document), open,
+                         ArrayOrigin::staged));
   const PutOptions plainly{.durable = open.durable};
   if (!array.attributes.empty())
     put_document(location, v2_attributes_name, array.attributes, plainly);

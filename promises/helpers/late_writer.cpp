@@ -1,0 +1,50 @@
+// A program that leaves writing to destructors which run after the library's own state is gone.
+//
+//   late_writer PATH CODEC
+//
+// It makes the arrays PATH/static and PATH/thread, and appends 1 to 6 to each, in chunks of 4. The
+// last value is stored by the destructor of a static, or thread_local, BufferedWriter. A
+// third destructor makes PATH/created, which holds the same values.
+#include <array>
+#include <optional>
+#include <thread>
+
+#include "omnizarr/omnizarr.hpp"
+
+namespace oz = omnizarr;
+
+namespace {
+
+constexpr std::array<std::int32_t, 6> values{1, 2, 3, 4, 5, 6};
+std::string root;
+std::string codec;
+
+oz::Array create(const std::string& name) {
+  return oz::create_array(
+      root + "/" + name,
+      {.shape = {0}, .data_type = oz::DataType::parse("int32"), .chunks = {4}, .codecs = {codec}});
+}
+
+/// The first chunk is stored at once, which makes the thread's codec state after the writer.
+void start(std::optional<oz::BufferedWriter>& writer, const std::string& name) {
+  writer.emplace(create(name)).append(std::span(values).first(5));
+  writer->flush();
+  writer->append(std::span(values).last(1));
+}
+
+std::optional<oz::BufferedWriter> static_writer;
+thread_local std::optional<oz::BufferedWriter> thread_writer;
+
+const struct LateCreator {
+  ~LateCreator() { create("created").append(std::span(values)); }
+} late_creator;
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  if (count != 3) return 2;
+  root = arguments[1];
+  codec = arguments[2];
+  std::thread([] { start(thread_writer, "thread"); }).join();
+  start(static_writer, "static");
+}
