@@ -117,6 +117,46 @@ void remove_temporary_files(const Location& location) {
   }
 }
 
+/// The v2 documents that a conversion rests on. Another writer's change to one of them would be
+/// lost with it.
+class V2Documents {
+ public:
+  explicit V2Documents(const Tree& tree) {
+    for (const TreeNode& node : tree) {
+      if (node.node->format() != Format::v2) continue;
+      const Location& location = node.node->location();
+      by_prefix_[location.prefix] = {
+          node.array ? std::optional(node.node->document()) : std::nullopt,
+          read_document(location, v2_attributes_name)};
+    }
+  }
+
+  void require_unchanged(const Location& node) const {
+    const auto known = by_prefix_.find(node.prefix);
+    if (known == by_prefix_.end()) return;
+    const auto& [array, attributes] = known->second;
+    // A document is gone if a link has given its node a second name.
+    const auto differs = [&](std::string_view name, const std::optional<std::string>& text) {
+      const std::optional<std::string> now = read_document(node, name);
+      return now && now != text;
+    };
+    if (differs(".zarray", array) || differs(v2_attributes_name, attributes)) {
+      throw Error(Errc::conflict,
+                  "another writer has changed its metadata meanwhile; once that writer has "
+                  "stopped, convert again and ask to overwrite",
+                  node.shown);
+    }
+  }
+
+ private:
+  struct Texts {
+    std::optional<std::string> array;
+    std::optional<std::string> attributes;
+  };
+
+  std::map<std::string, Texts> by_prefix_;
+};
+
 class Migration {
  public:
   Migration(const std::string& path, ConvertOptions options)
@@ -126,13 +166,17 @@ class Migration {
         rules_(DesignRules::of(tree_, options_)) {}
 
   ConvertReport run() {
+    const V2Documents sources(tree_);
     for (const TreeNode& node : tree_) designs_.push_back(design(node));
     if (options_.verify && !options_.dry_run) verify();
     report_quirks(tree_, false, report_);
     if (options_.dry_run) return std::move(report_);
+    for (const TreeNode& node : tree_) sources.require_unchanged(node.node->location());
     write_v3_documents();
-    erase_documents(tree_, {".zarray", ".zgroup"}, options_.durable);
-    erase_documents(tree_, {v2_consolidated_name, v2_attributes_name}, options_.durable);
+    erase_documents(tree_, {".zarray", ".zgroup"}, options_.durable,
+                    [&](const Location& node) { sources.require_unchanged(node); });
+    erase_documents(tree_, {v2_consolidated_name, v2_attributes_name}, options_.durable,
+                    [](const Location& /*node*/) {});
     return std::move(report_);
   }
 

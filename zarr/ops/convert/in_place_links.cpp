@@ -63,8 +63,8 @@ void require_no_links_out(const Tree& tree) {
   }
 }
 
-void erase_documents(const Tree& tree, std::initializer_list<std::string_view> names,
-                     bool durable) {
+void erase_documents(const Tree& tree, std::initializer_list<std::string_view> names, bool durable,
+                     FunctionRef<void(const Location&)> before_each) {
   struct Removal {
     const Location* location;
     std::string_view name;
@@ -80,8 +80,10 @@ void erase_documents(const Tree& tree, std::initializer_list<std::string_view> n
   }
   std::stable_sort(removals.begin(), removals.end(),
                    [](const Removal& a, const Removal& b) { return a.links > b.links; });
-  for (const Removal& removal : removals)
+  for (const Removal& removal : removals) {
+    before_each(*removal.location);
     removal.location->store->erase(removal.location->key(removal.name), {.durable = durable});
+  }
 }
 
 }  // namespace omnizarr

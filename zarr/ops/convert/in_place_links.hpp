@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "core/function_ref.hpp"
 #include "zarr/ops/common/tree.hpp"
 
 namespace omnizarr {
@@ -17,6 +18,7 @@ void require_no_links_out(const Tree& tree);
 
 /// Removes the documents of those names from each node within the root's folder. A link is removed
 /// before the document that it leads to, so none is left dangling; otherwise the root comes last.
-void erase_documents(const Tree& tree, std::initializer_list<std::string_view> names, bool durable);
+void erase_documents(const Tree& tree, std::initializer_list<std::string_view> names, bool durable,
+                     FunctionRef<void(const Location&)> before_each);
 
 }  // namespace omnizarr
