@@ -102,6 +102,23 @@ TEST_CASE("fork: the child uses a handle that other threads were using" *
   }
 }
 
+TEST_CASE("fork: a child does not flush a buffered writer that it has not used") {
+  const TempDir folder;
+  const Array array =
+      counting_array(directory_store(folder.path()), "a", {.shape = {0}, .chunks = {4}});
+  std::optional<BufferedWriter> writer(array);
+  const Numbers numbers = counting(3);
+  writer->append(std::span(numbers).first(2));
+  in_processes(1, [&](int /*number*/) {
+    writer.reset();
+    return true;
+  });
+  CHECK(open_array(folder / "a").size() == 0);
+  writer->append(std::span(numbers).last(1));
+  writer->close();
+  CHECK(numbers_of(open_array(folder / "a")) == numbers);
+}
+
 TEST_CASE("fork: a child leaves alone the zip file that its parent is writing") {
   const TempDir folder;
   std::shared_ptr<Store> zip = zip_store(folder / "a.zip", Mode::read_write);

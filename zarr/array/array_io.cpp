@@ -6,6 +6,7 @@
 #include "zarr/array/selection.hpp"
 #include "zarr/array/writer.hpp"
 #include "zarr/cache/read_tracker.hpp"
+#include "zarr/metadata/documents.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -35,10 +36,16 @@ bool lies_within(const Region& region, const Dims& shape) {
 void replace_chunk(Access::ArrayImpl& handle, const ChunkIndex& index, const Parts& parts) {
   const auto known = handle.writable_state();
   const Dims chunk = checked_index(*known, index);
+  const Dims& before = known->metadata.shape;
+  const ChunkGrid& grid = known->metadata.grid;
+  // An append that is under way may already have put its values into an edge chunk.
+  std::optional<Lease> lease;
+  if (const Location& array = known->node->location();
+      grid.cut_of(chunk, before) != grid.shape_of(chunk) && has_document(array, lease_name)) {
+    lease.emplace(array, LeaseOptions{.durable = handle.options.durable});
+  }
   write_checked(handle, *known, [&](const ArrayState& stored) {
-    const Dims& before = known->metadata.shape;
     const Dims& now = stored.metadata.shape;
-    const ChunkGrid& grid = known->metadata.grid;
     if (grid.cut_of(chunk, before) != grid.cut_of(chunk, now))
       with_key(known->node->location().shown, [&] { refuse_reshaped(before, now); });
     stored.keyed->store(chunk, parts, nullptr);

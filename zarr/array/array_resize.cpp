@@ -75,7 +75,7 @@ void commit_append(Access::ArrayImpl& handle, const ArrayState& state, const Dim
   const NodeChange change{state.node->location(), state.node->format(), Changed::node};
   const bool durable = handle.options.durable;
   bool is_stored = false;
-  lease.keep();
+  lease.confirm();
   try {
     is_stored = replace_shape(handle, state, before, after);
     if (is_stored) refresh_consolidated(change, durable);

@@ -5,6 +5,8 @@
 #include "zarr/metadata/copy_refresh.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/store/file.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {
@@ -59,7 +61,9 @@ std::optional<bool> is_array_member(const Node& group, const std::string& name) 
     const NodePtr member = group.child(name);
     return member ? std::optional(member->is_array()) : std::nullopt;
   } catch (const Error& error) {
-    if (error.code() == Errc::io || error.code() == Errc::conflict ||
+    // Any other failure of the store may be transient, and says nothing about the member.
+    const bool is_unreadable_file = local_folder(group.location()) && is_unreadable(error.key());
+    if ((error.code() == Errc::io && !is_unreadable_file) || error.code() == Errc::conflict ||
         error.code() == Errc::cancelled) {
       throw;
     }
@@ -113,7 +117,7 @@ std::vector<Child> Group::children() const {
 
 bool Group::contains(const std::string& name) const {
   const NodePtr node = impl_->node();
-  return node->child(member_path(*node, name)) != nullptr;
+  return is_array_member(*node, member_path(*node, name)).has_value();
 }
 
 Array Group::open_array(const std::string& name) const {
@@ -148,7 +152,7 @@ Group Group::create_group(const std::string& name, const GroupOptions& options) 
 void Group::erase(const std::string& name) const {
   const NodePtr node = impl_->node();
   impl_->require_writable(*node);
-  require_member(*node, name);
+  if (!contains(name)) require_member(*node, name);
   erase_node(place_for(*node, name), node->format(), impl_->options.durable);
 }
 

@@ -1,4 +1,5 @@
 // A handle that others have overtaken does what is right, or throws.
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "core/testing.hpp"
@@ -193,11 +194,40 @@ TEST_CASE(
   CHECK_ERROR(array.resize({1}), Errc::conflict, "buffered writer");
   first.flush();
   append_ints(second, {6});
+  CHECK_ERROR(open_array(store, "", to_write).erase_chunk({1}), Errc::conflict, "buffered writer");
   second.close();
   append_ints(array, {7});
   append_ints(first, {8});
   first.close();
   CHECK(ints_of(open_array(store, "")) == Ints{1, 2, 3, 4, 5, 6, 7, 8});
+}
+
+TEST_CASE("appended values are not committed to an equal array that has replaced theirs") {
+  const TempDir folder;
+  BufferedWriter writer(create_array(folder / "a", ints_in_fours(0)));
+  append_ints(writer, {1, 2, 3, 4});
+  create_array(folder / "a", ints_in_fours(0));
+  CHECK_ERROR(writer.close(), Errc::conflict, "replaced");
+  CHECK(open_array(folder / "a").size() == 0);
+}
+
+TEST_CASE("a conversion in place does not drop what is appended or set meanwhile") {
+  const std::vector<std::function<void(const Array&)>> changes{
+      [](const Array& array) { append_ints(array, {2}); },
+      [](const Array& array) { array.set_dimension_names({"x"}); }};
+  for (const auto& change : changes) {
+    const TempDir folder;
+    const Array array = create_array(folder / "a", ints_in_fours(0, Format::v2));
+    append_ints(array, {1});
+    std::once_flag once;
+    ConvertOptions options;
+    options.verify = true;
+    options.progress = [&](auto...) { std::call_once(once, change, array); };
+    CHECK_ERROR(convert_in_place(folder / "a", options), Errc::conflict, "another writer");
+    convert_in_place(folder / "a");
+    const Array converted = open_array(folder / "a");
+    CHECK((ints_of(converted) == Ints{1, 2} || converted.dimension_names()[0] == "x"));
+  }
 }
 
 TEST_CASE("an append that another program overtakes throws, and leaves its shape alone") {

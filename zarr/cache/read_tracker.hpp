@@ -1,7 +1,7 @@
 // What a handle remembers of its reads.
 #pragma once
 
-#include "core/fork_guard.hpp"
+#include "zarr/cache/per_process.hpp"
 #include "zarr/cache/read_ahead.hpp"
 
 namespace omnizarr {
@@ -11,27 +11,37 @@ class ReadTracker {
  public:
   /// `cache` is null if it is off, and so is then each `array` below.
   explicit ReadTracker(const std::shared_ptr<const ContextCache>& cache)
-      : ahead_(cache ? std::make_unique<ReadAhead>(cache) : nullptr) {}
+      : state_([cache] { return std::make_shared<State>(cache); }) {}
 
   void before_read(const ReadAhead::ArrayPtr& array, const Region& region) {
-    const ForkSafeLock lock(mutex_);
-    history_.add(region);
-    if (ahead_) ahead_->follow(array, region, history_);
+    State& state = state_.get();
+    const std::lock_guard lock(state.mutex);
+    state.history.add(region);
+    if (state.ahead) state.ahead->follow(array, region, state.history);
   }
 
   void prefetch(const ReadAhead::ArrayPtr& array, const Region& region) const {
-    if (ahead_) ahead_->prefetch(array, region);
+    if (const auto& ahead = state_.get().ahead) ahead->prefetch(array, region);
   }
 
   AccessHistory history() const {
-    const ForkSafeLock lock(mutex_);
-    return history_;
+    State& state = state_.get();
+    const std::lock_guard lock(state.mutex);
+    return state.history;
   }
 
  private:
-  mutable std::mutex mutex_;
-  AccessHistory history_;
-  const std::unique_ptr<ReadAhead> ahead_;
+  struct State {
+    explicit State(const std::shared_ptr<const ContextCache>& cache)
+        : ahead(cache ? std::make_unique<ReadAhead>(cache) : nullptr) {}
+
+    std::mutex mutex;
+    AccessHistory history;
+    const std::unique_ptr<ReadAhead> ahead;
+  };
+
+  /// A forked child starts afresh, since another thread may have been reading.
+  const PerProcess<State> state_;
 };
 
 }  // namespace omnizarr

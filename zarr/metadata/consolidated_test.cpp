@@ -240,6 +240,16 @@ TEST_CASE("a damaged member is listed with the sound ones, and fails when it is 
   for (const Child& child : group.children()) listed += child.name + (child.is_array ? " " : "/ ");
   CHECK(listed == "array empty group/ later/ sound ");
   CHECK_ERROR(group.open_array("array"), Errc::invalid_metadata, "array/zarr.json");
+  CHECK(group.contains("array"));
+  group.erase("array");
+  CHECK(!group.contains("array"));
+
+  // git-annex leaves such a link for a file that has not been fetched.
+  const TempDir folder;
+  create_array(folder / "g.zarr/sound", {.shape = {1}});
+  write_file(folder / "g.zarr/absent/c/0", "");
+  REQUIRE(symlink("nowhere", (folder / "g.zarr/absent/zarr.json").c_str()) == 0);
+  CHECK(open_group(folder / "g.zarr").children().size() == 2);
 }
 
 TEST_CASE("writers of different nodes do not lose one another's copies") {

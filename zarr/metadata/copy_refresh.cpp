@@ -93,14 +93,14 @@ struct GroupRefresh {
     }
     std::vector<LinkedMember> links;
     for (const std::string_view parent : parents) {
-      for (Location& link : links_in(group.child(parent))) {
-        const std::string path = path_within(group, link);
-        const auto is_of_link = [&](const CopyList::Copy& copy) {
-          return list.node_of(copy) == path;
-        };
-        links.push_back({std::move(link), std::ranges::any_of(list.copies(), is_of_link)});
-      }
+      for (Location& link : links_in(group.child(parent)))
+        links.push_back({std::move(link), false});
     }
+    if (links.empty()) return links;
+    std::set<std::string_view> copied;
+    for (const CopyList::Copy& copy : list.copies()) copied.insert(list.node_of(copy));
+    for (LinkedMember& link : links)
+      link.has_copy = copied.contains(path_within(group, link.place));
     return links;
   }
 

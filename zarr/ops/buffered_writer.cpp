@@ -10,6 +10,7 @@
 #include "zarr/array/handles.hpp"
 #include "zarr/array/selection.hpp"
 #include "zarr/array/writer.hpp"
+#include "zarr/cache/per_process.hpp"
 #include "zarr/metadata/chunk_choice.hpp"
 #include "zarr/ops/pending_chunk.hpp"
 
@@ -26,6 +27,8 @@ class BufferedWriter::Impl {
         spill_(options_.spill_folder) {}
 
   ~Impl() {
+    // A forked child that has not used the writer must not store the values of its parent.
+    if (user_ != fork_depth()) return;
     try {
       close();
     } catch (...) {
@@ -37,6 +40,7 @@ class BufferedWriter::Impl {
   template <class Action>
   auto call(const Action& action) {
     const std::lock_guard lock(mutex_);
+    user_ = fork_depth();
     if (failure_) std::rethrow_exception(failure_);
     return with_key(array_.path(), [&] {
       if (is_closed_) fail(Errc::invalid_argument, "the writer has been closed");
@@ -257,6 +261,8 @@ class BufferedWriter::Impl {
   const Array array_;
   const BufferedWriterOptions options_;
   std::mutex mutex_;
+  /// The fork_depth() of the process that made the last call.
+  unsigned user_ = fork_depth();
   /// Its grid covers shape_; its own shape is not used.
   std::shared_ptr<const ArrayState> state_;
   Dims stored_shape_;

@@ -23,10 +23,11 @@ namespace fs = boost::filesystem;
 /// Keeps other writers from replacing or erasing the file at a path, if there is one.
 class CurrentFile {
  public:
-  explicit CurrentFile(const std::string& path) {
+  CurrentFile(const std::string& path, const PutOptions& options) {
     for (open(path); file_.is_open(); open(path)) {
       if (!file_.lock(true)) {
-        if (errno == ESTALE) fail_errno("lock", path);
+        // NFS answers EBADF to one who may not write the file, while its owner does get the lock.
+        if (errno == ESTALE || (errno == EBADF && options.if_version)) fail_errno("lock", path);
         name_lock_.emplace(lock_path_for(path)).lock();
         open(path);
         return;
@@ -87,7 +88,7 @@ bool place(TemporaryFile& value, const std::string& path, const PutOptions& opti
   for (bool may_be_absent = is_likely_new || options.if_absent;; may_be_absent = true) {
     if (may_be_absent && !options.if_version && create(value, path)) return true;
     if (options.if_absent) return false;
-    const CurrentFile current(path);
+    const CurrentFile current(path, options);
     if (!current.meets(options)) return false;
     // A link that leads nowhere does not open, yet has the name.
     if (current.exists() || is_link(path)) {
@@ -169,7 +170,7 @@ bool DirectoryStore::put(std::string_view key, std::span<const Bytes> parts,
 
 bool DirectoryStore::erase(std::string_view key, const PutOptions& options) {
   const std::string path = path_of(key);
-  const CurrentFile current = reread_on_conflict([&] { return CurrentFile(path); });
+  const CurrentFile current = reread_on_conflict([&] { return CurrentFile(path, options); });
   if (!current.meets(options)) return false;
   // A link that leads nowhere does not open, yet must go. Anything else there is another's new
   // file.

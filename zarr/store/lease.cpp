@@ -9,6 +9,8 @@ namespace omnizarr {
 namespace {
 
 constexpr std::string_view open_ended_kind = " open-ended ";
+/// It only stops a store whose conditions never hold.
+constexpr int most_refusals = 1000;
 
 struct StoredLease {
   std::shared_ptr<Blob> blob;
@@ -19,16 +21,14 @@ struct StoredLease {
 
 StoredLease read_lease(const Store& store, const std::string& key) {
   constexpr std::uint64_t longest_value = 256;
-  for (;;) {
-    StoredLease lease{store.open(key, {FirstRead::Part::head, longest_value}), ""};
-    if (!lease.blob) return lease;
-    try {
-      lease.value = lease.blob->read(0, std::min(lease.blob->size(), longest_value)).text();
-      return lease;
-    } catch (const Error& error) {
-      if (error.code() != Errc::conflict) throw;
-    }
-  }
+  StoredLease lease;
+  retry_until_won(store.describe(key), [&] {
+    const auto blob = store.open(key, {FirstRead::Part::head, longest_value});
+    lease = {blob,
+             std::string(blob ? blob->read(0, std::min(blob->size(), longest_value)).text() : "")};
+    return true;
+  });
+  return lease;
 }
 
 }  // namespace
@@ -41,7 +41,6 @@ Lease::Lease(Location folder, LeaseOptions options)
 Lease::~Lease() {
   if (owner_.is_inherited()) return;
   try {
-    keep();
     release();
   } catch (const std::exception&) {
     // The lease is another's by now, or else the next one who wants it takes over.
@@ -52,12 +51,16 @@ void Lease::acquire() {
   if (replace(nullptr)) return;
   std::string watched;
   Clock::time_point since;
+  int refusals = 0;
   for (Backoff backoff;; backoff.pause()) {
     if (options_.stop.stop_requested()) fail(Errc::cancelled, "a stop was requested");
     const StoredLease found = read_lease(*folder_.store, key_);
     // A put can succeed and yet report a failed condition, if its request was sent twice.
     if (found.owner() == owner_.name()) return;
-    if (std::exchange(watched, found.value) != found.value) since = Clock::now();
+    if (std::exchange(watched, found.value) != found.value) {
+      since = Clock::now();
+      refusals = 0;
+    }
     const LockOwner::State state =
         found.value.empty() ? LockOwner::State::dead : LockOwner::state_of(found.owner());
     const bool has_expired = Clock::now() - since > options_.term;
@@ -65,9 +68,11 @@ void Lease::acquire() {
       if (found.value.find(open_ended_kind) != std::string::npos)
         fail(Errc::conflict, "a buffered writer has appended to it, and has not yet flushed");
       if (has_expired)
-        fail(Errc::conflict, "another writer is changing its shape, and makes no progress");
-    } else if ((state == LockOwner::State::dead || has_expired) && replace(found.blob)) {
-      return;
+        fail(Errc::conflict, "another writer holds its {}, and makes no progress", lease_name);
+    } else if (state == LockOwner::State::dead || has_expired) {
+      if (replace(found.blob)) return;
+      if (++refusals == most_refusals)
+        fail(Errc::conflict, "the store refuses to replace its {}, which is unchanged", lease_name);
     }
   }
 }
@@ -86,24 +91,30 @@ bool Lease::replace(const std::shared_ptr<Blob>& current) {
 void Lease::keep() {
   if (owner_.is_inherited()) return;
   const std::lock_guard lock(mutex_);
-  while (Clock::now() - renewed_ > options_.term / 6) {
-    const StoredLease found = read_lease(*folder_.store, key_);
-    if (found.owner() != owner_.name()) {
-      throw Error(Errc::conflict, "another writer has taken over while this one was idle",
-                  folder_.shown);
-    }
-    if (replace(found.blob)) return;
-  }
+  if (Clock::now() - renewed_ <= options_.term / 6) return;
+  // If the put reports a failed condition, the lease is lost, or the request was sent twice.
+  if (!replace(own_value())) own_value();
+}
+
+void Lease::confirm() {
+  keep();
+  if (!owner_.is_inherited()) own_value();
+}
+
+std::shared_ptr<Blob> Lease::own_value() const {
+  const StoredLease found = read_lease(*folder_.store, key_);
+  if (found.owner() == owner_.name()) return found.blob;
+  throw Error(Errc::conflict,
+              "it has been replaced or erased meanwhile, or another writer has taken over",
+              folder_.shown);
 }
 
 void Lease::release() const {
+  const std::shared_ptr<Blob> value = own_value();
   try {
     folder_.store->erase(key_, {.durable = options_.durable});
   } catch (const Error&) {
-    const StoredLease found = read_lease(*folder_.store, key_);
-    if (found.owner() == owner_.name())
-      folder_.store->put(key_, {},
-                         {.if_version = found.blob->version(), .durable = options_.durable});
+    folder_.store->put(key_, {}, {.if_version = value->version(), .durable = options_.durable});
   }
 }
 

@@ -37,6 +37,8 @@ class Lease {
   /// Call it before each change that the lease guards. It renews the lease if a sixth of the term
   /// has passed, and throws Errc::conflict if a rival has taken over.
   void keep();
+  /// The same, but it always asks the store. So it also throws if the folder has been replaced.
+  void confirm();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -44,6 +46,8 @@ class Lease {
   void acquire();
   /// Puts this owner's value in place of `current`, which is null if the key is absent.
   bool replace(const std::shared_ptr<Blob>& current);
+  /// Throws Errc::conflict unless the stored value is this owner's.
+  std::shared_ptr<Blob> own_value() const;
   void release() const;
 
   const Location folder_;

@@ -27,6 +27,13 @@ TEST_CASE("lease: one that a killed process left is taken over at once") {
   { const Lease lease(place, {.term = std::chrono::hours(1)}); }
   CHECK(!place.store->get(lease_name));
   waitpid(child, nullptr, 0);
+
+  // The owner's id has passed to a process that started at another time.
+  const std::string name = LockOwner().name();
+  place.store->set(lease_name, Bytes(name.substr(0, name.find('-')) + "-" +
+                                     std::to_string(getppid()) + "-99999999999-1 open-ended 1\n"));
+  { const Lease lease(place); }
+  CHECK(!place.store->get(lease_name));
 }
 
 TEST_CASE("lease: a living owner keeps it, and one on another machine keeps it for the term") {

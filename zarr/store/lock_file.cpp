@@ -89,7 +89,9 @@ bool LockFile::lock() {
   Outcome outcome = take_flock(true, false);
   std::string rival;
   Clock::time_point since;
-  for (Backoff backoff; outcome == Outcome::unsupported || outcome == Outcome::taken;) {
+  // A claim succeeds only if it is alone, so many contenders need long pauses.
+  Backoff backoff(std::chrono::seconds(1));
+  while (outcome == Outcome::unsupported || outcome == Outcome::taken) {
     if (outcome == Outcome::taken) backoff.pause();
     const std::string earlier = rival;
     outcome = claim(false, rival);

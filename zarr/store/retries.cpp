@@ -11,11 +11,9 @@
 namespace omnizarr {
 
 void Backoff::pause() {
-  constexpr int most_doublings = 8;
   require_uninterrupted();
-  const unsigned longest = 50U << pauses_;
-  pauses_ = std::min(pauses_ + 1, most_doublings);
-  std::this_thread::sleep_for(std::chrono::microseconds(std::random_device()() % longest));
+  std::this_thread::sleep_for(std::chrono::microseconds(std::random_device()() % bound_.count()));
+  bound_ = std::min(2 * bound_, longest_);
 }
 
 void retry_until_won(std::string_view key, FunctionRef<bool()> attempt) {

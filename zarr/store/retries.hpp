@@ -1,6 +1,7 @@
 // Trying again when another writer has got in between.
 #pragma once
 
+#include <chrono>
 #include <string_view>
 
 #include "core/function_ref.hpp"
@@ -8,14 +9,18 @@
 
 namespace omnizarr {
 
-/// Pauses of a random length, whose bound doubles from 50 microseconds to about 13 milliseconds.
+/// Pauses of a random length, whose bound doubles from 50 microseconds to `longest`.
 class Backoff {
  public:
+  explicit Backoff(std::chrono::microseconds longest = std::chrono::milliseconds(13))
+      : longest_(longest) {}
+
   /// Throws as require_uninterrupted().
   void pause();
 
  private:
-  int pauses_ = 0;
+  const std::chrono::microseconds longest_;
+  std::chrono::microseconds bound_{50};
 };
 
 /// Calls `attempt` until it returns true, pausing after each lost race. An Errc::conflict that it
