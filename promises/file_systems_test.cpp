@@ -37,7 +37,7 @@ TEST_CASE("file systems: every command gives the same files as on a local disk")
 
 TEST_CASE("file systems: concurrent writers lose nothing") {
   for (const std::string& file_system :
-       {like_nfs, like_a_bucket_mount, like_lustre, with_nothing}) {
+       {like_nfs, like_a_bucket_mount + " FAULT_ONE_INODE=1", like_lustre, with_nothing}) {
     INFO(file_system);
     const std::string report = shell_output(
         fmt::format("{}'{}' --no-colors --test-case='writers: four*'", on_faulty_disk(file_system),

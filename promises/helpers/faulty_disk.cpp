@@ -5,6 +5,7 @@
 //   FAULT_NFS=1      there is no O_TMPFILE, renameat2 takes no flags, and a lock on a folder
 //                    excludes nobody
 //   FAULT_NO_LINKS=1 there are no hard links
+//   FAULT_ONE_INODE=1 all files have one inode number, and only their exact times tell them apart
 //   FAULT_NO_FLOCK=1 flock fails
 //   FAULT_STALE_READ=N  the Nth read of a file fails with ESTALE
 //   FAULT_LOG=PATH   gets a line of a word and a number for each of these:
@@ -24,6 +25,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <string>
 
 namespace {
@@ -75,12 +77,29 @@ int refuse(int reason) {
   return -1;
 }
 
+int examine(int folder, const char* path, struct stat* status, int flags) {
+  const int result = fstatat(folder, path, status, flags);
+  if (result == 0 && S_ISREG(status->st_mode) && setting("FAULT_ONE_INODE") != 0)
+    status->st_ino = 1;
+  return result;
+}
+
+/// The kernel's own times advance only every few milliseconds.
+void set_exact_time(int file) {
+  if (setting("FAULT_ONE_INODE") == 0) return;
+  std::array<timespec, 2> times{};
+  clock_gettime(CLOCK_REALTIME, times.data());
+  times[1] = times[0];
+  futimens(file, times.data());
+}
+
 int open_file(const char* path, int flags, std::va_list rest) {
   const bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE;
   const bool creates = is_nameless || (flags & O_CREAT) != 0;
   if (is_nameless && setting("FAULT_NFS") != 0) return refuse(EOPNOTSUPP);
   if (creates && !step()) return refuse(ENOSPC);
   const long file = syscall(SYS_openat, AT_FDCWD, path, flags, creates ? va_arg(rest, mode_t) : 0);
+  if (creates && file >= 0) set_exact_time(static_cast<int>(file));
   return (flags & O_CREAT) != 0 ? entry_changed(file, AT_FDCWD, path) : static_cast<int>(file);
 }
 
@@ -121,8 +140,14 @@ ssize_t writev(int file, const iovec* parts, int count) {
   }
   if (!step()) return refuse(ENOSPC);
   record_file("dirty", file);
-  return syscall(SYS_writev, file, parts, count);
+  const long written = syscall(SYS_writev, file, parts, count);
+  if (written >= 0) set_exact_time(file);
+  return written;
 }
+
+int stat(const char* path, struct stat* status) { return examine(AT_FDCWD, path, status, 0); }
+
+int fstat(int file, struct stat* status) { return examine(file, "", status, AT_EMPTY_PATH); }
 
 ssize_t pread(int file, void* data, std::size_t size, off_t offset) {
   static std::atomic<long> reads = 0;

@@ -80,8 +80,9 @@ struct stat File::status() const {
 bool File::is_at_its_path() const {
   struct stat named {};
   const struct stat opened = status();
-  return stat(path_.c_str(), &named) == 0 && named.st_ino == opened.st_ino &&
-         named.st_dev == opened.st_dev;
+  // An rclone mount may give the old inode number for a file that has just been replaced.
+  return stat(path_.c_str(), &named) == 0 && named.st_dev == opened.st_dev &&
+         file_version(named) == file_version(opened);
 }
 
 void File::read_at(std::uint64_t offset, std::span<std::byte> out) const {

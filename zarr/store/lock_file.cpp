@@ -31,13 +31,15 @@ std::string way_out(const std::string& claims_path) {
 LockFile::Outcome LockFile::take_flock(bool wait, bool shared) {
   for (;;) {
     // NFS grants an exclusive lock only on a file that is open for writing.
-    File file(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
-    if (!file.is_open() && errno == EACCES) {
-      file = File(path_, O_RDONLY | O_NOFOLLOW);  // Another user may have made it.
-      if (!file.is_open()) errno = EACCES;
+    File file(path_, O_RDWR | O_NOFOLLOW);
+    if (!file.is_open() && errno == EACCES) file = File(path_, O_RDONLY | O_NOFOLLOW);
+    if (!file.is_open()) {
+      if (errno != ENOENT) fail_errno("open", path_);
+      // On a mount of a bucket, a new file cannot be removed until it has been closed once.
+      if (File(path_, O_WRONLY | O_CREAT | O_EXCL).is_open() || errno == EEXIST) continue;
+      if (errno == ENOENT) return Outcome::no_folder;
+      fail_errno("create", path_);
     }
-    if (!file.is_open() && errno == ENOENT) return Outcome::no_folder;
-    if (!file.is_open()) fail_errno("create", path_);
     if (!file.lock(wait, shared)) {
       if (errno == EWOULDBLOCK) return Outcome::taken;
       // These two are about this file. File systems without locks answer with various others.
