@@ -62,6 +62,26 @@ def test_large_contiguous_dataset_is_read_in_slabs(path, read, info):
     assert_same(read(path / "a", "--slice=1,::-7,1000:"), values[1, ::-7, 1000:])
 
 
+@pytest.mark.parametrize("userblock", [0, 512])
+def test_slabs_of_contiguous_strings_follow_their_lengths(path, read, info, userblock):
+    short = [f"{i}" for i in range(300_000)]
+    long = [f"{i}" + "x" * 100_000 for i in range(120)]
+    cases = {
+        "short": (short, [30_000]),
+        "long": (long, [30]),
+        "table": (np.array(long, object).reshape(12, 10).tolist(), [3, 10]),
+        "uneven": (short[:3976] + long, [32]),
+        "outlier": ([*short[:999], "x" * 5_000_000], [1000]),
+    }
+    with h5py.File(path, "w", userblock_size=userblock) as file:
+        for name, (values, _) in cases.items():
+            file.create_dataset(name, data=np.array(values, object), dtype=h5py.string_dtype())
+    for name, (values, chunks) in cases.items():
+        assert info(path / name)["chunks"] == chunks, name
+        is_same = read(path / name, suffix="json") == values
+        assert is_same, name
+
+
 def test_compounds(path, read):
     fields = [("a", "i1"), ("b", ">f8"), ("c", "<u2", (2, 3)), ("d", [("e", "S3"), ("f", ">i4")])]
     packed = np.zeros(50, fields)

@@ -4,6 +4,7 @@
 
 #include "core/blob.hpp"
 #include "zarr/hdf5/links.hpp"
+#include "zarr/hdf5/string_slabs.hpp"
 
 namespace omnizarr::hdf5 {
 namespace {
@@ -77,9 +78,13 @@ Fill fill_of(hid_t properties, const ElementType& element) {
 }
 
 /// Whole along the last axes, and in even parts along the one that does not fit.
-Dims slab_shape(const Dims& shape, std::size_t element_bytes) {
+Dims slab_shape(const Dataset& dataset) {
+  const Dims& shape = dataset.extent;
   Dims slab(shape.size(), 1);
-  std::int64_t room = slab_bytes / static_cast<std::int64_t>(element_bytes);
+  std::int64_t room =
+      dataset.element.stored.type.is_variable_length()
+          ? strings_per_slab(dataset, slab_bytes)
+          : slab_bytes / static_cast<std::int64_t>(H5Tget_size(dataset.element.in_memory));
   for (std::size_t axis = shape.size(); axis-- > 0 && room > 1;) {
     const std::int64_t length = std::max<std::int64_t>(shape[axis], 1);
     slab[axis] = divide_up(length, divide_up(length, room));
@@ -144,12 +149,9 @@ Dataset::Dataset(std::shared_ptr<const Handle> dataset, std::shared_ptr<const Bl
   if (layout == H5D_CONTIGUOUS || layout == H5D_COMPACT) require_stored_shape(*this);
   const bool is_chunked = layout == H5D_CHUNKED;
   const bool is_variable = element.stored.type.is_variable_length();
-  constexpr std::size_t typical_string = 128;
-  chunk_shape = joined(
-      is_chunked
-          ? stored_chunk_shape(properties, extent.size())
-          : slab_shape(extent, is_variable ? typical_string : H5Tget_size(element.in_memory)),
-      element.shape);
+  chunk_shape =
+      joined(is_chunked ? stored_chunk_shape(properties, extent.size()) : slab_shape(*this),
+             element.shape);
   is_raw = !is_variable && H5Tequal(file_type, element.in_memory) > 0 &&
            presented_shape == extent &&
            (is_chunked ? have_codecs(filters) && filters_edge_chunks(properties)
