@@ -9,6 +9,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <vector>
 
 #include "core/spin.hpp"
 
@@ -24,7 +25,9 @@ class ThreadPool {
     tasks_.push_back(std::move(task));
     has_tasks_ = true;
     if (tasks_.size() > idle_ && threads_ < most_threads) start_thread();
-    wake_.notify_one();
+    if (sleepers_.empty() || tasks_.size() <= idle_ - sleepers_.size()) return;
+    sleepers_.back()->notify_one();
+    sleepers_.pop_back();
   }
 
  private:
@@ -38,11 +41,22 @@ class ThreadPool {
     }
   }
 
+  /// Returns false if no task has come within the lifetime of an idle thread.
+  bool await_task(std::unique_lock<std::mutex>& lock) {
+    for (bool timed_out = false; tasks_.empty() && !timed_out;) {
+      std::condition_variable wake;
+      sleepers_.push_back(&wake);
+      timed_out = wake.wait_for(lock, idle_lifetime) == std::cv_status::timeout;
+      std::erase(sleepers_, &wake);
+    }
+    return !tasks_.empty();
+  }
+
   void work() {
     for (;;) {
       spin_until([this] { return has_tasks_.load(std::memory_order_relaxed); });
       std::unique_lock lock(mutex_);
-      const bool woken = wake_.wait_for(lock, idle_lifetime, [this] { return !tasks_.empty(); });
+      const bool woken = await_task(lock);
       --idle_;
       if (!woken) {
         --threads_;
@@ -60,7 +74,9 @@ class ThreadPool {
   }
 
   std::mutex mutex_;
-  std::condition_variable wake_;
+  /// The thread that fell asleep last is woken first. Each thread keeps its codecs' state and some
+  /// freed memory, so work that was planned for a few threads must not wander over all of them.
+  std::vector<std::condition_variable*> sleepers_;
   std::deque<std::function<void()>> tasks_;
   std::atomic<bool> has_tasks_ = false;
   unsigned threads_ = 0;

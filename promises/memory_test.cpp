@@ -5,9 +5,11 @@ namespace omnizarr::testing {
 namespace {
 
 /// In KiB. The kernel's own figure for a child would count the process that started it.
-std::uint64_t peak_memory(const std::string& arguments, const TempDir& folder) {
-  shell_output("rm -f log; " + on_faulty_disk("FAULT_LOG=log") + "omnizarr " + arguments,
-               folder.path());
+std::uint64_t peak_memory(const std::string& arguments, const TempDir& folder,
+                          const std::string& environment = "") {
+  shell_output(
+      "rm -f log; " + on_faulty_disk("FAULT_LOG=log " + environment) + "omnizarr " + arguments,
+      folder.path());
   const auto log = read_disk_log(folder / "log");
   REQUIRE(log.back().first == "peak");
   return log.back().second;
@@ -86,6 +88,21 @@ TEST_CASE("memory: long strings are read, converted and compared a few at a time
   }
   check_shell_fails("omnizarr convert b b3 --memory 24MiB --chunks 96,1", folder.path(), 1,
                     "but the cap is 24 MiB");
+}
+
+TEST_CASE("memory: many threads stay within the cap" * doctest::skip(sanitized)) {
+  const TempDir folder;
+  make_uneven_strings(folder / "tiny", "string", 2, [](std::uint64_t row) { return row; });
+  make_uneven_strings(folder / "a", "string", 96, [](std::uint64_t row) { return row % 8; });
+  const std::uint64_t program = peak_memory("convert tiny tiny2 --chunks 2,1 --verify", folder);
+  for (const char* arguments : {
+           "convert a b --memory 32MiB --chunks 4,1",
+           "convert a c --memory 32MiB --chunks 2,2 --shards 96,8 --verify",
+           "diff a b --memory 32MiB",
+       }) {
+    INFO(arguments);
+    CHECK(peak_memory(arguments, folder, "OMNIZARR_THREADS=64") <= program + 32 * 1024);
+  }
 }
 
 }  // namespace

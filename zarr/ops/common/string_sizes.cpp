@@ -34,6 +34,15 @@ std::optional<ArrayMetadata> with_chunk_limit(const Node& node, ContextOptions c
   }
 }
 
+/// A thread keeps its decompressor's state and some freed memory after it has measured, when the
+/// caller's own work needs `memory_bytes`.
+Scheduler affordable_threads(const Scheduler& scheduler, std::uint64_t memory_bytes) {
+  constexpr std::uint64_t bytes_per_thread = 16 << 20;
+  const auto width = static_cast<unsigned>(
+      std::clamp<std::uint64_t>(memory_bytes / bytes_per_thread, 1, scheduler.width()));
+  return scheduler.narrowed(width).widened(width);
+}
+
 struct MeasuredChunk {
   SizeHistogram strings;
   SizeHistogram inner_chunks;
@@ -115,7 +124,8 @@ StringSizes::StringSizes(const Array& handle, const std::stop_token& stop,
   // The caller reads these chunks again, and their quirks are counted then.
   QuirkLog ignored(false, false);
   const Job usual = Access::of(handle).job(*array, stop);
-  const Job job{usual.scheduler, ignored, stop, usual.has_latency};
+  const Job job{affordable_threads(usual.scheduler, memory_bytes), ignored, stop,
+                usual.has_latency};
   const Job alone{Scheduler(), ignored, stop, usual.has_latency};
   // Each chunk under way is held encoded, decoded, and perhaps once more between two codecs.
   const std::optional<ArrayMetadata> limited =

@@ -13,6 +13,8 @@ constexpr double mebibyte = 1 << 20;
 /// The rest is left for the allocator's slack and the codecs' own state.
 constexpr double usable_share = 0.875;
 constexpr double share_for_shards = 0.25;
+/// What a compressor keeps between chunks at its usual levels. It keeps less for small chunks.
+constexpr double usual_compressor_bytes = 2 * mebibyte;
 /// Each is an open file.
 constexpr double most_open_shards = 256;
 
@@ -37,10 +39,14 @@ class PassPlanner {
         limits_(limits),
         tile_footprint_(tile),
         piece_bytes_(elements.bytes_in(grid_.piece)),
-        batch_bytes_(std::min(mebibyte, limits.bytes / 64)) {
-    // One decompressor comes on top of the cap, so its state limits only the further threads.
-    limits_.bytes += read.state_bytes;
+        batch_bytes_(std::min(mebibyte, limits.bytes / 64)),
+        compressor_bytes_(grid_.piece_codecs->has_bytes_codecs()
+                              ? std::min(2 * piece_bytes_, usual_compressor_bytes)
+                              : 0) {
+    // One thread's codec state comes on top of the cap, so it limits only the further threads.
+    limits_.bytes += read.state_bytes + compressor_bytes_;
     thread_bytes_ =
+        compressor_bytes_ +
         std::max(read.scratch_bytes, coding_bytes(*grid_.piece_codecs, grid_.piece, elements));
     if (tile.fixed_bytes == 0) thread_bytes_ += piece_bytes_;
     if (grid_.sharding != nullptr) {
@@ -50,7 +56,7 @@ class PassPlanner {
   }
 
   double least_bytes() const {
-    return thread_bytes_ - read_.state_bytes + worker_bytes(grid_.piece);
+    return thread_bytes_ - read_.state_bytes - compressor_bytes_ + worker_bytes(grid_.piece);
   }
 
   /// Fewer threads leave more memory for the tile, which may save more than they would.
@@ -130,6 +136,7 @@ class PassPlanner {
   Footprint tile_footprint_;
   double piece_bytes_;
   double batch_bytes_;
+  double compressor_bytes_;
   double thread_bytes_ = 0;
   double index_bytes_ = 0;
 };
