@@ -12,6 +12,7 @@ namespace omnizarr {
 namespace {
 
 std::string edit_object(const Node& node, std::string_view name, bool durable, MemberEdit edit) {
+  require_refreshable({node.location(), node.format(), Changed::node});
   if (!node.is_array()) ensure_group(node.location(), node.format(), durable);
   const auto text =
       edit_document(node.location(), name, durable, [&](const std::optional<std::string>& old) {

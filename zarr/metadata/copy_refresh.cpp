@@ -12,6 +12,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/hierarchy.hpp"
 #include "zarr/store/links.hpp"
+#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -142,6 +143,21 @@ class Refresh {
     }
   }
 
+  /// Throws if run() would have consolidated metadata to edit.
+  void require_no_copies(const NodeChange& change) {
+    plan(change);
+    for (const auto& [identity, refresh] : groups_) {
+      const std::string_view name = consolidated_holder_name(refresh.format);
+      const std::optional<std::string> holder = read_document(refresh.group, name);
+      if (!holder || !CopyList::find(*holder, refresh.format, refresh.group.show(name))) continue;
+      fail(Errc::io,
+           "the consolidated metadata in {} would go stale, since the service does not enforce "
+           "conditional writes (If-Match); if no other process writes there, use "
+           "--s3-single-writer (RemoteOptions::single_writer)",
+           refresh.group.show(name));
+    }
+  }
+
  private:
   using Identity = std::tuple<const Store*, std::string, Format>;
 
@@ -195,6 +211,17 @@ void refresh_consolidated(const NodeChange& change, bool durable) {
 
 void refresh_consolidated(const Location& node, Format format, Changed changed, bool durable) {
   refresh_after_change([&] { refresh_consolidated({node, format, changed}, durable); });
+}
+
+void require_refreshable(const NodeChange& change) {
+  const ObjectStore* const objects = as_object_store(*change.node.store);
+  if (objects == nullptr) return;
+  try {
+    if (!objects->can_edit(change.node.key(document_name(change.format, false))))
+      Refresh().require_no_copies(change);
+  } catch (const Error& error) {
+    throw Error(error.code(), "it is left as it was: " + error.cause(), change.node.shown);
+  }
 }
 
 bool ChangeBatch::add(NodeChange change, bool durable) {

@@ -24,6 +24,10 @@ void refresh_consolidated(const NodeChange& change, bool durable);
 /// The same for a change that stays even if this fails, as its errors then say.
 void refresh_consolidated(const Location& node, Format format, Changed changed, bool durable);
 
+/// Call it before the node is changed. Throws Errc::io if refresh_consolidated is bound to fail,
+/// since there is consolidated metadata and the service lacks the condition that an edit needs.
+void require_refreshable(const NodeChange& change);
+
 /// Changes whose copies are refreshed together, with one rewrite for each group that has any. Any
 /// thread may call any member.
 class ChangeBatch {

@@ -241,6 +241,7 @@ Format inherited_format(const Location& node) {
 
 void ensure_group(const Location& location, Format format, bool durable) {
   if (is_node(location)) return;
+  require_refreshable({location, format, Changed::node});
   put_document(location, document_name(format, false), author_group(format),
                {.if_absent = true, .durable = durable});
   refresh_consolidated(location, format, Changed::node, durable);
@@ -263,6 +264,7 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
   if (replaces_ && draft_) draft_->require_movable(destination_.shown);
   require_vacant(destination_, overwrite);
   if (is_object_store(*destination_.store)) {
+    require_refreshable({destination_, format, Changed::node_and_below});
     objects_.emplace(
         destination_,
         replaces_ || (overwrite && has_document(work_folder_of(destination_), record_name)));
@@ -309,6 +311,7 @@ void erase_node(const Location& location, Format format, bool durable) {
     DraftFolder(*folder).withdraw();
     if (durable) sync_folder(parent_path(*folder));
   } else {
+    require_refreshable({location, format, Changed::node_and_below});
     erase_keys(location, durable);
   }
   refresh_consolidated(location, format, Changed::node_and_below, durable);

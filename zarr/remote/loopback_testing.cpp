@@ -164,6 +164,11 @@ void LoopbackService::serve(int connection) {
     totals_.bytes_sent += reply.body.size();
     --in_flight_;
     lock.unlock();
+    if (call->instead_of_reply) {
+      call->instead_of_reply();
+      shutdown(connection, SHUT_RDWR);
+      return;
+    }
     send_reply(connection, reply);
   }
 }

@@ -24,6 +24,9 @@ class LoopbackService {
     std::map<std::string, std::string> query;
     Headers headers;
     std::string body;
+    /// If a filter sets it, the call takes effect but its reply is lost: the service runs this,
+    /// while it goes on serving others, and then closes the connection.
+    std::function<void()> instead_of_reply{};
   };
   struct Reply {
     int status = 200;

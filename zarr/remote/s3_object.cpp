@@ -137,6 +137,10 @@ bool S3Object::erases_atomically() const {
   return client_->settings().single_writer || support(Operation::erase).if_match.has_value();
 }
 
+bool S3Object::can_edit() const {
+  return client_->settings().single_writer || support(Operation::put).if_match.has_value();
+}
+
 void S3Object::require_if_absent() const {
   if (!client_->settings().single_writer && !support(Operation::put).if_none_match)
     refuse_unsafe_write("If-None-Match");

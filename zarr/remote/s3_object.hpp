@@ -27,6 +27,8 @@ class S3Object {
   /// As Store::erase. Unless erases_atomically(), the condition is only checked beforehand.
   bool erase(const PutOptions& options) const;
   bool erases_atomically() const;
+  /// Whether a put may have `if_version`.
+  bool can_edit() const;
   /// Throws the error that a put with `if_absent` would throw for lack of the condition.
   void require_if_absent() const;
 

@@ -53,6 +53,8 @@ class Probe {
   Answer answer_in(const Response& response, const Headers& conditions) const {
     if (is_failed_condition(response, conditions)) return Answer::refused;
     if (is_plain_success(response)) return Answer::accepted;
+    // Keys that may not delete get the same answer each time, so it is a finding to be kept.
+    if (operation_ == Operation::erase && response.status == 403) return Answer::not_implemented;
     if (response.status != 400 && response.status != 501) client_.refuse(response, "write it");
     return Answer::not_implemented;
   }

@@ -43,6 +43,8 @@ class S3Store final : public ObjectStore {
     return object_at(key).erases_atomically();
   }
 
+  bool can_edit(std::string_view key) const override { return object_at(key).can_edit(); }
+
   void erase_prefix(std::string_view prefix) override {
     erase_where(std::string(prefix), [](std::string_view) { return true; });
   }

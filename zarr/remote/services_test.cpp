@@ -3,10 +3,13 @@
 #include <atomic>
 #include <cstdlib>
 #include <future>
+#include <map>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "zarr/metadata/consolidated.hpp"
 #include "zarr/remote/loopback_testing.hpp"
 
 namespace omnizarr::remote {
@@ -25,6 +28,7 @@ struct Served {
   Context context(bool single_writer = false) const {
     RemoteOptions remote = service.options();
     remote.single_writer = single_writer;
+    remote.retries = retries;
     return Context({.threads = 4, .remote = remote});
   }
 
@@ -53,14 +57,18 @@ struct Served {
     array.write({index}, std::span(&value, 1));
   }
 
-  bool has_litter() const {
-    const std::vector<std::string> names = service.objects();
-    return std::any_of(names.begin(), names.end(), [](const std::string& name) {
+  std::ptrdiff_t count_litter() const {
+    return std::ranges::count_if(service.objects(), [](const std::string& name) {
       return name.find(".omnizarr-") != std::string::npos;
     });
   }
 
+  bool has_litter() const { return count_litter() != 0; }
+
+  static void append(const Array& array, std::int32_t value) { array.append(std::span(&value, 1)); }
+
   LoopbackService service;
+  unsigned retries = 1;
 };
 
 void in_threads(int count, const std::function<void(int)>& work) {
@@ -82,6 +90,19 @@ LoopbackService::Filter lacking(const std::string& method, const std::string& he
   return [=](ServiceCall& call) -> Interception {
     if (call.method != method || call.headers.erase(header) == 0 || status == 0) return {};
     return {{status}};
+  };
+}
+
+Interception forbids_deletes(ServiceCall& call) {
+  if (call.method != "DELETE") return {};
+  return {{403, "<Error><Code>AccessDenied</Code></Error>"}};
+}
+
+/// Loses the reply to every third change of each object.
+LoopbackService::Filter losing_replies() {
+  return [changes = std::map<std::string, int>()](ServiceCall& call) mutable -> Interception {
+    if (call.method != "GET" && ++changes[call.object] % 3 == 0) call.instead_of_reply = [] {};
+    return {};
   };
 }
 
@@ -190,6 +211,98 @@ TEST_CASE_FIXTURE(Served, "a chunk of fill values is erased only where that lose
   CHECK(read(array) == Numbers{0, 0});
   CHECK(array.read_encoded_chunk({0}).has_value() != is_erased);
   CHECK(!has_litter());
+}
+
+TEST_CASE_FIXTURE(Served, "appenders to a remote array lose nothing") {
+  constexpr int appenders = 4;
+  constexpr int appends = 6;
+  ArrayOptions layout{.shape = {1}, .chunks = {4}};
+  LoopbackService::Filter filter;
+  SUBCASE("on S3") {}
+  SUBCASE("in shards") { layout.shards = {8}; }
+  SUBCASE("in version 2") { layout.format = Format::v2; }
+  SUBCASE("where ETags must be unquoted") { filter = takes_bare_etags_only; }
+  SUBCASE("where a delete has no condition") { filter = lacking("DELETE", "if-match", 0); }
+  SUBCASE("with keys that may not delete") { filter = forbids_deletes; }
+  SUBCASE("where replies to puts are lost") {
+    retries = 8;
+    filter = [lose = losing_replies()](ServiceCall& call) {
+      return call.method == "PUT" ? lose(call) : Interception();
+    };
+  }
+  create(layout);
+  service.set_filter(filter);
+  in_threads(appenders, [&](int i) {
+    const Array array = open(context());
+    for (int n = 0; n < appends; ++n) append(array, 2 + i * appends + n);
+  });
+  Numbers found = read(open(context()));
+  std::sort(found.begin(), found.end());
+  Numbers expected(1 + appenders * appends);
+  std::iota(expected.begin(), expected.end(), 1);
+  CHECK(found == expected);
+  // What cannot be erased is the lease, and two probes of each context.
+  CHECK(count_litter() <= (filter ? 1 + 2 * appenders : 0));
+}
+
+TEST_CASE_FIXTURE(Served, "only a single writer appends where conditions are ignored") {
+  for (const char* header : {"if-match", "if-none-match"}) {
+    CAPTURE(header);
+    service.set_filter({});
+    create({.shape = {2}, .chunks = {2}});
+    service.set_filter(lacking("PUT", header, 0));
+    CHECK_ERROR(append(open(context()), 3), Errc::io, "--s3-single-writer");
+    CHECK_ERROR(open(context()).resize({1}), Errc::io, "--s3-single-writer");
+    CHECK(read(open(context())) == Numbers{1, 2});
+    const Context alone = context(true);
+    in_threads(4, [&](int) { append(open(alone), 3); });
+    CHECK(read(open(context())) == Numbers{1, 2, 3, 3, 3, 3});
+    CHECK(!has_litter());
+  }
+}
+
+TEST_CASE_FIXTURE(Served, "a reader over HTTP sees appends once it refreshes") {
+  ArrayOptions layout{.shape = {3}, .chunks = {2}};
+  SUBCASE("in version 3") {}
+  SUBCASE("in shards") { layout.shards = {8}; }
+  SUBCASE("in version 2") { layout.format = Format::v2; }
+  for (const std::uint64_t cache_bytes : {0, 1 << 20}) {
+    CAPTURE(cache_bytes);
+    create(layout);
+    const Context reading({.cache_bytes = cache_bytes, .remote = service.options()});
+    const Array live = open_array(service.url() + "/bucket/mine/a", {.context = reading});
+    CHECK(read(live) == Numbers{1, 2, 3});
+    for (const std::int32_t value : {4, 5}) append(open(context()), value);
+    CHECK(live.shape() == Shape{3});
+    live.refresh();
+    CHECK(read(live) == Numbers{1, 2, 3, 4, 5});
+  }
+}
+
+TEST_CASE_FIXTURE(Served, "nothing is changed if its consolidated copy could not follow") {
+  const std::string group_url = "s3://bucket/mine";
+  for (const Format format : {Format::v2, Format::v3}) {
+    service.set_filter({});
+    create_group(group_url, {.format = format, .overwrite = true, .context = context()});
+    const auto group = [&](bool single_writer = false) {
+      return open_group(group_url, {.mode = Mode::read_write, .context = context(single_writer)});
+    };
+    service.set_filter(lacking("PUT", "if-match", 0));
+    const Numbers values = create({.shape = {4}, .format = format});
+    consolidate(locate(group_url, Mode::read_write, context(true)), format, false);
+    const std::vector<std::string> before = service.objects();
+
+    const char* const refusal = "left as it was";
+    CHECK_ERROR(create({.shape = {2}, .format = format}), Errc::io, refusal);
+    CHECK_ERROR(group().create_group("new/below"), Errc::io, refusal);
+    CHECK_ERROR(group().erase("a"), Errc::io, refusal);
+    CHECK_ERROR(open(context()).update_attributes({{"n", 1}}), Errc::io, refusal);
+    CHECK_ERROR(convert(array_url, group_url + "/copy", {.context = context()}), Errc::io, refusal);
+    CHECK(service.objects() == before);
+    CHECK(read(group().open_array("a")) == values);
+    group(true).erase("a");
+    CHECK(group().children().empty());
+  }
 }
 
 TEST_CASE_FIXTURE(Served, "the limit on requests holds for all threads and loops of a context") {

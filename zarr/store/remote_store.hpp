@@ -41,6 +41,8 @@ class ObjectStore : public RemoteStore {
   /// Whether an erase of `key` checks `if_version` in the same step. Otherwise it checks first, and
   /// would erase a value that another writer puts in between.
   virtual bool erases_atomically(std::string_view key) const = 0;
+  /// Whether a put of `key` may have `if_version`. Otherwise such a put throws.
+  virtual bool can_edit(std::string_view key) const = 0;
 };
 
 inline const ObjectStore* as_object_store(const Store& store) {

@@ -47,6 +47,7 @@ class DirectDestination final : public Destination {
   }
 
   void lock(bool /*shared*/) override {
+    require_refreshable({location_, format_, Changed::node_and_below});
     if (replaces_) {
       put_document(work(), replacing_name, "", {});
     } else if (has_document(work(), replacing_name)) {
