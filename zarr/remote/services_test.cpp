@@ -6,11 +6,13 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <utility>
 
 #include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/remote/loopback_testing.hpp"
+#include "zarr/store/lease.hpp"
 
 namespace omnizarr::remote {
 namespace {
@@ -224,11 +226,9 @@ TEST_CASE_FIXTURE(Served, "appenders to a remote array lose nothing") {
   SUBCASE("where ETags must be unquoted") { filter = takes_bare_etags_only; }
   SUBCASE("where a delete has no condition") { filter = lacking("DELETE", "if-match", 0); }
   SUBCASE("with keys that may not delete") { filter = forbids_deletes; }
-  SUBCASE("where replies to puts are lost") {
+  SUBCASE("where replies are lost") {
     retries = 8;
-    filter = [lose = losing_replies()](ServiceCall& call) {
-      return call.method == "PUT" ? lose(call) : Interception();
-    };
+    filter = losing_replies();
   }
   create(layout);
   service.set_filter(filter);
@@ -243,6 +243,27 @@ TEST_CASE_FIXTURE(Served, "appenders to a remote array lose nothing") {
   CHECK(found == expected);
   // What cannot be erased is the lease, and two probes of each context.
   CHECK(count_litter() <= (filter ? 1 + 2 * appenders : 0));
+}
+
+TEST_CASE_FIXTURE(Served, "a release that is sent twice leaves the next holder's lease") {
+  bool delete_has_condition = true;
+  SUBCASE("on S3") {}
+  SUBCASE("where a delete has no condition") { delete_has_condition = false; }
+  create({.shape = {1}, .chunks = {4}});
+  BufferedWriter next(open(context()));
+  const std::int32_t value = 3;
+  service.set_filter([&, is_lost = false](ServiceCall& call) mutable -> Interception {
+    if (call.method == "DELETE" && !delete_has_condition) call.headers.erase("if-match");
+    const bool is_release =
+        call.object.ends_with(lease_name) && call.method != "GET" && call.body.empty();
+    if (is_release && !std::exchange(is_lost, true))
+      call.instead_of_reply = [&] { next.append(std::span(&value, 1)); };
+    return {};
+  });
+  append(open(context()), 2);
+  CHECK_ERROR(append(open(context()), -1), Errc::conflict, "buffered writer");
+  next.close();
+  CHECK(read(open(context())) == Numbers{1, 2, 3});
 }
 
 TEST_CASE_FIXTURE(Served, "only a single writer appends where conditions are ignored") {

@@ -1,8 +1,9 @@
 // The value is the owner's name, its kind and a count of its puts, with spaces in between. An empty
-// value is a lease that has been released in a store that cannot erase.
+// value is a lease that has been released in a store that cannot erase on a condition.
 #include "zarr/store/lease.hpp"
 
 #include "core/error.hpp"
+#include "zarr/store/remote_store.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -110,12 +111,18 @@ std::shared_ptr<Blob> Lease::own_value() const {
 }
 
 void Lease::release() const {
-  const std::shared_ptr<Blob> value = own_value();
+  // Without the condition, a request that is sent twice could erase the next owner's lease.
+  const PutOptions if_own{.if_version = own_value()->version(), .durable = options_.durable};
+  const ObjectStore* const objects = as_object_store(*folder_.store);
   try {
-    folder_.store->erase(key_, {.durable = options_.durable});
+    if (objects == nullptr || objects->erases_atomically(key_)) {
+      folder_.store->erase(key_, if_own);
+      return;
+    }
   } catch (const Error&) {
-    folder_.store->put(key_, {}, {.if_version = value->version(), .durable = options_.durable});
+    // An empty value releases it too.
   }
+  folder_.store->put(key_, {}, if_own);
 }
 
 }  // namespace omnizarr
