@@ -11,47 +11,52 @@
 namespace omnizarr {
 
 struct BufferedWriterOptions {
-  /// For the values that wait and the chunks being stored, of which there is room for one at least.
+  /// The memory budget for buffered values and for the chunks being stored. The writer always
+  /// allows itself at least one such chunk.
   std::uint64_t memory_bytes = std::uint64_t{256} << 20;
-  /// Where values that exceed the memory wait, in a nameless file. By default $TMPDIR or /tmp.
+  /// The folder where buffered values that exceed the budget are spilled to an unnamed temporary
+  /// file. The default is $TMPDIR or /tmp.
   std::string spill_folder{};
   WriteOptions write{};
 };
 
-/// Takes rows, frames or tiles in any order, and stores each chunk or shard once: when all its
-/// elements have come, or else at flush() or close(). Any thread may call any member.
+/// Buffers rows, frames or tiles that arrive in any order, and stores each chunk or shard once:
+/// when all its elements have arrived, or else at flush() or close(). Any thread may call any
+/// member.
 ///
-/// A call with a wrong argument throws and changes nothing. Any other error ends the writer: what
-/// it held is lost, and every later call throws that error again, close() too.
+/// A call with an invalid argument throws and changes nothing. Any other error is fatal to the
+/// writer: its buffered values are lost, and every later call, including close(), throws that error
+/// again.
 class BufferedWriter {
  public:
-  /// A call that stores chunks throws Errc::conflict if the array has since been replaced,
-  /// converted or shortened.
+  /// A later call that stores chunks throws Errc::conflict if the array has been replaced,
+  /// converted or shortened since the writer was constructed.
   explicit BufferedWriter(const Array& array, const BufferedWriterOptions& options = {});
   BufferedWriter(BufferedWriter&& other) noexcept;
   BufferedWriter& operator=(BufferedWriter&& other) noexcept;
-  /// Closes the writer if it is still open, as assigning to it does. Neither can report an error,
-  /// so call close() first.
+  /// The destructor and move assignment close the writer if it is still open. Neither can report an
+  /// error, so call close() first.
   ~BufferedWriter();
 
-  /// As Array::write. Where selections overlap, the later one counts.
+  /// Works like Array::write. Where selections overlap, the later write wins.
   void write(const Selection& selection, const ConstArrayView& values);
   template <class T, std::size_t N>
   void write(const Selection& selection, std::span<T, N> values) {
     write(selection, {values.data(), DataType::of<T>(), shape_for(selection, values.size())});
   }
-  /// As Array::append, but the array gets its new shape at flush() or close(). Until then, others
-  /// who append or resize get Errc::conflict. One on another machine waits instead, and takes over
-  /// if this writer stores nothing for a minute; this writer then gets Errc::conflict.
+  /// Works like Array::append, but the array gets its new shape only at flush() or close(). Until
+  /// then, other writers on this machine that append or resize get Errc::conflict. A writer on
+  /// another machine waits instead, and takes over if this writer stores nothing for a minute; this
+  /// writer then gets Errc::conflict.
   void append(const ConstArrayView& values, std::size_t axis = 0);
   template <class T, std::size_t N>
   void append(std::span<T, N> values, std::size_t axis = 0) {
     append({values.data(), DataType::of<T>(), frames_for(axis, values.size())}, axis);
   }
 
-  /// Stores all that waits. The other elements of incomplete chunks keep their values.
+  /// Stores all buffered values. In an incomplete chunk, the other elements keep their values.
   void flush();
-  /// Flushes, and takes no more values.
+  /// Flushes the writer, which then accepts no more values.
   void close();
 
  private:

@@ -28,7 +28,7 @@ class Buffer {
   std::byte* data() const noexcept { return span_.data(); }
   std::size_t size() const noexcept { return span_.size(); }
   std::span<std::byte> span() const noexcept { return span_; }
-  /// Drops all but the first `size` bytes. `size` must not exceed size().
+  /// Keeps only the first `size` bytes. `size` must not exceed size().
   void truncate(std::size_t size) noexcept { span_ = span_.first(size); }
 
  private:
@@ -56,7 +56,8 @@ class Bytes {
       : owner_(std::move(owner)), span_(memory) {}
   explicit Bytes(std::string text);
 
-  /// Refers to memory that the caller keeps alive. Whoever must keep such bytes copies them.
+  /// Refers to memory that the caller keeps alive. Code that needs to retain borrowed bytes must
+  /// copy them.
   static Bytes borrow(std::span<const std::byte> memory) noexcept { return {nullptr, memory}; }
   static Bytes copy_of(std::span<const std::byte> memory);
 
@@ -67,10 +68,10 @@ class Bytes {
   std::string_view text() const noexcept {
     return {reinterpret_cast<const char*>(span_.data()), span_.size()};
   }
-  /// Null for borrowed bytes.
+  /// The owner of the memory, or null if the bytes are borrowed.
   const std::shared_ptr<const void>& owner() const noexcept { return owner_; }
 
-  /// These throw Errc::corrupt_data if the part lies outside the bytes.
+  /// slice(), first() and last() throw Errc::corrupt_data if the requested range is out of bounds.
   Bytes slice(std::size_t offset, std::size_t length) const;
   Bytes first(std::size_t length) const { return slice(0, length); }
   Bytes last(std::size_t length) const { return slice(size() - length, length); }

@@ -13,16 +13,17 @@
 
 namespace omnizarr {
 
-/// What is left empty stays as it is in the source. In a hierarchy, `chunks` and `shards` apply to
-/// the arrays of their rank, and `data_type` to the arrays of numbers that are not coordinates.
+/// An option that is left empty keeps the source's setting. In a hierarchy, `chunks` and `shards`
+/// apply to the arrays of the same rank, and `data_type` applies to the numeric arrays that are not
+/// coordinates.
 struct ConvertOptions {
-  /// By default that of the group which the destination is in; or else v2 for a v2 source that is
-  /// to have no shards, and v3 for any other.
+  /// The default is the format of the group that contains the destination. Without such a group, it
+  /// is v2 if the source is v2 and the result has no shards, and v3 otherwise.
   std::optional<Format> format{};
   Shape chunks{};
-  /// An empty shape takes the sharding away.
+  /// An empty shape removes the sharding.
   std::optional<Shape> shards{};
-  /// As ArrayOptions::codecs.
+  /// The codecs, written as for ArrayOptions::codecs.
   std::vector<std::string> codecs{};
   std::optional<char> separator{};
   std::optional<DataType> data_type{};
@@ -30,27 +31,27 @@ struct ConvertOptions {
   /// Keep the source's codecs even where other implementations cannot read them.
   bool keep_codecs = false;
 
-  /// The most bytes of elements and chunks held at once. A conversion that cannot be done in them
-  /// is Errc::limit_exceeded, before anything is written.
+  /// The memory budget for the elements and chunks held at once. A conversion that cannot fit in it
+  /// throws Errc::limit_exceeded before anything is written.
   std::uint64_t memory_bytes = std::uint64_t{512} << 20;
   /// Replace an array or group at the destination, unless that would harm the source.
   bool overwrite = false;
-  /// Go on from where the same conversion was killed, cancelled or stopped by an I/O failure.
+  /// Resume the same conversion after it was killed, cancelled or stopped by an I/O failure.
   bool resume = false;
   /// Compare every element with the source before the destination appears.
   bool verify = false;
   /// Plan and report, but write nothing.
   bool dry_run = false;
   bool durable = false;
-  /// Store only this part's share of the chunks, and publish nothing. All parts are given the same
-  /// source, destination and layout.
+  /// Store only this part's share of the chunks, and do not publish the destination. Every part
+  /// must be given the same source, destination and layout.
   std::optional<WorkPart> part{};
-  /// Store no chunk, but publish what the parts have stored. Throws Errc::not_found, naming those
-  /// that are not done, unless all are.
+  /// Store no chunks, but publish what the parts have stored as the destination. If any part is
+  /// unfinished, the call throws Errc::not_found and names the unfinished parts.
   bool finish_parts = false;
-  /// Is told the bytes done and their total, from any thread, one call at a time.
+  /// Receives the bytes done and the total. It is called from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
-  std::stop_token stop{};  ///< Checked between chunks; a request throws Errc::cancelled.
+  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
   Context context{};
 };
 
@@ -60,41 +61,44 @@ struct ConvertedArray {
     metadata_only,  ///< The chunks stay where they are.
     copy,           ///< Chunks are checked, and copied still encoded.
     recode,         ///< Elements are decoded and encoded again.
-    spill,          ///< The same in two passes, through a temporary store.
+    spill,          ///< Elements are recoded in two passes, through a temporary store.
   };
 
-  std::string path{};      ///< Below the source; "" is the source itself.
+  std::string path{};      ///< Relative to the source; "" is the source itself.
   std::string metadata{};  ///< The new `.zarray` or `zarr.json`.
   Method method = Method::recode;
-  /// How often the plan decodes a chunk of the source, on average.
+  /// The average number of times that the plan decodes each chunk of the source.
   double reads_per_chunk = 0;
-  /// Of the chunks that this call stored; in a shard, each inner chunk counts.
+  /// How many of the chunks that this call stored were copied, and how many were encoded. Each
+  /// inner chunk of a shard counts as one.
   std::uint64_t chunks_copied = 0;
   std::uint64_t chunks_encoded = 0;
 };
 
-/// Something that was dropped, that was changed unasked, or that not every reader takes.
+/// Reports something that the conversion dropped or changed without being asked, or that some
+/// readers do not support.
 struct ConvertWarning {
-  std::string path{};  ///< Below the source.
+  std::string path{};  ///< Relative to the source.
   std::string message{};
 };
 
 struct ConvertReport {
   std::vector<ConvertedArray> arrays{};
   std::vector<ConvertWarning> warnings{};
-  /// Those of the source.
+  /// The quirks found in the source.
   std::vector<Quirk> quirks{};
 };
 
-/// Copies an array or a whole hierarchy, in any format that can be read, to a new folder, zip
-/// file or s3:// URL. The destination appears whole or not at all. Paths that overlap are
-/// Errc::invalid_argument. Nobody may be writing to the source meanwhile.
+/// Copies an array or a whole hierarchy, in any readable format, to a new folder, zip file or s3://
+/// URL. The destination appears complete or not at all. Throws Errc::invalid_argument if the two
+/// paths overlap. Nothing may write to the source during the conversion.
 ConvertReport convert(const std::string& source, const std::string& destination,
                       const ConvertOptions& options = {});
 
-/// Turns a v2 array or hierarchy into v3 by replacing its metadata, and touches no chunk. Throws
-/// Errc::unsupported, having changed nothing, if that cannot be done for every array. Options that
-/// ask for another layout are Errc::invalid_argument. If it is interrupted, call it again.
+/// Converts a v2 array or hierarchy to v3 by replacing its metadata, without touching any chunk.
+/// Throws Errc::unsupported, and changes nothing, unless every array can be converted this way.
+/// Throws Errc::invalid_argument if the options ask for another layout. If the conversion is
+/// interrupted, call the function again.
 ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options = {});
 
 }  // namespace omnizarr

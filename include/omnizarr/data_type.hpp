@@ -14,7 +14,8 @@ namespace omnizarr {
 /// A length per axis.
 using Shape = std::vector<std::uint64_t>;
 
-/// The type of an array's elements, without a byte order: in memory they are always native.
+/// The type of an array's elements. It has no byte order, because elements in memory are always in
+/// native order.
 class DataType {
  public:
   /// Later releases may add kinds.
@@ -35,10 +36,11 @@ class DataType {
   };
   struct Field;
 
-  /// float64, as in NumPy.
+  /// The default type is float64, as in NumPy.
   DataType();
 
-  /// The type of bool, an integer, float, double, std::complex of either, or std::string.
+  /// Returns the data type for `T`, which is bool, an integer type, float, double, std::complex of
+  /// float or double, or std::string.
   template <class T>
   static DataType of();
 
@@ -48,13 +50,13 @@ class DataType {
   static DataType structured(std::vector<Field> fields);
 
   Kind kind() const noexcept;
-  /// Text that parse() takes: the v3 name, or NumPy's spelling for a type with parameters.
+  /// A name that parse() accepts: the v3 name, or NumPy's spelling for a type with parameters.
   const std::string& name() const noexcept;
   /// Bytes per element in memory. A type of fewer than 8 bits takes a byte; `string` and `bytes`
   /// take sizeof(std::string).
   std::size_t size() const noexcept;
   bool is_variable_length() const noexcept;
-  /// Empty unless the type is structured.
+  /// The fields of a structured type. The list is empty for any other type.
   const std::vector<Field>& fields() const noexcept;
 
   bool operator==(const DataType& other) const noexcept;
@@ -69,7 +71,7 @@ class DataType {
 struct DataType::Field {
   std::string name{};
   DataType type{};
-  Shape shape{};  ///< Of a subarray; empty for a single value.
+  Shape shape{};  ///< The shape of a subarray field; empty for a single value.
 };
 
 template <class T>

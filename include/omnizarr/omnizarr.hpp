@@ -1,9 +1,9 @@
-/// The whole public API, but for <omnizarr/xtensor.hpp>. To use attributes, also include
+/// Includes the whole public API except <omnizarr/xtensor.hpp>. To use attributes, also include
 /// <nlohmann/json.hpp>.
 ///
-/// Later releases only add: functions, enumerators, members of structs, and virtual functions that
-/// come with a body. So name the members of an options struct, as in `{.strict = true}`. Whatever
-/// is private, or in the namespace `detail`, may change.
+/// Later releases only add to the API: functions, enumerators, struct members, and virtual
+/// functions with a default body. So use designated initializers for options structs, as in
+/// `{.strict = true}`. Anything that is private, or in the namespace `detail`, may change.
 #pragma once
 
 #include <string_view>

@@ -12,23 +12,27 @@
 
 namespace omnizarr {
 
-/// How a node is stored. Only v2 and v3 are written. Later releases may add formats.
+/// The format of a stored array or group. omnizarr writes only v2 and v3. Later releases may add
+/// formats.
 enum class Format { v2 = 2, v3 = 3, v3_draft = 100, n5 = 101, hdf5 = 102 };
 
 enum class Mode { read, read_write };
 
 /// Whether elements may change type between the array and the caller's memory.
 enum class Cast {
-  none,     ///< A different type is Errc::invalid_argument.
-  exact,    ///< A number that would change is Errc::out_of_range.
-  nearest,  ///< Numbers are rounded, ties to even. One beyond the range is Errc::out_of_range.
+  none,   ///< A different type throws Errc::invalid_argument.
+  exact,  ///< A number that the conversion would change throws Errc::out_of_range.
+  /// Numbers are rounded, ties to even. A number outside the type's range throws
+  /// Errc::out_of_range.
+  nearest,
 };
 
-/// A name, or none, per axis.
+/// One optional name per axis.
 using DimensionNames = std::vector<std::optional<std::string>>;
 
-/// A new array's fill value: a number, a bool, or text as in the metadata, where quotes may be left
-/// out: "NaN", "0x7fc00001", "[1, 2]". Empty text means zero, false or the empty string.
+/// A new array's fill value: a number, a bool, or text as it is written in the metadata, such as
+/// "NaN", "0x7fc00001" or "[1, 2]". The JSON quotes around a string are optional. Empty text means
+/// zero, false or the empty string.
 class FillValue {
  public:
   FillValue() = default;
@@ -49,7 +53,7 @@ class FillValue {
 
 struct OpenOptions {
   Mode mode = Mode::read;
-  /// Refuse the quirks that the spec forbids, in place of reading and recording them.
+  /// Reject the quirks (see Quirk) that the spec forbids, instead of accepting and recording them.
   bool strict = false;
   /// Sync each file and its folder when writing.
   bool durable = false;
@@ -61,49 +65,51 @@ struct OpenOptions {
 struct ArrayOptions {
   Shape shape{};
   DataType data_type{};
-  /// The unit of reading. Advised if empty.
+  /// The chunk shape, which is the unit of reading. If it is empty, omnizarr chooses one as
+  /// advise() does.
   Shape chunks{};
-  /// The unit of storage, a multiple of `chunks` (v3 only). Empty for no sharding.
+  /// The shard shape, which is the unit of storage and a multiple of `chunks` (v3 only). Leave it
+  /// empty for no sharding.
   Shape shards{};
-  /// In encoding order, each as "name", "name:setting=value,..." or a JSON object; for example
-  /// {"blosc:cname=zstd,clevel=3", "crc32c"}. The array-to-bytes codec is supplied if left out.
-  /// {"none"} stores chunks uncompressed. Empty means zstd in v3 and Blosc lz4 in v2.
+  /// The codecs in encoding order, each as "name", "name:setting=value,..." or a JSON object; for
+  /// example {"blosc:cname=zstd,clevel=3", "crc32c"}. The array-to-bytes codec is added if omitted.
+  /// {"none"} stores chunks uncompressed. An empty list means zstd in v3 and Blosc lz4 in v2.
   std::vector<std::string> codecs{};
   FillValue fill_value{};
   DimensionNames dimension_names{};
-  /// By default that of the group above, or else v3.
+  /// The default is the format of the parent group, or v3 if there is none.
   std::optional<Format> format{};
-  /// '/' or '.' between the numbers of a chunk's key. By default '/' in v3 and '.' in v2.
+  /// The separator in chunk keys, '/' or '.'. The default is '/' in v3 and '.' in v2.
   std::optional<char> separator{};
-  /// A whole `.zarray` or `zarr.json`, in place of all the members above.
+  /// The text of a complete `.zarray` or `zarr.json`, used instead of all the members above.
   std::string metadata{};
-  /// Replace an array or group that is there. Anything else is never replaced.
+  /// Replace an existing array or group at the path. Anything else is never replaced.
   bool overwrite = false;
   bool durable = false;
-  /// Ignored by Group::create_array, which passes on its own.
+  /// Group::create_array ignores this member and uses the group's own Context.
   Context context{};
 };
 
 struct GroupOptions {
-  /// By default that of the group above, or else v3.
+  /// The default is the format of the parent group, or v3 if there is none.
   std::optional<Format> format{};
-  /// Replace an array or group that is there. Anything else is never replaced.
+  /// Replace an existing array or group at the path. Anything else is never replaced.
   bool overwrite = false;
   bool durable = false;
-  /// Ignored by Group::create_group, which passes on its own.
+  /// Group::create_group ignores this member and uses the group's own Context.
   Context context{};
 };
 
 struct ReadOptions {
   Cast cast = Cast::none;
-  std::stop_token stop{};  ///< Checked between chunks; a request throws Errc::cancelled.
+  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
 };
 
 struct WriteOptions {
   Cast cast = Cast::none;
   /// Store chunks that hold only the fill value, which are otherwise left absent.
   bool store_fill_chunks = false;
-  std::stop_token stop{};  ///< Checked between chunks; a request throws Errc::cancelled.
+  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
 };
 
 }  // namespace omnizarr

@@ -8,9 +8,10 @@
 
 namespace omnizarr {
 
-/// Reads `selection` of each array into the view at the same position, all in one parallel pass.
-/// Returns for each array its error, if it had one; the others are read all the same. It throws
-/// only if the numbers of arrays and views differ, or a stop is requested.
+/// Reads `selection` from each array into the view at the same position in `out`, all in one
+/// parallel pass. Returns one entry per array, which holds its error if it failed; the other arrays
+/// are still read. The call throws only if the numbers of arrays and views differ, or if a stop is
+/// requested.
 [[nodiscard]] std::vector<std::optional<Error>> read_many_into(const std::vector<Array>& arrays,
                                                                const Selection& selection,
                                                                const std::vector<ArrayView>& out,
@@ -22,7 +23,7 @@ struct ReadResult {
   std::optional<Error> error{};
 };
 
-/// The same, into new memory.
+/// Works like read_many_into, but allocates the memory for the results.
 template <class T>
 [[nodiscard]] std::vector<ReadResult<T>> read_many(const std::vector<Array>& arrays,
                                                    const Selection& selection = {},

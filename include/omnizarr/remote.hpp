@@ -9,8 +9,9 @@
 
 namespace omnizarr {
 
-/// How http://, https:// and s3:// URLs are reached. A member that is left empty is taken from the
-/// environment, and for S3 then from the AWS credentials and config files; see docs/remote.md.
+/// Settings for http://, https:// and s3:// URLs. A member that is left empty is taken from the
+/// environment or, failing that and for S3 only, from the AWS credentials and config files; see
+/// docs/remote.md.
 struct RemoteOptions {
   /// The URL of an S3 service other than Amazon's, such as "https://s3.example.org:9000".
   std::string endpoint{};
@@ -20,31 +21,34 @@ struct RemoteOptions {
   std::string access_key_id{};
   std::string secret_access_key{};
   std::string session_token{};
-  /// Send S3 requests unsigned, even if there are keys. Without any keys they are unsigned anyway.
+  /// Send S3 requests unsigned, even if access keys are available. Without keys, requests are
+  /// always unsigned.
   std::optional<bool> anonymous{};
-  /// Put the bucket's name in the path, and not in the host's name. By default that is done with an
-  /// `endpoint`, and for a name that a host cannot have.
+  /// Put the bucket name in the URL's path instead of in the host name. This is the default if
+  /// there is an `endpoint`, or if the bucket name is not valid in a host name.
   std::optional<bool> path_style{};
 
-  /// Take status 403 to mean that a key is absent, as S3 answers those who may not list the bucket.
-  /// A chunk that is there but forbidden then reads as the fill value.
+  /// Treat HTTP status 403 as an absent key, which is how S3 answers a caller that may not list the
+  /// bucket. A chunk that exists but is forbidden then reads as the fill value.
   std::optional<bool> forbidden_as_absent{};
   /// A PEM file of the certificate authorities to trust, in place of the system's.
   std::string ca_file{};
-  /// The most requests in flight, of all the calls that share a Context or a remote_store(). By
-  /// default 64.
+  /// The maximum number of requests in flight, across all calls that share a Context or a
+  /// remote_store(). The default is 64.
   std::optional<unsigned> requests{};
-  /// How often a request is repeated after a failure that may pass. By default 8.
+  /// How many times a request is retried after a transient failure. The default is 8.
   std::optional<unsigned> retries{};
-  /// How long a request may go without any progress. By default 30 seconds.
+  /// How long a request may go without any progress. The default is 30 seconds.
   std::optional<std::chrono::milliseconds> timeout{};
-  /// Promises that nothing but this Context, or this remote_store(), writes to the same arrays and
-  /// groups on S3 meanwhile. Writes then need no conditional requests, which some services lack.
+  /// The caller promises that only this Context, or this remote_store(), writes to the same arrays
+  /// and groups on S3 while it is in use. Writes then need no conditional requests, which some
+  /// services do not support.
   std::optional<bool> single_writer{};
 };
 
-/// The store below an http://, https:// or s3:// URL. Making it sends no request. Only S3 can be
-/// listed and written. Throws Errc::unsupported if omnizarr was built without libcurl.
+/// Returns the store rooted at an http://, https:// or s3:// URL, without sending a request. Only
+/// S3 stores can be listed and written. Throws Errc::unsupported if omnizarr was built without
+/// libcurl.
 std::shared_ptr<Store> remote_store(const std::string& url, const RemoteOptions& options = {});
 
 }  // namespace omnizarr

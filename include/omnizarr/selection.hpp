@@ -10,7 +10,8 @@
 namespace omnizarr {
 namespace detail {
 
-/// An integer of any type, or none. One beyond 2^63 - 1 does not wrap and count from the end.
+/// An optional integer of any type. A value above 2^63 - 1 is clamped, so that it does not wrap to
+/// a negative position and count from the end.
 struct Bound {
   constexpr Bound(std::nullopt_t /*none*/ = std::nullopt) {}
   template <std::integral T>
@@ -41,8 +42,8 @@ struct Index {
   std::int64_t step = 1;
 };
 
-/// NumPy's `start:stop:step`. An end is an integer, a std::optional of one, or {} if it is open:
-/// `range({}, {}, -1)` reverses an axis.
+/// NumPy's `start:stop:step`. `start` and `stop` are each an integer, a std::optional of one, or {}
+/// for an open end. For example, `range({}, {}, -1)` reverses an axis.
 constexpr Index range(detail::Bound start, detail::Bound stop, std::int64_t step = 1) {
   Index index;
   index.start = start.value;
@@ -51,20 +52,21 @@ constexpr Index range(detail::Bound start, detail::Bound stop, std::int64_t step
   return index;
 }
 
-/// A whole axis.
+/// Selects a whole axis.
 inline constexpr Index all{};
 
-/// As many whole axes as the other entries leave.
+/// NumPy's `...`, which selects in full all the axes that the other entries do not cover.
 inline constexpr Index ellipsis = [] {
   Index index;
   index.kind = Index::Kind::ellipsis;
   return index;
 }();
 
-/// An entry per axis. Axes left out at the end are taken whole, so {} selects everything.
+/// One entry per axis. Omitted trailing axes are selected in full, so {} selects everything.
 using Selection = std::vector<Index>;
 
-/// Parses NumPy's syntax, such as "0:10,5,::-1,...". Throws Errc::invalid_argument.
+/// Parses NumPy's syntax, such as "0:10,5,::-1,...". Throws Errc::invalid_argument for invalid
+/// text.
 Selection parse_selection(std::string_view text);
 
 }  // namespace omnizarr

@@ -10,40 +10,43 @@
 
 namespace omnizarr {
 
-/// One subject's items.
+/// One row of the matrix that stack() builds, which holds the items of one subject.
 struct StackRow {
   std::string name{};
   DataType data_type{};
   std::uint64_t length = 0;
-  /// Fills `out`, a packed row of `data_type`, with the items from `start` on. Several rows are
-  /// read at once, on different threads.
+  /// Fills `out`, a contiguous row of `data_type`, with the items from position `start` on. Several
+  /// rows are read at once, on different threads.
   std::function<void(std::uint64_t start, const ArrayView& out)> read{};
-  /// Where it comes from, as messages show it. By default its name.
+  /// Where the row comes from, as it appears in messages. The default is `name`.
   std::string source{};
 };
 
 struct StackOptions {
-  /// By default that of the rows, which must then agree. A floating type takes the nearest value,
-  /// any other only the exact one; a value that does not fit is Errc::out_of_range.
+  /// The matrix's data type. The default is the type of the rows, which must then all be the same.
+  /// Values are rounded to the nearest for a floating-point type, and must convert exactly for any
+  /// other. A value that does not fit throws Errc::out_of_range.
   std::optional<DataType> data_type{};
-  /// For a stripe of columns and its encoding. A stripe has one column at least.
+  /// The memory budget for holding and encoding one stripe, which is a run of columns that are read
+  /// and written together. A stripe has at least one column.
   std::uint64_t memory_bytes = std::uint64_t{256} << 20;
   /// The decoded size of a chunk, which always spans all rows.
   std::uint64_t chunk_bytes = std::uint64_t{2} << 20;
-  /// As ArrayOptions::codecs, but empty means byte shuffling and zstd, through Blosc.
+  /// The codecs, written as for ArrayOptions::codecs. Here an empty list means Blosc with byte
+  /// shuffling and zstd.
   std::vector<std::string> codecs{};
-  /// By default that of the group above, or else v3.
+  /// The default is the format of the parent group, or v3 if there is none.
   std::optional<Format> format{};
-  /// Replace an array or group that is there. Anything else is never replaced.
+  /// Replace an existing array or group at the path. Anything else is never replaced.
   bool overwrite = false;
   bool durable = false;
-  /// Called after each stripe, with the bytes stored so far and in all, before encoding.
+  /// Called after each stripe with the bytes stored so far and the total, both before encoding.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   Context context{};
 };
 
 /// Creates a group with the matrix `values`, whose axes are "subject" and "item", and the string
-/// array `names`. It appears only when it is complete.
+/// array `names`. The group appears only when it is complete.
 Group stack(const std::string& path, const std::vector<StackRow>& rows,
             const StackOptions& options = {});
 

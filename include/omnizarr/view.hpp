@@ -13,17 +13,17 @@
 
 namespace omnizarr {
 
-/// Elements in the caller's memory, to be read. `data` points at the first element.
+/// A read-only view of elements in the caller's memory. `data` points at the first element.
 struct ConstArrayView {
   const void* data = nullptr;
   DataType data_type{};
   Shape shape{};
-  /// Bytes from an element to the next, per axis, of either sign. Empty means packed in C order.
-  /// A stride of 0 repeats a value along its axis.
+  /// The distance in bytes from one element to the next along each axis, which may be negative. An
+  /// empty list means contiguous in C order. A stride of 0 repeats a value along its axis.
   std::vector<std::int64_t> byte_strides{};
 };
 
-/// Elements in the caller's memory, to be written to. The members are as in ConstArrayView.
+/// A writable view of elements in the caller's memory. The members are as in ConstArrayView.
 struct ArrayView {
   void* data = nullptr;
   DataType data_type{};
@@ -33,16 +33,16 @@ struct ArrayView {
   operator ConstArrayView() const { return {data, data_type, shape, byte_strides}; }
 };
 
-/// The product of the lengths. Throws Errc::limit_exceeded if that many elements of
-/// `element_size` bytes exceed 2^63 - 1 bytes.
+/// Returns the product of the lengths in `shape`. Throws Errc::limit_exceeded if that many elements
+/// of `element_size` bytes exceed 2^63 - 1 bytes.
 std::uint64_t element_count(const Shape& shape, std::size_t element_size = 1);
 
-/// An array in memory, packed in C order, that owns its elements. It can be moved, not copied.
+/// An array in memory, contiguous in C order, that owns its elements. It can be moved, not copied.
 template <class T>
 class NdArray {
  public:
   NdArray() = default;
-  /// Numbers start uninitialized, strings empty.
+  /// Numeric elements start uninitialized, and strings start empty.
   explicit NdArray(Shape shape) : shape_(std::move(shape)) {
     const std::uint64_t count = element_count(shape_, sizeof(T));
     storage_ = Storage(holds_strings ? count : count * sizeof(T));
@@ -57,10 +57,10 @@ class NdArray {
   const T* begin() const noexcept { return data(); }
   const T* end() const noexcept { return data() + size(); }
 
-  /// By position in C order, unchecked.
+  /// Accesses an element by its flat position in C order, without a bounds check.
   T& operator[](std::size_t position) noexcept { return data()[position]; }
   const T& operator[](std::size_t position) const noexcept { return data()[position]; }
-  /// By a position per axis, unchecked.
+  /// Accesses an element by one index per axis, without a bounds check.
   template <class... I>
   T& operator()(I... index) noexcept {
     return data()[offset(index...)];

@@ -1,4 +1,4 @@
-/// Reading into xtensor containers and views, and writing any xtensor expression.
+/// Functions that read into xtensor containers and views, and write any xtensor expression.
 #pragma once
 
 #include <cstdint>
