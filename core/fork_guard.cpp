@@ -15,16 +15,17 @@ thread_local int guards_of_thread = 0;
 /// Each guard holds it shared, and a fork holds it exclusively.
 class ForkGate {
  public:
-  static ForkGate& instance() {
-    static ForkGate* const gate = [] {
+  /// Gates are never destroyed, since a static object's destructor may need a guard.
+  static ForkGate*& current() {
+    static ForkGate* gate = [] {
       // The handlers that were registered last run first, and a guard's thread may need the pool.
       const BufferReuse starts_the_pool;
-      pthread_atfork([] { instance().close(); }, [] { instance().reopen(); },
+      pthread_atfork([] { current()->close(); }, [] { current()->reopen(); },
                      // The child's thread has another id, and so cannot unlock.
-                     [] { new (&instance()) ForkGate; });
+                     [] { current() = new ForkGate; });
       return new ForkGate;
     }();
-    return *gate;
+    return gate;
   }
 
   void enter() {
@@ -54,13 +55,13 @@ class ForkGate {
 }  // namespace
 
 ForkGuard::ForkGuard() {
-  if (guards_of_thread++ == 0) ForkGate::instance().enter();
+  if (guards_of_thread++ == 0) ForkGate::current()->enter();
 }
 
 ForkGuard::~ForkGuard() {
-  if (--guards_of_thread == 0) ForkGate::instance().leave();
+  if (--guards_of_thread == 0) ForkGate::current()->leave();
 }
 
-void ForkGuard::register_handlers() { ForkGate::instance(); }
+void ForkGuard::register_handlers() { ForkGate::current(); }
 
 }  // namespace omnizarr
