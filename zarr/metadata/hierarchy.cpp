@@ -179,7 +179,14 @@ bool begins_as_v3_group(const Location& location) {
     }
     return false;
   };
-  return has_document_above(location, "zarr.json") && reread_on_conflict(scan);
+  try {
+    return has_document_above(location, "zarr.json") && reread_on_conflict(scan);
+  } catch (const Error& error) {
+    if (error.code() == Errc::io || error.code() == Errc::conflict ||
+        error.code() == Errc::cancelled)
+      throw at_key(error, location.show("zarr.json"));
+    return false;  // It is a damaged entry of a zip file, for example.
+  }
 }
 
 bool has_zarr_metadata(const Location& location) {
