@@ -71,9 +71,10 @@ TEST_CASE("fork: the child opens and reads, whatever other threads were doing" *
 TEST_CASE("fork: the child uses a handle that other threads were using" *
           doctest::skip(sanitized)) {
   const TempDir folder;
-  // A short edge chunk is a quirk, so each read of this array also takes the lock of its log.
-  save_tree(folder / "a", {{".zarray", zarray_with(R"({"shape": [2], "dtype": "<i4"})")},
-                           {"0", from_hex("01000000 02000000")}});
+  // An undeclared nested key is a quirk, so each read of this array also takes the lock of its log.
+  save_tree(folder / "a",
+            {{".zarray", zarray_with(R"({"shape": [1, 2], "chunks": [1, 2], "dtype": "<i4"})")},
+             {"0/0", from_hex("01000000 02000000")}});
   const Context cached({.threads = 2, .cache_bytes = 4096});
   std::vector<Array> arrays{open_array(folder / "a"), open_array(folder / "a", {.context = cached}),
                             counting_array(memory_store(), "", {.shape = {2}})};
