@@ -14,10 +14,10 @@
 
 #include "bench/timing.hpp"
 #include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "tools/npy.hpp"
 #include "zarr/cache/watched_store.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::bench {
 namespace {

@@ -13,12 +13,12 @@
 #include "core/buffer_pool.hpp"
 #include "core/copy.hpp"
 #include "core/json_text.hpp"
+#include "core/os/file.hpp"
 #include "core/text.hpp"
 #include "omnizarr/omnizarr.hpp"
-#include "zarr/array/delivery.hpp"
-#include "zarr/array/handles.hpp"
-#include "zarr/array/selection.hpp"
-#include "zarr/store/file.hpp"
+#include "zarr/engine/delivery.hpp"
+#include "zarr/engine/selection.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr::bench {
 namespace {

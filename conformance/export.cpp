@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 
 namespace omnizarr::conformance {
 namespace {

@@ -8,8 +8,8 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/os/file.hpp"
 #include "zarr/store/directory_store.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::conformance {
 

@@ -7,7 +7,7 @@
 
 #include "conformance/files.hpp"
 #include "core/error.hpp"
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 
 namespace omnizarr::conformance {
 

@@ -8,8 +8,8 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "omnizarr/omnizarr.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::conformance {
 namespace {

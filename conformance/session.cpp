@@ -4,8 +4,8 @@
 
 #include "conformance/output_check.hpp"
 #include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "core/text.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::conformance {
 

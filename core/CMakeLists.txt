@@ -1,4 +1,4 @@
-omnizarr_layer(core .)
+omnizarr_layer(core . os)
 set_source_files_properties(version.cpp PROPERTIES
                             COMPILE_DEFINITIONS OMNIZARR_VERSION="${PROJECT_VERSION}")
 omnizarr_use_modules(omnizarr_core libhwy)

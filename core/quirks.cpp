@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/error.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 
 namespace omnizarr {
 namespace {

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "fuzz/mutation.hpp"
-#include "zarr/array/selection.hpp"
+#include "zarr/engine/selection.hpp"
 
 namespace omnizarr::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/ops/validate.hpp"
 
 namespace omnizarr::fuzz {

@@ -5,7 +5,7 @@
 #include "fuzz/mutation.hpp"
 #include "fuzz/store_checks.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/zip_store.hpp"
+#include "zarr/zip/zip_store.hpp"
 
 namespace omnizarr::fuzz {
 namespace {

@@ -6,8 +6,8 @@
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
 #include "tools/list_argument.hpp"
-#include "zarr/array/handles.hpp"
-#include "zarr/metadata/attributes.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/attributes.hpp"
 
 namespace omnizarr::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "tools/check.hpp"
 
 #include "tools/tiles.hpp"
-#include "zarr/array/delivery.hpp"
+#include "zarr/engine/delivery.hpp"
 #include "zarr/ops/common/survey.hpp"
 #include "zarr/store/remote_store.hpp"
 

@@ -11,7 +11,7 @@
 #include "tools/console.hpp"
 #include "tools/process.hpp"
 #include "tools/url_arguments.hpp"
-#include "zarr/store/zip_location.hpp"
+#include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr::cli {
 

@@ -2,7 +2,7 @@
 #include "core/text.hpp"
 #include "tools/commands.hpp"
 #include "tools/console.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/metadata/consolidated.hpp"
 
 namespace omnizarr::cli {

@@ -12,8 +12,8 @@
 #include "tools/npy.hpp"
 #include "tools/string_tiles.hpp"
 #include "tools/tiles.hpp"
-#include "zarr/array/delivery.hpp"
-#include "zarr/store/zip_records.hpp"
+#include "zarr/engine/delivery.hpp"
+#include "zarr/zip/zip_records.hpp"
 
 namespace omnizarr::cli {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/function_ref.hpp"
+#include "core/os/file.hpp"
 #include "omnizarr/array.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::cli {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 
 namespace omnizarr::cli {
 

@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "core/type_spelling.hpp"
 #include "tools/python_literal.hpp"
-#include "zarr/array/reader.hpp"
+#include "zarr/engine/reader.hpp"
 
 namespace omnizarr::cli {
 namespace {

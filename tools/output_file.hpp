@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/function_ref.hpp"
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 
 namespace omnizarr::cli {
 

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <initializer_list>
 
-#include "zarr/store/interruption.hpp"
+#include "core/os/interruption.hpp"
 
 namespace omnizarr::cli {
 namespace {

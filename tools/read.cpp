@@ -8,7 +8,7 @@
 #include "tools/export.hpp"
 #include "tools/output_file.hpp"
 #include "tools/output_guard.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "tools/summary.hpp"
 
 #include "codecs/sharding.hpp"
-#include "zarr/array/delivery.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/engine/delivery.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/metadata/v3.hpp"
 
 namespace omnizarr::cli {

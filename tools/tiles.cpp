@@ -4,7 +4,7 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/chunk_grid.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr::cli {
 namespace {

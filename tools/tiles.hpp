@@ -3,7 +3,7 @@
 
 #include "core/function_ref.hpp"
 #include "omnizarr/array.hpp"
-#include "zarr/array/selection.hpp"
+#include "zarr/engine/selection.hpp"
 
 namespace omnizarr::cli {
 

@@ -11,9 +11,9 @@
 #include "tools/list_argument.hpp"
 #include "tools/npy.hpp"
 #include "tools/tiles.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/ops/common/ignored_extensions.hpp"
 #include "zarr/ops/common/local_paths.hpp"
 

@@ -1,4 +1,5 @@
-omnizarr_layer(zarr store metadata array cache ops ops/common ops/convert ops/diff ops/validate)
+omnizarr_layer(zarr store zip metadata engine cache hierarchy open handles ops ops/common ops/convert
+               ops/diff ops/validate)
 omnizarr_use_package(omnizarr_zarr Boost::filesystem Boost COMPONENTS filesystem)
 omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib libzstd)
 set_source_files_properties(ops/validate/findings_test.cpp PROPERTIES
@@ -16,7 +17,7 @@ else()
 endif()
 
 if(omnizarr_has_hdf5)
-  omnizarr_layer(hdf5 hdf5)
+  omnizarr_layer(hdf5 foreign/hdf5)
   omnizarr_use_modules(omnizarr_hdf5 hdf5 liblzf)
   target_compile_definitions(omnizarr_hdf5 PRIVATE OMNIZARR_HAS_HDF5)
   if(TARGET hdf5_tests)
@@ -24,5 +25,5 @@ if(omnizarr_has_hdf5)
   endif()
 else()
   # An HDF5 file is still recognized, and refused.
-  target_sources(omnizarr_zarr PRIVATE hdf5/detect.cpp)
+  target_sources(omnizarr_zarr PRIVATE foreign/hdf5/detect.cpp)
 endif()

@@ -8,7 +8,7 @@
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
 #include "tools/tiles.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/store/draft_folder.hpp"
 
 namespace omnizarr::cli::tdb {

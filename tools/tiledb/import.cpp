@@ -9,8 +9,8 @@
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
 #include "tools/tiles.hpp"
-#include "zarr/array/handles.hpp"
-#include "zarr/metadata/hierarchy.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {

@@ -6,7 +6,7 @@
 #include "codecs/sharding.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {

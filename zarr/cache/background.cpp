@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 
 namespace omnizarr {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/blob.hpp"
 #include "core/copy.hpp"
-#include "zarr/array/delivery.hpp"
 #include "zarr/cache/invalidation.hpp"
+#include "zarr/engine/delivery.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr {

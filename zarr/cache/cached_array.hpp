@@ -1,8 +1,8 @@
 // Reading one version of an array through its Context's cache.
 #pragma once
 
-#include "zarr/array/reader.hpp"
 #include "zarr/cache/context_cache.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/metadata/node.hpp"
 
 namespace omnizarr {

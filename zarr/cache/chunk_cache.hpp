@@ -11,7 +11,7 @@
 #include <mutex>
 
 #include "codecs/sharding.hpp"
-#include "zarr/cache/counters.hpp"
+#include "core/counters.hpp"
 
 namespace omnizarr {
 

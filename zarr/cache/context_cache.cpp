@@ -1,8 +1,8 @@
 #include "zarr/cache/context_cache.hpp"
 
+#include "core/os/file.hpp"
+#include "core/os/memory_pressure.hpp"
 #include "zarr/cache/invalidation.hpp"
-#include "zarr/cache/memory_pressure.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 namespace {

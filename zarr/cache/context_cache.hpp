@@ -1,9 +1,9 @@
 // What a Context has when its cache is on.
 #pragma once
 
+#include "core/os/per_process.hpp"
 #include "zarr/cache/background.hpp"
 #include "zarr/cache/chunk_cache.hpp"
-#include "zarr/cache/per_process.hpp"
 
 namespace omnizarr {
 

@@ -2,8 +2,8 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include "core/os/per_process.hpp"
 #include "zarr/cache/chunk_cache.hpp"
-#include "zarr/cache/per_process.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr {

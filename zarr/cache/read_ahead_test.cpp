@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "core/buffer_pool.hpp"
+#include "core/os/memory_pressure.hpp"
 #include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "zarr/cache/background.hpp"
-#include "zarr/cache/memory_pressure.hpp"
 #include "zarr/cache/watched_store.hpp"
 
 namespace omnizarr {

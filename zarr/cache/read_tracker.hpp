@@ -1,7 +1,7 @@
 // What a handle remembers of its reads.
 #pragma once
 
-#include "zarr/cache/per_process.hpp"
+#include "core/os/per_process.hpp"
 #include "zarr/cache/read_ahead.hpp"
 
 namespace omnizarr {

@@ -3,9 +3,9 @@
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/keys.hpp"
 

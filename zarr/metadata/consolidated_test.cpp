@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "zarr/array/handles.hpp"
-#include "zarr/metadata/attributes.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/attributes.hpp"
 #include "zarr/metadata/document_testing.hpp"
 #include "zarr/metadata/documents.hpp"
 

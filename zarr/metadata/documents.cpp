@@ -3,7 +3,7 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 #include "zarr/store/links.hpp"
 #include "zarr/store/remote_store.hpp"
 #include "zarr/store/retries.hpp"

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/error.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <map>
 
-#include "zarr/array/handles.hpp"
-#include "zarr/array/selection.hpp"
 #include "zarr/cache/read_tracker.hpp"
+#include "zarr/engine/selection.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/metadata/chunk_choice.hpp"
 
 namespace omnizarr {

@@ -1,6 +1,7 @@
 #include "omnizarr/convert.hpp"
 
 #include "core/json.hpp"
+#include "core/os/file.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/local_paths.hpp"
@@ -10,7 +11,6 @@
 #include "zarr/ops/convert/transfer.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 namespace {

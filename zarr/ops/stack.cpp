@@ -2,10 +2,10 @@
 
 #include "core/cast.hpp"
 #include "core/text.hpp"
-#include "zarr/array/delivery.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/engine/delivery.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/ops/common/local_paths.hpp"
 #include "zarr/store/remote_store.hpp"

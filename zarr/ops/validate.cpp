@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/zip_location.hpp"
+#include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 
 namespace omnizarr::remote {
 

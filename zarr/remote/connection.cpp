@@ -6,7 +6,7 @@
 #include <new>
 
 #include "core/error.hpp"
-#include "zarr/cache/per_process.hpp"
+#include "core/os/per_process.hpp"
 #include "zarr/remote/settings.hpp"
 
 namespace omnizarr::remote {

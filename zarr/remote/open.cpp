@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/store/location.hpp"
 
 #ifdef OMNIZARR_HAS_CURL

@@ -6,9 +6,9 @@
 
 #include "core/blob.hpp"
 #include "core/error.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
+#include "core/os/per_process.hpp"
 #include "core/text.hpp"
-#include "zarr/cache/per_process.hpp"
 #include "zarr/remote/body.hpp"
 #include "zarr/remote/url.hpp"
 #include "zarr/store/remote_store.hpp"

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/os/interruption.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/transfer.hpp"
-#include "zarr/store/interruption.hpp"
 
 namespace omnizarr::remote {
 namespace {

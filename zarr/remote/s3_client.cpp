@@ -1,7 +1,7 @@
 #include "zarr/remote/s3_client.hpp"
 
 #include "core/error.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/retry.hpp"
 #include "zarr/remote/s3_error.hpp"

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "zarr/cache/per_process.hpp"
+#include "core/os/per_process.hpp"
 #include "zarr/remote/budget.hpp"
 
 namespace omnizarr::remote {

@@ -7,9 +7,9 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/os/file.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/url.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr::remote {
 namespace {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "core/error.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 #include "zarr/remote/url.hpp"
 
 namespace omnizarr::remote {

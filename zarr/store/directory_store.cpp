@@ -8,8 +8,8 @@
 #include <cerrno>
 
 #include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "core/text.hpp"
-#include "zarr/store/file.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
 #include "zarr/store/lock_file.hpp"

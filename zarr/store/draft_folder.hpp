@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 #include "zarr/store/lock_file.hpp"
 
 namespace omnizarr {

@@ -4,9 +4,9 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include "core/os/file.hpp"
 #include "core/text.hpp"
 #include "zarr/store/directory_store.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 

@@ -5,7 +5,7 @@
 #include "zarr/remote/open.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/zip_location.hpp"
+#include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr {
 namespace {

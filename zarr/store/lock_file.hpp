@@ -14,7 +14,7 @@
 #include <optional>
 #include <string>
 
-#include "zarr/store/file.hpp"
+#include "core/os/file.hpp"
 #include "zarr/store/lock_owner.hpp"
 
 namespace omnizarr {

@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr {

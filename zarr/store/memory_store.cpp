@@ -3,7 +3,7 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/bytes.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/sorted_keys.hpp"
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "zarr/store/interruption.hpp"
+#include "core/os/interruption.hpp"
 
 namespace omnizarr {
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/blob.hpp"
-#include "core/fork_guard.hpp"
+#include "core/os/fork_guard.hpp"
 
 namespace omnizarr {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/cast.hpp"
 #include "core/copy.hpp"
-#include "zarr/array/delivery.hpp"
+#include "zarr/engine/delivery.hpp"
 
 namespace omnizarr {
 

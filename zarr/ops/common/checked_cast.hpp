@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "zarr/array/reader.hpp"
+#include "zarr/engine/reader.hpp"
 
 namespace omnizarr {
 

@@ -6,7 +6,7 @@
 
 #include "core/bytes.hpp"
 #include "core/copy.hpp"
-#include "zarr/array/reader.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/ops/common/survey.hpp"
 
 namespace omnizarr {

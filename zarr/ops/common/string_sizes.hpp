@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codecs/sharding.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr {
 

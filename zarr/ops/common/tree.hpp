@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr {
 

@@ -1,8 +1,8 @@
 #include "zarr/ops/convert/destination.hpp"
 
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/remote_store.hpp"
 

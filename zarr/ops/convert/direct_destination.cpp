@@ -1,9 +1,9 @@
 // S3, which can neither rename nor lock. As with ObjectDraft, a node that replaces another is built
 // in the work folder and copied into place, and any other is built where it belongs.
+#include "zarr/hierarchy/copy_refresh.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
-#include "zarr/metadata/copy_refresh.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/ops/convert/destination.hpp"
 
 namespace omnizarr {

@@ -5,8 +5,8 @@
 
 #include "core/json_cursor.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/store/keys.hpp"
 

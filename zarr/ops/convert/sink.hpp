@@ -5,8 +5,8 @@
 
 #include <atomic>
 
+#include "core/os/file.hpp"
 #include "zarr/ops/convert/plan.hpp"
-#include "zarr/store/file.hpp"
 
 namespace omnizarr {
 

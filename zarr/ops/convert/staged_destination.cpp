@@ -1,11 +1,11 @@
 // A local folder or zip file. It is built in a work folder, and then renamed or packed.
 #include <cstdio>
 
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/hierarchy.hpp"
 #include "zarr/ops/convert/destination.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/zip_writer.hpp"
+#include "zarr/zip/zip_writer.hpp"
 
 namespace omnizarr {
 namespace {

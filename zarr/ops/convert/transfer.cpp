@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "zarr/array/writer.hpp"
+#include "zarr/engine/writer.hpp"
 #include "zarr/ops/common/tile_memory.hpp"
 #include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/convert/sink.hpp"

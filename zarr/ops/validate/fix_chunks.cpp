@@ -1,7 +1,7 @@
 // Repairs of chunks. A chunk is replaced only by one that has been decoded to the same elements.
 #include "codecs/sharding.hpp"
 #include "core/blob.hpp"
-#include "zarr/array/reader.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/retries.hpp"

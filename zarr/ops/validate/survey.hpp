@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "core/json_cursor.hpp"
-#include "zarr/array/handles.hpp"
+#include "zarr/handles/handles.hpp"
 #include "zarr/ops/validate/findings.hpp"
 
 namespace omnizarr {

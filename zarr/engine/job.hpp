@@ -1,0 +1,40 @@
+// What every chunk of one read or write shares.
+#pragma once
+
+#include <stop_token>
+
+#include "codecs/chain.hpp"
+#include "core/counters.hpp"
+#include "core/error.hpp"
+#include "core/scheduler.hpp"
+
+namespace omnizarr {
+
+struct Job {
+  Scheduler scheduler;
+  QuirkLog& quirks;
+  std::stop_token stop{};
+  /// Whether requests to the store are slow, so that fewer and larger ones are better.
+  bool has_latency = false;
+  Counters* counters = nullptr;
+
+  void count_decoded(const Dims& shape, const DataType& type) const {
+    if (counters != nullptr)
+      counters->bytes_decoded.add(static_cast<std::uint64_t>(product(shape, element_size(type))));
+  }
+  void check_stop() const {
+    if (stop.stop_requested()) fail(Errc::cancelled, "a stop was requested");
+  }
+};
+
+/// Runs `action` for the inner chunk at `index` of a shard, and names that in its errors.
+template <class Action>
+decltype(auto) in_inner_chunk(const Dims& index, Action&& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw in_step(error, "inner chunk " + to_string(index));
+  }
+}
+
+}  // namespace omnizarr

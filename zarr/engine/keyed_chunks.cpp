@@ -1,0 +1,127 @@
+#include "zarr/engine/keyed_chunks.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/store/keys.hpp"
+#include "zarr/store/remote_store.hpp"
+
+namespace omnizarr {
+namespace {
+
+void note_mismatch(const KeyEncoding& declared, std::string_view place, QuirkLog& quirks) {
+  quirks.note(QuirkId::separator_mismatch,
+              fmt::format("the key's separator is not \"{}\", which the metadata states or implies",
+                          declared.separator),
+              place);
+}
+
+}  // namespace
+
+KeyedChunks::KeyedChunks(Location location, KeyEncoding keys, std::size_t rank, bool durable)
+    : location_(std::move(location)),
+      keys_(std::move(keys)),
+      other_keys_(keys_.with_other_separator()),
+      rank_(rank),
+      durable_(durable),
+      concurrent_requests_(concurrent_requests_of(*location_.store)) {}
+
+StoredChunk KeyedChunks::open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const {
+  const auto open_with = [&](const KeyEncoding& keys) {
+    const std::string key = keys.key(index);
+    StoredChunk chunk{nullptr, location_.show(key)};
+    chunk.blob =
+        with_key(chunk.place, [&] { return location_.store->open(location_.key(key), first); });
+    return chunk;
+  };
+  StoredChunk chunk = open_with(keys_);
+  if (chunk.blob || !keys_.separator_in_doubt) return chunk;
+  StoredChunk other = open_with(other_keys_);
+  if (!other.blob) return chunk;
+  note_mismatch(keys_, other.place, quirks);
+  return other;
+}
+
+void KeyedChunks::list(Visitor visit, QuirkLog& quirks) const {
+  walk_keys(*location_.store, location_.prefix, [&](const std::string& key, std::uint64_t size) {
+    if (const auto index = keys_.parse(key, rank_)) {
+      visit(*index, size);
+    } else if (const auto other =
+                   keys_.separator_in_doubt ? other_keys_.parse(key, rank_) : std::nullopt) {
+      note_mismatch(keys_, location_.show(key), quirks);
+      if (!has_document(location_, keys_.key(*other))) visit(*other, size);
+    } else if (!is_document_name(key) && key != "attributes.json" &&
+               std::ranges::none_of(split(key, '/'), is_temporary_name)) {
+      quirks.note(QuirkId::stray_file, "it is not the key of a chunk", location_.show(key));
+    }
+    return true;
+  });
+}
+
+const KeyEncoding& KeyedChunks::keys_for_writing() const {
+  if (!keys_.separator_in_doubt || !location_.store->traits().listable) return keys_;
+  if (const KeyEncoding* const chosen = writing_keys_) return *chosen;
+  const KeyEncoding& flat = keys_.separator == '.' ? keys_ : other_keys_;
+  bool has_declared = false;
+  bool has_other = false;
+  location_.store->list(location_.prefix, [&](const StoreEntry& entry) {
+    if (entry.is_prefix ? entry.name == "c" || parse_integer(entry.name).has_value()
+                        : flat.parse(entry.name, rank_).has_value()) {
+      (entry.is_prefix == (keys_.separator == '/') ? has_declared : has_other) = true;
+    }
+    return !has_declared;
+  });
+  // Of threads that list at once the first decides, since the others may see its new chunks.
+  const KeyEncoding* undecided = nullptr;
+  writing_keys_.compare_exchange_strong(undecided,
+                                        has_other && !has_declared ? &other_keys_ : &keys_);
+  return *writing_keys_;
+}
+
+bool KeyedChunks::erases_atomically(const Dims& index) const {
+  const ObjectStore* const objects = as_object_store(*location_.store);
+  return objects == nullptr || objects->erases_atomically(location_.key(keys_.key(index)));
+}
+
+std::string KeyedChunks::key_for_writing(const Dims& index, const StoredChunk* expected) const {
+  std::string declared = keys_.key(index);
+  // A condition can only be put on the key that was read.
+  if (expected != nullptr && expected->blob)
+    return expected->place == location_.show(declared) ? declared : other_keys_.key(index);
+  // Another program may have stored the declared key by now, which would hide the other one.
+  if (&keys_for_writing() == &keys_ || has_document(location_, declared)) return declared;
+  return other_keys_.key(index);
+}
+
+bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk* expected) const {
+  const Change change(folder_, &index);
+  Store& store = *location_.store;
+  const auto condition_for = [&](const std::string& candidate) {
+    PutOptions options{.durable = durable_};
+    if (expected != nullptr && expected->blob && expected->place == location_.show(candidate)) {
+      options.if_version = expected->blob->version();
+    } else {
+      options.if_absent = expected != nullptr;
+    }
+    return options;
+  };
+  if (!parts.empty()) {
+    const std::string key = key_for_writing(index, expected);
+    return store.put(location_.key(key), parts, condition_for(key));
+  }
+  if (expected != nullptr && !expected->blob) return true;
+  keys_for_writing();  // Its choice rests on the chunks that are there, so it comes before an
+                       // erase.
+  // The other key goes first: it would show through once the declared one is gone.
+  if (keys_.separator_in_doubt) {
+    const std::string other = other_keys_.key(index);
+    PutOptions options = condition_for(other);
+    options.if_absent = false;
+    if (!store.erase(location_.key(other), options)) return false;
+  }
+  return store.erase(location_.key(keys_.key(index)), condition_for(keys_.key(index)));
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,51 @@
+// The chunks of an array as keys of a store.
+#pragma once
+
+#include <atomic>
+
+#include "core/bytes.hpp"
+#include "zarr/cache/invalidation.hpp"
+#include "zarr/engine/chunk_source.hpp"
+#include "zarr/metadata/array_metadata.hpp"
+#include "zarr/store/location.hpp"
+
+namespace omnizarr {
+
+/// Where the separator is in doubt, a chunk that is absent is also looked for with the other one:
+/// a second lookup, never a listing. One array may have keys of both kinds, so finding some
+/// settles nothing. If both keys of a chunk exist, the declared one counts.
+class KeyedChunks final : public ChunkSource {
+ public:
+  KeyedChunks(Location location, KeyEncoding keys, std::size_t rank, bool durable);
+
+  StoredChunk open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const override;
+  void list(Visitor visit, QuirkLog& quirks) const override;
+  unsigned concurrent_requests() const override { return concurrent_requests_; }
+
+  /// Stores `parts`, or erases the chunk if there are none. If `expected` is not null, it does so
+  /// only if the chunk is still that version, and returns whether it was.
+  bool store(const Dims& index, const Parts& parts, const StoredChunk* expected) const;
+  /// Whether store() can erase the chunk on a condition with no risk to another writer's change.
+  bool erases_atomically(const Dims& index) const;
+  /// The chunk as messages show it.
+  std::string place_of(const Dims& index) const { return location_.show(keys_.key(index)); }
+
+  /// Whether a write has found a chunk on the edge of the array present. It only guides a guess.
+  mutable std::atomic<bool> has_edge_chunks = false;
+
+ private:
+  /// The other separator if all existing chunks have it, so that other readers find new ones too.
+  const KeyEncoding& keys_for_writing() const;
+  std::string key_for_writing(const Dims& index, const StoredChunk* expected) const;
+
+  Location location_;
+  ChangingFolder folder_{location_};
+  KeyEncoding keys_;
+  KeyEncoding other_keys_;
+  std::size_t rank_;
+  bool durable_;
+  unsigned concurrent_requests_;
+  mutable std::atomic<const KeyEncoding*> writing_keys_ = nullptr;
+};
+
+}  // namespace omnizarr

@@ -1,0 +1,19 @@
+// Reading a chunk of plain elements without holding all of it. Only the selected part is fetched,
+// or decoded if the codec can stream, and it goes to the output in pieces that stay in cache.
+#pragma once
+
+#include <optional>
+
+#include "zarr/engine/reader.hpp"
+
+namespace omnizarr {
+
+/// If `piece` of an uncompressed chunk is best fetched in ranges from a store with latency, the
+/// first of those ranges. Otherwise nothing, and the chunk is fetched whole.
+std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkPiece& piece);
+
+/// Returns false if the chunk is to be decoded whole instead.
+bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
+                      const Output& out, const ChunkContext& chunk, const Job& job);
+
+}  // namespace omnizarr

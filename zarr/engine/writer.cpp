@@ -1,0 +1,255 @@
+#include "zarr/engine/writer.hpp"
+
+#include "codecs/sharding.hpp"
+#include "core/blob.hpp"
+#include "core/copy.hpp"
+#include "zarr/engine/reader.hpp"
+#include "zarr/store/retries.hpp"
+
+namespace omnizarr {
+namespace {
+
+/// A change to one chunk or shard.
+struct Update {
+  ChunkPiece piece;
+  ConstView values;
+  /// What is there now; null if the chunk is absent or nothing of it survives.
+  std::shared_ptr<const Blob> old;
+  Dims old_cut;
+};
+
+/// The chunk's new encoded form, or no parts if it is to be absent.
+Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkContext& chunk,
+                    const WriteJob& job);
+
+bool is_all_fill(const ConstView& values, const ArraySpec& elements) {
+  if (!elements.fill.is_stated()) return false;
+  if (!elements.type.is_variable_length())
+    return all_equal(values, elements.fill.element(), elements.type.size());
+  return all_rows(values, [&](const Row& row) {
+    for (std::int64_t i = 0; i < row.count; ++i) {
+      if (load_le<std::string_view>(row.from + i * row.from_stride) != elements.fill.bytes())
+        return false;
+    }
+    return true;
+  });
+}
+
+/// The whole chunk after the update.
+Block merge(const CodecChain& codecs, const Update& update, const ChunkContext& chunk,
+            const WriteJob& job) {
+  const ChunkPiece& piece = update.piece;
+  if (piece.region.count == piece.shape) return {update.values};
+  const ArraySpec& elements = codecs.elements();
+  const std::size_t size = element_size(elements.type);
+  Buffer memory(static_cast<std::size_t>(product(piece.shape, size)));
+  const View whole = View::packed(memory.data(), piece.shape, size);
+  Block old;
+  if (update.old) {
+    old = decode_chunk(codecs, update.old, piece.shape, update.old_cut, chunk, job);
+  } else {
+    // What lies beyond the array's bounds is never read, so any value will do there.
+    const Fill fill = piece.covers_chunk() && !elements.fill.is_usable()
+                          ? Fill::unstated(elements.type)
+                          : elements.fill;
+    old = {ConstView::repeated(fill.element(), piece.shape), 0, std::make_shared<const Fill>(fill)};
+  }
+  copy_elements(old.view, whole, size, old.swap_width);
+  copy_elements(update.values, whole.select(piece.region), size);
+  // Variable-length elements still refer to the old chunk.
+  return {whole.as_const(), 0,
+          both(Bytes(std::move(memory)).owner(),
+               elements.type.is_variable_length() ? old.owner : nullptr)};
+}
+
+/// A shard holds its parts until it is put, so they must not pin buffers sized for the worst case.
+void compact(Parts& parts, std::uint64_t decoded_size) {
+  if (parts.size() == 1 && parts[0].size() < decoded_size / 4 * 3)
+    parts[0] = Bytes::copy_of(parts[0].span());
+}
+
+/// Adds the inner chunks of `shard` that were not `touched`, reading each run of neighbours at
+/// once.
+void keep_untouched(const Blob& shard, const ShardIndex& index, const std::vector<char>& touched,
+                    const Dims& counts, const ChunkContext& chunk,
+                    std::vector<Parts>& inner_chunks) {
+  std::vector<std::pair<std::size_t, ByteRange>> run;
+  const auto read_run = [&] {
+    if (run.empty()) return;
+    const std::uint64_t start = run.front().second.offset;
+    const Bytes bytes =
+        shard.read(start, run.back().second.offset + run.back().second.length - start);
+    for (const auto& [position, range] : run)
+      inner_chunks[position] = {bytes.slice(range.offset - start, range.length)};
+    run.clear();
+  };
+  for (std::size_t position = 0; position < touched.size(); ++position) {
+    if (touched[position] != 0) continue;
+    const auto number = static_cast<std::int64_t>(position);
+    const auto range =
+        in_inner_chunk(unravel(number, counts), [&] { return index.find(number, chunk); });
+    if (!range) continue;
+    if (!run.empty() && run.back().second.offset + run.back().second.length != range->offset)
+      read_run();
+    run.emplace_back(position, *range);
+  }
+  read_run();
+}
+
+/// `update` is of the shard as the sharding codec sees it.
+Parts encode_shard(const Sharding& sharding, const Update& update, const ChunkContext& chunk,
+                   const WriteJob& job) {
+  const Dims& shape = update.piece.shape;
+  const Dims counts = sharding.inner_counts(shape);
+  const CodecChain& codecs = sharding.inner_codecs();
+  const auto index =
+      update.old ? std::optional(sharding.read_index(*update.old, shape, chunk)) : std::nullopt;
+  std::vector<Parts> inner_chunks(static_cast<std::size_t>(product(counts)));
+  std::vector<char> touched(inner_chunks.size());
+
+  const ChunkWalk walk(sharding.inner_grid(), update.piece.cut, update.piece.region);
+  job.scheduler.parallel_for(walk.size(), [&](std::uint64_t item) {
+    job.check_stop();
+    const ChunkPiece piece = walk[item];
+    const std::int64_t position = ravel(piece.index, counts);
+    Parts& parts = inner_chunks[static_cast<std::size_t>(position)];
+    in_inner_chunk(piece.index, [&] {
+      const auto range =
+          index && !piece.covers_chunk() ? index->find(position, chunk) : std::nullopt;
+      parts = encode_update(codecs,
+                            {piece, update.values.box(piece.offset, piece.region.count),
+                             range ? slice_of(update.old, range->offset, range->length) : nullptr,
+                             sharding.inner_grid().cut_of(piece.index, update.old_cut)},
+                            chunk, job);
+    });
+    compact(parts,
+            static_cast<std::uint64_t>(product(piece.shape, element_size(codecs.elements().type))));
+    touched[static_cast<std::size_t>(position)] = 1;
+  });
+  if (index) keep_untouched(*update.old, *index, touched, counts, chunk, inner_chunks);
+
+  const bool is_empty = std::all_of(inner_chunks.begin(), inner_chunks.end(),
+                                    [](const Parts& parts) { return parts.empty(); });
+  return is_empty ? Parts() : sharding.assemble(std::move(inner_chunks), shape, chunk);
+}
+
+Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkContext& chunk,
+                    const WriteJob& job) {
+  const Sharding* sharding = codecs.sharding();
+  Parts shard;
+  if (const std::optional<Dims>& order = codecs.permutation(); sharding != nullptr && order) {
+    shard = encode_shard(
+        *sharding,
+        {update.piece.permuted(*order), update.values.permuted(*order),
+         update.old ? unwrap_shard(codecs, update.old, update.piece.shape, chunk) : nullptr,
+         permuted(update.old_cut, *order)},
+        chunk, job);
+  } else {
+    const bool may_omit = !job.store_fill_chunks && is_all_fill(update.values, codecs.elements());
+    if (may_omit && !update.old) return {};
+    const Block whole = merge(codecs, update, chunk, job);
+    if (may_omit && is_all_fill(whole.view, codecs.elements())) return {};
+    if (sharding == nullptr) {
+      const ComputeSlot slot;
+      return {codecs.encode(whole, chunk)};
+    }
+    const Block encoded = codecs.encode_array(whole, chunk);
+    const Dims& shape = encoded.view.shape;
+    const std::size_t size = element_size(codecs.serialized_elements().type);
+    const Bytes packed = encoded.to_packed(size);
+    shard = encode_shard(
+        *sharding,
+        {ChunkPiece::whole(shape), ConstView::packed(packed.data(), shape, size), nullptr, shape},
+        chunk, job);
+    for (Bytes& part : shard) part = owned(part);
+  }
+  if (shard.empty() || !codecs.has_bytes_codecs()) return shard;
+  return {codecs.encode_bytes(join(shard), chunk)};
+}
+
+/// As encode_update, but it keeps what the old chunk holds beyond the array's shape.
+Parts encode_keeping_overhang(const CodecChain& codecs, const Update& update,
+                              const std::shared_ptr<const Blob>& old, const ChunkContext& chunk,
+                              const WriteJob& job) {
+  Update uncut = update;
+  uncut.piece.cut = uncut.piece.shape;
+  uncut.old = old;
+  try {
+    return encode_update(codecs, uncut, chunk, job);
+  } catch (const Error& error) {
+    // A damaged chunk can still be mended by writing all its elements.
+    if (error.code() != Errc::corrupt_data) throw;
+    return encode_update(codecs, update, chunk, job);
+  }
+}
+
+/// `values_for` is sure to be given the stored chunk only if it `needs_old`.
+void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+               const Dims& stored_cut, bool needs_old,
+               FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
+  const std::string place = chunks.place_of(piece.index);
+  const bool keeps_overhang =
+      job.keeps_overhang && piece.cut != piece.shape && codecs.elements().fill.is_usable();
+  const auto encode = [&](const StoredChunk& old) {
+    const Update update{piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob,
+                        stored_cut};
+    const auto encode_for = [&](const WriteJob& writing) {
+      const ChunkContext chunk{&job.quirks, place};
+      return keeps_overhang && old.blob
+                 ? encode_keeping_overhang(codecs, update, old.blob, chunk, writing)
+                 : encode_update(codecs, update, chunk, writing);
+    };
+    Parts parts = encode_for(job);
+    // Where erasing the chunk could lose another writer's change, its fill values are stored.
+    if (parts.empty() && old.blob && !chunks.erases_atomically(piece.index))
+      parts = encode_for({job, true});
+    return parts;
+  };
+  const auto attempt = [&] {
+    job.check_stop();
+    if (!needs_old && !keeps_overhang) return chunks.store(piece.index, encode({}), nullptr);
+    // Most chunks are written once, so a put on the condition of absence saves a request.
+    if (!needs_old && !chunks.has_edge_chunks) {
+      const StoredChunk absent;
+      const Parts parts = encode(absent);
+      if (!parts.empty() && chunks.store(piece.index, parts, &absent)) return true;
+    }
+    const StoredChunk old = chunks.open(piece.index, {}, job.quirks);
+    if (keeps_overhang && old.blob) chunks.has_edge_chunks = true;
+    return chunks.store(piece.index, encode(old), &old);
+  };
+  job.keep_lease();
+  with_key(place, [&] { retry_until_won(place, attempt); });
+}
+
+}  // namespace
+
+Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
+                   const ChunkContext& chunk, const WriteJob& job) {
+  return encode_update(codecs, {piece, values, nullptr, piece.cut}, chunk, job);
+}
+
+void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                 const Dims& stored_cut, const ConstView& values, const WriteJob& job) {
+  put_chunk(
+      codecs, chunks, piece, stored_cut, !piece.covers_chunk(),
+      [&](const StoredChunk&) { return values; }, job);
+}
+
+void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                  const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
+                  const WriteJob& job) {
+  put_chunk(codecs, chunks, piece, stored_cut, true, values_for, job);
+}
+
+void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
+                  const Region& region, const ConstView& values, const WriteJob& job) {
+  const ChunkWalk walk(array.grid, array.shape, region);
+  job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
+    const ChunkPiece piece = walk[position];
+    write_chunk(*array.codecs, chunks, piece, array.grid.cut_of(piece.index, stored_shape),
+                values.box(piece.offset, piece.region.count), job);
+  });
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,46 @@
+// The write half of the engine. A chunk that is only partly written is read, changed and put on the
+// condition that nobody has replaced it meanwhile. A shard is put once a call, and its untouched
+// inner chunks are copied still encoded.
+#pragma once
+
+#include "core/chunk_grid.hpp"
+#include "zarr/engine/job.hpp"
+#include "zarr/engine/keyed_chunks.hpp"
+#include "zarr/store/lease.hpp"
+
+namespace omnizarr {
+
+struct WriteJob : Job {
+  bool store_fill_chunks = false;
+  /// The array's lease, if the write holds it. It is kept up as chunks are stored.
+  Lease* lease = nullptr;
+  /// Whether to keep what an edge chunk holds beyond the array's shape. Another writer may be
+  /// appending there.
+  bool keeps_overhang = false;
+
+  void keep_lease() const {
+    if (lease != nullptr) lease->keep();
+  }
+};
+
+/// Stores `values`, which have the shape of `region`, in parallel. The chunks that are there were
+/// written when the array had `stored_shape`.
+void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
+                  const Region& region, const ConstView& values, const WriteJob& job);
+
+/// The same for one chunk, of which `stored_cut` lay within the array when it was last written.
+void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                 const Dims& stored_cut, const ConstView& values, const WriteJob& job);
+
+/// The same with values that depend on the chunk as it is stored. `values_for` is called again if
+/// another writer gets in between.
+void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                  const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
+                  const WriteJob& job);
+
+/// A new chunk or shard that holds `values` in `piece` and the fill value elsewhere, encoded; no
+/// parts if it is to be absent. The parts may borrow from `values`.
+Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
+                   const ChunkContext& chunk, const WriteJob& job);
+
+}  // namespace omnizarr

@@ -1,0 +1,34 @@
+// HDF5's attributes as JSON.
+#pragma once
+
+#include "zarr/foreign/hdf5/library.hpp"
+
+namespace omnizarr::hdf5 {
+
+/// An attribute, read into memory.
+class Attribute {
+ public:
+  Attribute(hid_t object, const std::string& name);
+
+  hid_t type() const { return type_; }
+  std::size_t size() const { return static_cast<std::size_t>(product(shape_)); }
+  const std::byte* element(std::size_t position);
+  /// Nested lists of the values; if `unwrap`, a list of one value is that value. Throws
+  /// Errc::unsupported for values that JSON cannot hold.
+  std::string json_text(bool unwrap);
+
+ private:
+  Handle attribute_;
+  Handle type_;
+  Handle space_;
+  Dims shape_;
+  Elements elements_;
+};
+
+std::vector<std::string> attribute_names(hid_t object);
+bool has_attribute(hid_t object, const char* name);
+/// The values of an attribute of strings, or of integers. Empty if it is absent or of another type.
+std::vector<std::string> strings_of(hid_t object, const char* name);
+std::vector<std::int64_t> integers_of(hid_t object, const char* name);
+
+}  // namespace omnizarr::hdf5

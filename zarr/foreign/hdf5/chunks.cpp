@@ -1,0 +1,200 @@
+#include "zarr/foreign/hdf5/chunks.hpp"
+
+#include <map>
+
+#include "core/blob.hpp"
+#include "core/bytes.hpp"
+#include "core/text.hpp"
+#include "zarr/foreign/hdf5/chunk_index.hpp"
+#include "zarr/foreign/hdf5/driver.hpp"
+#include "zarr/store/remote_store.hpp"
+
+namespace omnizarr::hdf5 {
+namespace {
+
+constexpr std::string_view reading_chunk = "read the chunk";
+
+/// The last slab of a contiguous dataset, made a whole chunk by zeros.
+class PaddedBlob final : public Blob {
+ public:
+  PaddedBlob(std::shared_ptr<const Blob> start, std::uint64_t size)
+      : start_(std::move(start)), size_(size) {}
+
+  std::uint64_t size() const override { return size_; }
+  std::string version() const override { return start_->version(); }
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    require_range(offset, out.size(), size_);
+    const std::uint64_t stored =
+        std::min<std::uint64_t>(out.size(), start_->size() - std::min(offset, start_->size()));
+    if (stored != 0) start_->read_into(offset, out.first(stored));
+    std::fill(out.begin() + stored, out.end(), std::byte{0});
+  }
+
+ private:
+  std::shared_ptr<const Blob> start_;
+  std::uint64_t size_;
+};
+
+/// Returns the chunk's filter mask.
+unsigned read_raw_chunk(hid_t dataset, const Sizes& origin, std::span<std::byte> out) {
+  std::uint32_t mask = 0;
+#if H5_VERSION_GE(2, 0, 0)
+  std::size_t size = out.size();
+  check(H5Dread_chunk2(dataset, H5P_DEFAULT, origin.data(), &mask, out.data(), &size),
+        reading_chunk);
+  require_decoded_size(size, {out.size(), true});
+#else
+  check(H5Dread_chunk(dataset, H5P_DEFAULT, origin.data(), &mask, out.data()), reading_chunk);
+#endif
+  return mask;
+}
+
+class DatasetChunks final : public ChunkSource {
+ public:
+  DatasetChunks(std::shared_ptr<const Dataset> dataset, std::shared_ptr<const CodecChain> codecs,
+                const Location& location)
+      : owner_(std::move(dataset)),
+        dataset_(*owner_),
+        codecs_(std::move(codecs)),
+        shown_(location.shown),
+        concurrent_requests_(concurrent_requests_of(*location.store)) {}
+
+  StoredChunk open(const Dims& index, const FirstRead& /*first*/,
+                   QuirkLog& /*quirks*/) const override {
+    StoredChunk chunk{nullptr, shown_ + ": chunk " + to_string(index)};
+    with_key(chunk.place, [&] {
+      const Lock lock;
+      const std::uint64_t size = stored_size(dataset_, index);
+      if (size == 0) return;
+      if (!dataset_.is_raw) {
+        chunk.blob = Blob::of(decoded_by_library(index), dataset_.content->version());
+      } else if (dataset_.layout == H5D_CHUNKED) {
+        find_raw_chunk(index, size, chunk);
+      } else {
+        chunk.blob = slab(index, size);
+      }
+    });
+    return chunk;
+  }
+
+  void list(Visitor visit, QuirkLog& /*quirks*/) const override {
+    with_key(shown_, [&] { list_chunks(dataset_, visit); });
+  }
+
+  unsigned concurrent_requests() const override { return concurrent_requests_; }
+
+ private:
+  void find_raw_chunk(const Dims& index, std::uint64_t size, StoredChunk& chunk) const {
+    require_range(0, size, dataset_.content->size());
+    Buffer bait(size);
+    ReadTrap trap(bait.span());
+    unsigned mask = read_raw_chunk(*dataset_.handle, origin_of(dataset_, index), bait.span());
+    chunk.blob = trap.offset() ? slice_of(dataset_.content, *trap.offset(), size)
+                               : Blob::of(std::move(bait), dataset_.content->version());
+    mask = effective_mask(dataset_.filters, mask);
+    if (mask == 0) return;
+    std::shared_ptr<const CodecChain>& codecs = masked_codecs_[mask];
+    // The array's own chain has passed the limit on a chunk's size.
+    const ContextOptions unlimited{.max_chunk_bytes = std::numeric_limits<std::int64_t>::max()};
+    if (!codecs) codecs = dataset_.codecs({unlimited}, mask);
+    chunk.codecs = codecs.get();
+  }
+
+  std::shared_ptr<const Blob> slab(const Dims& index, std::uint64_t size) const {
+    const std::size_t element = H5Tget_size(dataset_.file_type);
+    const auto whole = slice_of(dataset_.content, H5Dget_offset(*dataset_.handle),
+                                product(dataset_.extent, element));
+    const std::int64_t first = ravel(from_sizes(origin_of(dataset_, index)), dataset_.extent);
+    return std::make_shared<PaddedBlob>(slice_of(whole, first * element, size), chunk_bytes());
+  }
+
+  std::size_t chunk_bytes() const {
+    return product(dataset_.chunk_shape, dataset_.element.stored.type.size());
+  }
+
+  /// The chunk as the array's codecs, which then have no filters, would encode it.
+  Bytes decoded_by_library(const Dims& index) const {
+    const hid_t type = dataset_.element.in_memory;
+    const Sizes origin = origin_of(dataset_, index);
+    const Sizes lengths(dataset_.chunk_shape.begin(), dataset_.chunk_shape.begin() + origin.size());
+    const Handle memory(H5Screate_simple(lengths.size(), lengths.data(), nullptr), reading_chunk);
+    if (!dataset_.element.stored.type.is_variable_length()) {
+      Buffer chunk = filled_chunk();
+      read_cut(origin, lengths, memory, chunk.data());
+      return chunk;
+    }
+    Elements elements(type, memory);
+    read_cut(origin, lengths, memory, elements.data());
+    std::vector<std::string_view> strings(product(dataset_.chunk_shape));
+    const std::size_t stride = H5Tget_size(type);
+    for (std::size_t i = 0; i < strings.size(); ++i) {
+      strings[i] = string_of(type, elements.data() + i * stride);
+      if (dataset_.element.stored.type.kind() == Kind::string && !is_utf8(strings[i])) {
+        fail(Errc::corrupt_data, "element {} is not UTF-8: {}", i,
+             printable(strings[i].substr(0, 40)));
+      }
+    }
+    return codecs_->encode(Block::packed(Bytes::borrow(std::as_bytes(std::span(strings))),
+                                         dataset_.chunk_shape, sizeof(std::string_view)),
+                           {});
+  }
+
+  Buffer filled_chunk() const {
+    const StoredType& stored = dataset_.element.stored;
+    const std::size_t size = stored.type.size();
+    const Fill fill = dataset_.fill.is_usable() ? dataset_.fill : Fill::unstated(stored.type);
+    Buffer chunk(chunk_bytes());
+    std::copy_n(fill.element(), size, chunk.data());
+    stored.order.apply(chunk.data(), 1, size);
+    for (std::size_t done = size; done < chunk.size(); done *= 2) {
+      std::copy_n(chunk.data(), std::min(done, chunk.size() - done), chunk.data() + done);
+    }
+    return chunk;
+  }
+
+  /// Reads the part of a chunk that lies within the dataspace.
+  void read_cut(const Sizes& origin, Sizes cut, hid_t memory, std::byte* out) const {
+    const Handle file(H5Dget_space(*dataset_.handle), reading_chunk);
+    for (std::size_t axis = 0; axis < cut.size(); ++axis) {
+      cut[axis] = std::min<hsize_t>(cut[axis], dataset_.extent[axis] - origin[axis]);
+    }
+    if (!cut.empty()) {
+      const Sizes zeros(cut.size(), 0);
+      check(H5Sselect_hyperslab(file, H5S_SELECT_SET, origin.data(), nullptr, cut.data(), nullptr),
+            reading_chunk);
+      check(H5Sselect_hyperslab(memory, H5S_SELECT_SET, zeros.data(), nullptr, cut.data(), nullptr),
+            reading_chunk);
+    }
+    if (H5Dread(*dataset_.handle, dataset_.element.in_memory, memory, file, H5P_DEFAULT, out) >=
+        0) {
+      return;
+    }
+    rethrow_deferred();
+    const std::string reason = failure_reason();
+    for (const Filter& filter : dataset_.filters) {
+      if (H5Zfilter_avail(filter.id) > 0) continue;
+      fail(Errc::unsupported,
+           "libhdf5 lacks filter {} ({}); set HDF5_PLUGIN_PATH to a folder with its plugin",
+           filter.id, quote_json(filter.name));
+    }
+    fail(Errc::corrupt_data, "cannot {}: {}", reading_chunk, reason);
+  }
+
+  std::shared_ptr<const Dataset> owner_;
+  const Dataset& dataset_;
+  std::shared_ptr<const CodecChain> codecs_;
+  std::string shown_;
+  unsigned concurrent_requests_;
+  /// By filter mask. Guarded by the Lock.
+  mutable std::map<unsigned, std::shared_ptr<const CodecChain>> masked_codecs_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ChunkSource> chunks_of(std::shared_ptr<const Dataset> dataset,
+                                             std::shared_ptr<const CodecChain> codecs,
+                                             const Location& location) {
+  return std::make_shared<DatasetChunks>(std::move(dataset), std::move(codecs), location);
+}
+
+}  // namespace omnizarr::hdf5

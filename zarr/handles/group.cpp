@@ -1,0 +1,182 @@
+#include <nlohmann/json.hpp>
+
+#include "core/os/file.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/attributes.hpp"
+#include "zarr/hierarchy/copy_refresh.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+#include "zarr/store/links.hpp"
+
+namespace omnizarr {
+namespace {
+
+Group create_at(const Location& location, Format format, bool overwrite,
+                const OpenOptions& options) {
+  create_group_node(location, format, overwrite, options.durable);
+  return Access::group(make_zarr_node(location, format, false, author_group(format)), options);
+}
+
+Group create_at(const Location& location, const GroupOptions& options) {
+  return create_at(
+      location, options.format.value_or(inherited_format(location)), options.overwrite,
+      {.mode = Mode::read_write, .durable = options.durable, .context = options.context});
+}
+
+std::string member_path(const Node& group, const std::string& name) {
+  return with_key(group.location().shown, [&] {
+    std::string path = normalized_path(name);
+    if (path.empty()) fail(Errc::invalid_argument, "the name of a member cannot be empty");
+    return path;
+  });
+}
+
+NodePtr require_member(const Node& group, const std::string& name) {
+  const std::string path = member_path(group, name);
+  if (NodePtr node = group.child(path)) return node;
+  throw Error(Errc::not_found, "there is no such array or group", group.location().show(path));
+}
+
+/// Where a new member goes. Every folder between it and the group is part of the hierarchy.
+Location place_for(const Node& group, const std::string& name) {
+  Location location = group.location();
+  if (!location.root_length) location.root_length = location.prefix.size();
+  return location.child(member_path(group, name));
+}
+
+/// The group that is now where `known` was. It may have been converted or replaced meanwhile.
+NodePtr group_now_at(const NodePtr& known) {
+  const Location& location = known->location();
+  NodePtr node = find_zarr_node(location, known->format(), false);
+  if (!node) node = find_implicit_group(location, false);
+  if (!node || node->is_array())
+    throw Error(Errc::not_found, "the group has been erased", location.shown);
+  return node;
+}
+
+/// Nothing if there is no such member. One whose metadata is damaged is taken for an array, unless
+/// what is left of its document says that it is a group.
+std::optional<bool> is_array_member(const Node& group, const std::string& name) {
+  try {
+    const NodePtr member = group.child(name);
+    return member ? std::optional(member->is_array()) : std::nullopt;
+  } catch (const Error& error) {
+    // Any other failure of the store may be transient, and says nothing about the member.
+    const bool is_unreadable_file = local_folder(group.location()) && is_unreadable(error.key());
+    if ((error.code() == Errc::io && !is_unreadable_file) || error.code() == Errc::conflict ||
+        error.code() == Errc::cancelled) {
+      throw;
+    }
+    return !begins_as_v3_group(group.location().child(name));
+  }
+}
+
+}  // namespace
+
+Group open_group(const std::string& path, const OpenOptions& options) {
+  return Access::group(open_node(path, options), options);
+}
+
+Group open_group(std::shared_ptr<Store> store, const std::string& path,
+                 const OpenOptions& options) {
+  return Access::group(open_node(locate(std::move(store), path), options), options);
+}
+
+Group create_group(const std::string& path, const GroupOptions& options) {
+  return create_at(locate(path, Mode::read_write, options.context), options);
+}
+
+Group create_group(std::shared_ptr<Store> store, const std::string& path,
+                   const GroupOptions& options) {
+  return create_at(locate(std::move(store), path), options);
+}
+
+std::string Group::path() const { return impl_->node()->location().shown; }
+Format Group::format() const { return impl_->node()->format(); }
+std::vector<Quirk> Group::quirks() const { return impl_->quirks.entries(); }
+Json Group::attributes() const { return parse_json(impl_->node()->attributes_text(impl_->quirks)); }
+
+void Group::update_attributes(const Json& changes, const std::vector<std::string>& removed) const {
+  const std::lock_guard lock(impl_->editing());
+  impl_->require_writable(*impl_->node());
+  const NodePtr node = group_now_at(impl_->node());
+  impl_->set_node(omnizarr::update_attributes(*node, impl_->options.durable, changes, removed));
+}
+
+std::vector<Child> Group::children() const {
+  const NodePtr node = impl_->node();
+  std::vector<std::string> names = node->child_names(impl_->quirks);
+  std::sort(names.begin(), names.end());
+  std::vector<Child> children;
+  for (std::string& name : names) {
+    if (const std::optional<bool> is_array = is_array_member(*node, name))
+      children.push_back({std::move(name), *is_array});
+  }
+  return children;
+}
+
+bool Group::contains(const std::string& name) const {
+  const NodePtr node = impl_->node();
+  return is_array_member(*node, member_path(*node, name)).has_value();
+}
+
+Array Group::open_array(const std::string& name) const {
+  return Access::array(require_member(*impl_->node(), name), impl_->options);
+}
+
+Group Group::open_group(const std::string& name) const {
+  return Access::group(require_member(*impl_->node(), name), impl_->options);
+}
+
+Array Group::create_array(const std::string& name, const ArrayOptions& options) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  const Location location = place_for(*node, name);
+  OpenOptions open = impl_->options;
+  open.durable |= options.durable;
+  const AuthoredArray array = with_key(location.shown, [&] {
+    return author_array(options, node->format(), Access::of(open.context).options);
+  });
+  return build_array(location, array, options.overwrite, open);
+}
+
+Group Group::create_group(const std::string& name, const GroupOptions& options) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  OpenOptions open = impl_->options;
+  open.durable |= options.durable;
+  return create_at(place_for(*node, name), options.format.value_or(node->format()),
+                   options.overwrite, open);
+}
+
+void Group::erase(const std::string& name) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  if (!contains(name)) require_member(*node, name);
+  erase_node(place_for(*node, name), node->format(), impl_->options.durable);
+}
+
+void Group::batch(const std::function<void(const Group&)>& edits) const {
+  const NodePtr node = impl_->node();
+  impl_->require_writable(*node);
+  Location location = node->location();
+  if (location.batch && location.batch->is_open()) return edits(*this);
+  const auto changes = location.batch = std::make_shared<ChangeBatch>();
+  const Group batched = Access::group(
+      make_zarr_node(location, node->format(), false, node->document()), impl_->options);
+  const NodePtr unedited = batched.impl_->node();
+  const auto finish = [&] {
+    // This handle is to see the attributes that were set through the other one.
+    if (const NodePtr edited = batched.impl_->node(); edited != unedited) impl_->set_node(edited);
+    changes->finish();
+  };
+  try {
+    edits(batched);
+  } catch (...) {
+    finish();
+    throw;
+  }
+  finish();
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,292 @@
+#include "zarr/zip/zip_writer.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/os/fork_guard.hpp"
+#include "zarr/store/directory_store.hpp"
+#include "zarr/store/keys.hpp"
+#include "zarr/store/lease.hpp"
+
+namespace omnizarr {
+namespace {
+
+/// Metadata is often rewritten, so it is kept in memory until the end, up to this much of it.
+constexpr std::uint64_t most_bytes_in_memory = std::uint64_t{16} << 20;
+
+bool is_metadata(std::string_view key) {
+  const std::string_view name = key.substr(key.rfind('/') + 1);
+  return name == "zarr.json" || name.starts_with(".z");
+}
+
+bool is_lease(std::string_view key) { return key.substr(key.rfind('/') + 1) == lease_name; }
+
+template <class Entries>
+auto range_below(Entries& entries, std::string_view prefix) {
+  const auto first = entries.lower_bound(prefix);
+  auto last = first;
+  while (last != entries.end() && last->first.starts_with(prefix)) ++last;
+  return std::pair(first, last);
+}
+
+bool erase_below(ZipContent::Entries& entries, std::string_view prefix) {
+  const auto [first, last] = range_below(entries, prefix);
+  const bool found = first != last;
+  entries.erase(first, last);
+  return found;
+}
+
+template <class Visit>
+void for_each_entry(ZipContent& content, Visit visit) {
+  for (auto& [name, entry] : content.keys) visit(name, entry);
+  for (auto& [name, entry] : content.others) visit(name, entry);
+}
+
+std::string version_at(const std::string& path) {
+  const std::shared_ptr<Blob> file = open_file_blob(path);
+  return file ? file->version() : "";
+}
+
+}  // namespace
+
+ZipWriter::ZipWriter(std::string path) : ZipStore(path), path_(std::move(path)) {
+  reload_if_changed();
+}
+
+ZipWriter::~ZipWriter() {
+  try {
+    if (std::uncaught_exceptions() <= exceptions_at_start_) flush();
+  } catch (const std::exception&) {
+    // The file is as it was. Whoever wants to know calls flush().
+  }
+}
+
+template <class Write>
+void ZipWriter::writing(Write write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    failure_ = at_key(error, path_);
+    throw Error(*failure_);
+  } catch (...) {
+    failure_ = Error(Errc::io, "an earlier write to it failed", path_);
+    throw;
+  }
+}
+
+void ZipWriter::reload_if_changed() const {
+  const std::shared_ptr<Blob> file = open_file_blob(path_);
+  const std::string version = file ? file->version() : "";
+  if (version == file_version_) return;
+  // An empty file is what mktemp leaves for a program to write to.
+  const bool is_new = !file || file->size() == 0;
+  content_ = is_new ? ZipContent() : with_key(path_, [&] { return ZipContent::read(file, false); });
+  file_version_ = version;
+}
+
+void ZipWriter::refresh() {
+  const ForkSafeLock lock(mutex_);
+  if (!draft_) reload_if_changed();
+}
+
+void ZipWriter::require_usable() const {
+  if (failure_) throw Error(*failure_);
+  if (draft_ && draft_->is_inherited())
+    throw Error(Errc::conflict, "the process that forked this one is writing it", path_);
+}
+
+void ZipWriter::begin_change() {
+  require_usable();
+  if (draft_) return;
+  if (access(path_.c_str(), W_OK) != 0 && errno == EACCES) fail_errno("write", path_);
+  draft_.emplace(path_);
+  writing([&] {
+    reload_if_changed();
+    for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
+      if (entry.is_plain()) return;
+      throw Error(
+          Errc::unsupported,
+          "a zip file is changed only if each entry is stored or deflated, and not encrypted",
+          describe(name));
+    });
+    // A rewrite would make the directory's version of a damaged entry the only one.
+    if (const std::vector<ZipFault> found = content_.faults(""); !found.empty()) {
+      throw Error(Errc::corrupt_data, found[0].cause, describe(found[0].key));
+    }
+    content_.audit = nullptr;
+    make_folders(draft_->content_path());
+    open_output();
+  });
+}
+
+void ZipWriter::open_output() {
+  const std::string path = draft_->content_path() + "/new.zip";
+  remove_tree(path);
+  output_.emplace(path, path_);
+}
+
+bool ZipWriter::holds(std::string_view key, const PutOptions& options) const {
+  if (!content_.keys.contains(key)) return !options.if_version;
+  return !options.if_absent &&
+         (!options.if_version || content_.open(key)->version() == *options.if_version);
+}
+
+std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& first) const {
+  if (is_lease(key)) return leases_->open(key, first);
+  const ForkSafeLock lock(mutex_);
+  // A handle reads its document to learn whether another process has changed the array.
+  if (!draft_ && is_metadata(key)) reload_if_changed();
+  return content_.open(key);
+}
+
+bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) {
+  require_key(key);
+  ZipEntry entry{{.size = total_size(parts), .stored_size = total_size(parts)}};
+  for (const Bytes& part : parts) entry.crc = zip_crc(entry.crc, part.span());
+
+  const ForkSafeLock lock(mutex_);
+  begin_change();
+  if (is_lease(key)) return leases_->put(key, parts, options);
+  if (!holds(key, options)) return false;
+  writing([&] {
+    if (is_metadata(key) && bytes_in_memory_ + entry.size <= most_bytes_in_memory) {
+      entry.source = Blob::of(Bytes::copy_of(join(parts).span()));
+      bytes_in_memory_ += entry.size;
+    } else {
+      entry = output_->add(key, entry, parts);
+    }
+    content_.keys.insert_or_assign(std::string(key), std::move(entry));
+  });
+  changed_ = true;
+  durable_ |= options.durable;
+  return true;
+}
+
+void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>& value,
+                         bool durable) {
+  constexpr std::uint64_t most_bytes_at_once = 1 << 20;
+  const std::uint64_t size = value->size();
+  if (size <= most_bytes_at_once) {
+    const Bytes whole = value->read(0, size);
+    put(key, {&whole, 1}, {.durable = durable});
+    return;
+  }
+  require_key(key);
+  const ZipEntry entry{{.size = size, .stored_size = size, .crc = zip_crc_of(*value)}, value};
+
+  const ForkSafeLock lock(mutex_);
+  begin_change();
+  writing([&] { content_.keys.insert_or_assign(std::string(key), output_->copy(key, entry)); });
+  changed_ = true;
+  durable_ |= durable;
+}
+
+bool ZipWriter::erase(std::string_view key, const PutOptions& options) {
+  require_key(key);
+  if (is_lease(key)) return leases_->erase(key, options);
+  const ForkSafeLock lock(mutex_);
+  begin_change();
+  if (!holds(key, options)) return false;
+  changed_ |= content_.keys.erase(std::string(key)) != 0;
+  durable_ |= options.durable;
+  return true;
+}
+
+void ZipWriter::erase_prefix(std::string_view prefix) {
+  require_prefix(prefix);
+  const ForkSafeLock lock(mutex_);
+  begin_change();
+  changed_ |= erase_below(content_.keys, prefix);
+  changed_ |= erase_below(content_.others, prefix);
+}
+
+void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
+  const std::vector<StoreEntry> entries = with_key(path_, [&] {
+    const ForkSafeLock lock(mutex_);
+    return content_.list(prefix);
+  });
+  for (const StoreEntry& entry : entries) {
+    if (!visit(entry)) return;
+  }
+}
+
+std::vector<Location::StoreQuirk> ZipWriter::quirks() const {
+  const ForkSafeLock lock(mutex_);
+  return content_.quirks;
+}
+
+std::string ZipWriter::top_folder() const {
+  const ForkSafeLock lock(mutex_);
+  return content_.top_folder();
+}
+
+std::vector<ZipFault> ZipWriter::faults(std::string_view prefix) const {
+  const ForkSafeLock lock(mutex_);
+  return content_.faults(prefix);
+}
+
+void ZipWriter::write_out() {
+  std::uint64_t in_place = 0;
+  for_each_entry(content_, [&](const std::string&, const ZipEntry& entry) {
+    if (output_->holds(entry)) ++in_place;
+  });
+  if (in_place != output_->entry_count()) open_output();
+  for_each_entry(content_, [&](const std::string& name, ZipEntry& entry) {
+    if (output_->holds(entry)) return;
+    entry = with_key(describe(name), [&] { return output_->copy(name, entry); });
+  });
+  for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
+    output_->list(name, entry);
+  });
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) output_->file().take_mode_of(old);
+  output_->finish(content_.comment, durable_);
+
+  const std::string finished = draft_->content_path() + "/new.zip";
+  const std::string version = version_at(finished);
+  if (version_at(path_) != file_version_) {
+    fail(Errc::conflict, "another program changed it meanwhile, so it is left as that made it");
+  }
+  if (std::rename(finished.c_str(), path_.c_str()) != 0) fail_errno("replace", path_);
+  file_version_ = version;
+  if (durable_) sync_folders(parent_path(path_));
+}
+
+void ZipWriter::flush() {
+  const ForkSafeLock lock(mutex_);
+  require_usable();
+  const bool has_file = !file_version_.empty() || !content_.keys.empty();
+  if (changed_ && has_file) writing([&] { write_out(); });
+  output_.reset();
+  draft_.reset();
+  bytes_in_memory_ = 0;
+  changed_ = false;
+}
+
+void ZipWriter::abandon() {
+  const ForkSafeLock lock(mutex_);
+  if (!failure_) failure_ = Error(Errc::cancelled, "writing it was given up", path_);
+}
+
+ZipContent ZipWriter::snapshot(std::string_view prefix) {
+  const ForkSafeLock lock(mutex_);
+  begin_change();
+  ZipContent part;
+  const auto keys = range_below(content_.keys, prefix);
+  const auto others = range_below(content_.others, prefix);
+  part.keys.insert(keys.first, keys.second);
+  part.others.insert(others.first, others.second);
+  return part;
+}
+
+void ZipWriter::restore(std::string_view prefix, ZipContent snapshot) {
+  const ForkSafeLock lock(mutex_);
+  erase_below(content_.keys, prefix);
+  content_.keys.merge(snapshot.keys);
+  content_.others.merge(snapshot.others);
+}
+
+}  // namespace omnizarr

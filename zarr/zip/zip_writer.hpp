@@ -1,0 +1,76 @@
+// Changing a local zip file. Values go straight into a new, hidden file. flush() adds the entries
+// of the old file that are left, and the directory, and renames the new file over the old. If a
+// value was replaced after it went into the new file, that file is first copied without it.
+#pragma once
+
+#include <mutex>
+
+#include "zarr/store/draft_folder.hpp"
+#include "zarr/zip/zip_output.hpp"
+#include "zarr/zip/zip_store.hpp"
+
+namespace omnizarr {
+
+class ZipWriter final : public ZipStore {
+ public:
+  /// `path` is absolute, and has no links.
+  explicit ZipWriter(std::string path);
+  ZipWriter(const ZipWriter&) = delete;
+  ZipWriter& operator=(const ZipWriter&) = delete;
+  /// Flushes, unless an exception is under way.
+  ~ZipWriter() override;
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override;
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override;
+  bool erase(std::string_view key, const PutOptions& options) override;
+  void erase_prefix(std::string_view prefix) override;
+  void list(std::string_view prefix, const Visitor& visit) const override;
+  void flush() override;
+  StoreTraits traits() const override { return {.writable = true, .listable = true}; }
+  std::vector<Location::StoreQuirk> quirks() const override;
+  std::string top_folder() const override;
+  std::vector<ZipFault> faults(std::string_view prefix) const override;
+
+  /// As put() with no condition, but a piece at a time, so that the value need not fit in memory.
+  void put_from(std::string_view key, const std::shared_ptr<const Blob>& value, bool durable);
+
+  /// Takes in what other processes have done to the file, unless changes are being held back.
+  void refresh();
+  /// Drops what is held back, and makes every later change and flush fail.
+  void abandon();
+
+  /// What is below `prefix` now, and going back to that. Other processes are locked out from now
+  /// on.
+  ZipContent snapshot(std::string_view prefix);
+  void restore(std::string_view prefix, ZipContent snapshot);
+
+ private:
+  // These are called with the mutex held.
+  void reload_if_changed() const;
+  void require_usable() const;
+  /// Locks the file against other processes. Call it ahead of looking at a condition.
+  void begin_change();
+  bool holds(std::string_view key, const PutOptions& options) const;
+  void open_output();
+  void write_out();
+  /// A file that a write has failed on may end anywhere, so it is given up.
+  template <class Write>
+  void writing(Write write);
+
+  const std::string path_;
+  const int exceptions_at_start_ = std::uncaught_exceptions();
+  mutable std::mutex mutex_;
+  /// Holds the leases of arrays, which never go into the file.
+  const std::shared_ptr<Store> leases_ = memory_store();
+  mutable ZipContent content_;
+  /// Of the file that `content_` started from; empty if there was none.
+  mutable std::string file_version_;
+  std::optional<DraftFolder> draft_;
+  std::optional<ZipOutput> output_;
+  std::uint64_t bytes_in_memory_ = 0;
+  bool changed_ = false;
+  bool durable_ = false;
+  std::optional<Error> failure_;
+};
+
+}  // namespace omnizarr
