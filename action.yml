@@ -51,7 +51,7 @@ runs:
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_REPORT: ${{ inputs.report }}
         INPUT_EXECUTABLE: ${{ inputs.executable }}
-      run: '"$GITHUB_ACTION_PATH/tools/github_action.sh"'
+      run: '"$GITHUB_ACTION_PATH/tools/scripts/github_action.sh"'
 
     - name: Upload the report
       if: ${{ !cancelled() && inputs.artifact != '' && steps.conform.outputs.report != '' }}

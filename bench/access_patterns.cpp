@@ -16,8 +16,8 @@
 #include "core/error.hpp"
 #include "core/os/file.hpp"
 #include "omnizarr/omnizarr.hpp"
-#include "tools/npy.hpp"
-#include "zarr/cache/watched_store.hpp"
+#include "tests/support/watched_store.hpp"
+#include "tools/cli/npy.hpp"
 
 namespace omnizarr::bench {
 namespace {

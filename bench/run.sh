@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the benchmarks, installs the peers, and runs compare.py with the arguments given.
-# shellcheck source=tools/common.sh
-source "$(dirname "$0")/../tools/common.sh"
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "$0")/../tools/scripts/common.sh"
 
 configure -DOMNIZARR_BUILD_TESTS=ON
 build bench_engine

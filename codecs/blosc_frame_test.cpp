@@ -3,7 +3,7 @@
 #include <blosc.h>
 
 #include "core/bytes.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

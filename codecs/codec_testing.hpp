@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "codecs/chain.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 

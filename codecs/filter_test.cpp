@@ -1,4 +1,4 @@
-// numcodecs' filters. interop/codecs_test.py compares them with numcodecs itself.
+// numcodecs' filters. tests/interop/codecs_test.py compares them with numcodecs itself.
 #include <cmath>
 
 #include "codecs/codec_testing.hpp"

@@ -7,7 +7,7 @@
 #include "conformance/catalogue/sample.hpp"
 #include "conformance/formula.hpp"
 #include "conformance/installation.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::conformance {
 namespace {

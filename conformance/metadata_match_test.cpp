@@ -1,7 +1,7 @@
 #include "conformance/metadata_match.hpp"
 
 #include "conformance/catalogue/spellings.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::conformance {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

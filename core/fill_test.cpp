@@ -1,6 +1,6 @@
 #include "core/fill.hpp"
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/scalar_kernels.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

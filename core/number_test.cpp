@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/data_type.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

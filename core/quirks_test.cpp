@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

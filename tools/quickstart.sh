@@ -2,8 +2,8 @@
 # Builds omnizarr, and checks it against arrays that other implementations wrote.
 #   --peers       also installs those implementations (needs micromamba, mamba or conda) and runs them
 #   --build-only  stops after the build
-# shellcheck source=tools/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "$0")/scripts/common.sh"
 
 mode=${1:-}
 if (($# > 1)) || [[ -n $mode && $mode != --peers && $mode != --build-only ]]; then

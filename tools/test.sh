@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds everything and runs the C++ tests. Arguments go to CMake, such as -DOMNIZARR_WERROR=ON.
-# shellcheck source=tools/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "$0")/scripts/common.sh"
 
 configure -DOMNIZARR_BUILD_TESTS=ON "$@"
 build all

@@ -1,8 +1,8 @@
-// Real parsers, and a browser, read the reports in interop/reports_test.py.
+// Real parsers, and a browser, read the reports in tests/interop/reports_test.py.
 #include "conformance/reports/reports.hpp"
 
 #include "conformance/reports/escaping.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::conformance {
 namespace {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "core/scheduler.hpp"
-#include "tools/commands.hpp"
-#include "tools/console.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
 #include "tools/mpi/rank_crew.hpp"
 
 namespace {

@@ -1,7 +1,7 @@
 // The commands of omnizarr-tiledb.
 #pragma once
 
-#include "tools/command_line.hpp"
+#include "tools/cli/command_line.hpp"
 
 namespace omnizarr::cli::tdb {
 

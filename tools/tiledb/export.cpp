@@ -2,12 +2,12 @@
 #include <sys/stat.h>
 
 #include "core/text.hpp"
-#include "tools/console.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/tiles.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "tools/tiles.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/store/draft_folder.hpp"
 

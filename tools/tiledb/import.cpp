@@ -1,14 +1,14 @@
 // From TileDB to Zarr.
 #include <tiledb/tiledb_experimental>
 
-#include "tools/arguments.hpp"
-#include "tools/console.hpp"
+#include "tools/cli/arguments.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/tiles.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/members.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "tools/tiles.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 

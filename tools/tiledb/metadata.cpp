@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "core/fill.hpp"
 #include "core/text.hpp"
-#include "tools/console.hpp"
+#include "tools/cli/console.hpp"
 #include "tools/tiledb/schema.hpp"
 
 namespace omnizarr::cli::tdb {

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <thread>
 
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
-#include "zarr/cache/watched_store.hpp"
+#include "tests/support/testing.hpp"
+#include "tests/support/watched_store.hpp"
 
 namespace omnizarr {
 namespace {

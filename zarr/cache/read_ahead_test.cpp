@@ -6,10 +6,10 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/os/memory_pressure.hpp"
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
+#include "tests/support/watched_store.hpp"
 #include "zarr/cache/background.hpp"
-#include "zarr/cache/watched_store.hpp"
 
 namespace omnizarr {
 namespace {

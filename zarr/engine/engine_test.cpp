@@ -1,8 +1,8 @@
 // Seeded random arrays against a plain in-memory model.
 
 #include "core/dims.hpp"
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/testing.hpp"
-#include "zarr/cache/watched_store.hpp"
+#include "tests/support/testing.hpp"
+#include "tests/support/watched_store.hpp"
 
 namespace omnizarr {
 namespace {

@@ -2,9 +2,9 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
-#include "zarr/cache/watched_store.hpp"
+#include "tests/support/testing.hpp"
+#include "tests/support/watched_store.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr::testing {

@@ -6,7 +6,7 @@
 #include <xtensor/xview.hpp>
 #endif
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

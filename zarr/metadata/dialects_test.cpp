@@ -1,8 +1,8 @@
 // N5, the 2020 draft of v3 and NCZarr, from bytes derived from their specs.
 #include <nlohmann/json.hpp>
 
-#include "core/testing.hpp"
 #include "omnizarr/group.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/metadata/document_testing.hpp"
 
 namespace omnizarr {

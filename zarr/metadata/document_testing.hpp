@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/testing.hpp"
 #include "omnizarr/group.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 

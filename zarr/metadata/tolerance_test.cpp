@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/quirks.hpp"
-#include "zarr/cache/watched_store.hpp"
+#include "tests/support/watched_store.hpp"
 #include "zarr/metadata/quirk_testing.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 

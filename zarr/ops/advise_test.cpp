@@ -1,6 +1,6 @@
 #include "omnizarr/advise.hpp"
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "core/json_text.hpp"
-#include "core/testing.hpp"
 #include "omnizarr/diff.hpp"
 #include "omnizarr/group.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

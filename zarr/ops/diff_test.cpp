@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/testing.hpp"
 #include "omnizarr/group.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

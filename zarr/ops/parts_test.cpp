@@ -1,6 +1,6 @@
 // Work that is divided into parts comes to the same as the whole.
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

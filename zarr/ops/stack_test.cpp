@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

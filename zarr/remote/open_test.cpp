@@ -1,6 +1,6 @@
-// No test here sends a request. Those with servers are in services_test.cpp and in interop/.
-#include "core/testing.hpp"
+// No test here sends a request. Those with servers are in services_test.cpp and in tests/interop/.
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {

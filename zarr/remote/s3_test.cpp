@@ -1,7 +1,7 @@
 // The parts of the S3 client that send no request.
 #include <cstdlib>
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/remote/aws_config.hpp"
 #include "zarr/remote/retry.hpp"
 #include "zarr/remote/s3_upload.hpp"

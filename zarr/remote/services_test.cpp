@@ -8,8 +8,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/remote/loopback_testing.hpp"
 #include "zarr/store/lease.hpp"

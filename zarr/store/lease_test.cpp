@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 namespace {

@@ -1,4 +1,5 @@
-// The contract of Store. interop/ runs it on HTTP and S3 too, and names their servers in variables.
+// The contract of Store. tests/interop/ runs it on HTTP and S3 too, and names their servers in
+// variables.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,8 +7,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {

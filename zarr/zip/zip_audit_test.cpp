@@ -5,7 +5,7 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/zip/zip_store.hpp"
 

@@ -1,4 +1,5 @@
-// Zip files that other programs wrote, and those programs reading ours, are in interop/zip_test.py.
+// Zip files that other programs wrote, and those programs reading ours, are in
+// tests/interop/zip_test.py.
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -6,9 +7,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "core/testing.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/zip.hpp"
+#include "tests/support/testing.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/zip/zip_location.hpp"

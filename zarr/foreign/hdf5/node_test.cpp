@@ -1,12 +1,12 @@
-// What the command line cannot show. interop/hdf5_test.py has the files of other writers.
+// What the command line cannot show. tests/interop/hdf5_test.py has the files of other writers.
 #include <hdf5.h>
 
 #include <atomic>
 #include <numeric>
 #include <thread>
 
-#include "core/testing.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,7 +1,7 @@
 #include "zarr/ops/validate/findings.hpp"
 
 #include "core/error.hpp"
-#include "core/testing.hpp"
+#include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 namespace {

@@ -1,0 +1,87 @@
+// What a driver of the conformance suite hands back: a reply, a file of elements, and the metadata
+// of an array that it made.
+#include <array>
+
+#include "conformance/formula.hpp"
+#include "conformance/metadata_match.hpp"
+#include "conformance/output_check.hpp"
+#include "conformance/replies.hpp"
+#include "conformance/reports/escaping.hpp"
+#include "core/text.hpp"
+#include "tests/fuzz/archive.hpp"
+
+namespace omnizarr::fuzz {
+namespace {
+
+constexpr std::array element_types = {"int16", "int4", "bool", "complex64", "string", "bytes"};
+
+conformance::Values expected_values(const char* type_name) {
+  conformance::Values values{DataType::parse(type_name), {3}};
+  for (const std::int64_t position : {0, 1, 2}) {
+    values.elements.push_back(conformance::Formula{}.element(values.type, {3}, {position}));
+  }
+  return values;
+}
+
+/// Only a DriverFault may come of a reply: an Error would end the whole run.
+void check_reply(const std::string& line) {
+  using namespace conformance;
+  static const ObjectText expected(
+      R"({"shape": [3], "dimension_names": [null], "attributes": {"a": [1.5, {"b": "c"}]}})");
+  try {
+    const JsonCursor reply = parse_reply(line, 1);
+    judge_members(expected, reply);
+    parse_greeting(reply);
+  } catch (const DriverFault& fault) {
+    require(is_utf8(xml_text(fault.what())), "a report is UTF-8");
+  }
+}
+
+void run_driver(std::string_view input) {
+  Files files = unpack(input);
+  if (files.contains("reply.json")) check_reply(files["reply.json"]);
+  if (files.contains("written.json")) {
+    succeeds([&] { conformance::metadata_difference(files["asked.json"], files["written.json"]); });
+  }
+  for (const char* type : element_types) {
+    if (!files.contains(type)) continue;
+    const conformance::Values expected = expected_values(type);
+    succeeds([&] {
+      const auto found = conformance::from_element_file(files[type], expected.type, expected.shape);
+      compare_values(expected, found);
+      require(conformance::from_element_file(to_element_file(found), found.type, found.shape)
+                      .elements == found.elements,
+              "a file of elements that is written reads the same");
+    });
+  }
+}
+
+Seeds driver_seeds(const Samples& samples) {
+  Seeds seeds;
+  for (const char* members :
+       {R"("ok", "protocol": 1, "version": "1.0", "ops": ["read", "write"], "any_path": true)",
+        R"("ok", "shape": [3], "dimension_names": null, "attributes": {"a": [1.5, {"b": "c"}]})",
+        R"("error", "message": "no such array")", R"("unsupported")"}) {
+    for (const char* type : element_types) {
+      seeds.push_back(pack({{"reply.json", fmt::format(R"({{"id": 1, "status": {}}})", members)},
+                            {type, to_element_file(expected_values(type))}}));
+    }
+  }
+  for (std::size_t i = 0; i < samples.stores.size(); i += 16) {
+    for (const auto& [key, content] : samples.stores[i]) {
+      if (key != ".zarray" && key != "zarr.json") continue;
+      seeds.push_back(pack({{"asked.json", content}, {"written.json", content}}));
+    }
+  }
+  return seeds;
+}
+
+void mutate_driver(std::string& input, std::string_view donor, Random& random) {
+  mutate_archive(input, donor, random, 70);
+}
+
+}  // namespace
+
+const Target driver_target{"driver", run_driver, driver_seeds, mutate_driver};
+
+}  // namespace omnizarr::fuzz

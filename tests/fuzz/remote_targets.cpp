@@ -1,0 +1,75 @@
+// A URL, and AWS's config and credentials files. Both are only parsed: no request is sent.
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/text.hpp"
+#include "tests/fuzz/mutation.hpp"
+#include "zarr/remote/aws_config.hpp"
+
+namespace omnizarr::fuzz {
+namespace {
+
+using remote::Url;
+
+/// Whether it can stand in a request line or a header without ending it.
+bool is_one_word(std::string_view text) {
+  return std::none_of(text.begin(), text.end(),
+                      [](unsigned char c) { return c <= ' ' || c == 0x7f; });
+}
+
+void run_url(std::string_view input) {
+  require(remote::percent_decoded(remote::percent_encoded(input)) == input,
+          "escaping can be undone");
+  Url url;
+  if (!succeeds([&] { url = Url::parse(input); })) return;
+  for (const Url::Segment& segment : url.segments) {
+    require(segment.name != "." && segment.name != ".." && split(segment.name, '/').size() == 1,
+            "a segment is one name", segment.name);
+  }
+  const std::string path = url.path_of(url.prefix());
+  require(is_one_word(url.user + url.host + path + url.query), "what is sent is escaped", path);
+
+  const Url again =
+      Url::parse(url.origin() + (url.scheme == "s3" ? "/" + url.prefix() : path) + url.query);
+  require(again.host == url.host && again.prefix() == url.prefix() && again.query == url.query,
+          "a URL can be spelled and parsed again", path);
+}
+
+Seeds url_seeds(const Samples& /*samples*/) {
+  return {"https://user:p%40ss@Example.org:443/a/../b%2Fc/d e.zarr?x=1&y=%7E#top",
+          "http://[::1]:8080//a/./%2e%2e/b.zip/c", "s3://bucket/a+b/c%20d.zarr/"};
+}
+
+void run_profile(std::string_view input) {
+  static const conformance::ScratchFolder folder;
+  const std::string path = folder.path() + "/config";
+  conformance::save_file(path, input);
+  setenv("AWS_CONFIG_FILE", path.c_str(), 1);
+  setenv("AWS_SHARED_CREDENTIALS_FILE", path.c_str(), 1);
+  for (const char* name : {"default", "other"}) {
+    RemoteOptions options;
+    options.profile = name;
+    remote::AwsConfig config;
+    if (!succeeds([&] { config = remote::AwsConfig::from(options); })) continue;
+    const std::string sent = config.credentials.access_key_id + config.credentials.session_token;
+    require(printable(sent) == sent, "a key cannot end its header");
+    const remote::BucketAddress address = remote::address_of("bucket", config.region, config);
+    require(is_one_word(address.host + address.path), "what is sent is escaped", address.host);
+  }
+}
+
+Seeds profile_seeds(const Samples& /*samples*/) {
+  return {
+      "[default]\naws_access_key_id = id\naws_secret_access_key=secret\naws_session_token = t\n",
+      "# note\r\n[profile  other] ; note\r\nregion = cn-north-1\r\nrole_arn = role\r\n"
+      "s3 =\r\n  addressing_style = virtual\r\n",
+      "[default]\nservices = local\nendpoint_url = https://example.org\n"
+      "[services local]\ns3 =\n\tendpoint_url = http://127.0.0.1:9000/base\n"};
+}
+
+}  // namespace
+
+const Target url_target{"url", run_url, url_seeds, mutate_bytes};
+const Target profile_target{"profile", run_profile, profile_seeds, mutate_bytes};
+
+}  // namespace omnizarr::fuzz

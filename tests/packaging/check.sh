@@ -1,0 +1,176 @@
+#!/usr/bin/env bash
+# Uses omnizarr from outside the checkout in each way that docs/installing.md describes.
+#   tests/packaging/check.sh [BUILD]    BUILD is a finished static build with the tools; by default build/
+# The library is compiled once more, by FetchContent, and the shared one is linked from those objects.
+build=$(realpath -- "${1:-$(dirname "$0")/../../build}")
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "$0")/../../tools/scripts/common.sh"
+
+install_packages dpkg-dev file git
+
+source=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf -- "$scratch"' EXIT
+cd "$scratch"
+
+setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+CXX=$(setting CMAKE_CXX_COMPILER)
+CXXFLAGS=$(setting CMAKE_CXX_FLAGS)
+CMAKE_CXX_COMPILER_LAUNCHER=$(setting CMAKE_CXX_COMPILER_LAUNCHER)
+CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export CXX CXXFLAGS CMAKE_CXX_COMPILER_LAUNCHER CMAKE_BUILD_PARALLEL_LEVEL
+export CMAKE_GENERATOR=Ninja CCACHE_BASEDIR=$scratch
+read -ra compile <<<"$CXX $CXXFLAGS -std=c++20"
+
+fail() {
+  echo "tests/packaging/check.sh: $*" >&2
+  exit 1
+}
+
+announce() { echo "[$SECONDS s] $*"; }
+
+# Shows a command's output only if it fails.
+quietly() { "$@" >output 2>&1 || fail "failed: $*"$'\n'"$(<output)"; }
+
+# refuses TEXT COMMAND... requires the command to fail, and to say TEXT, however it wraps its lines.
+refuses() {
+  ! "${@:2}" >output 2>&1 || fail "should have failed: ${*:2}"
+  [[ $(tr -s ' \n' ' ' <output) == *"$1"* ]] || fail "should have said \"$1\":"$'\n'"$(<output)"
+}
+
+needs_shared_library() { [[ $(readelf --dynamic "$1") == *'[libomnizarr.so.'* ]]; }
+
+# install_moved BUILD PREFIX installs elsewhere first, since an installed tree must bear being moved.
+install_moved() {
+  quietly cmake --install "$1" --prefix "$scratch/unmoved"
+  mv unmoved "$2"
+}
+
+# with_find_package PREFIX [EXAMPLE] builds and runs one example, or all.
+with_find_package() {
+  quietly cmake -S examples -B "$1-examples" -DCMAKE_PREFIX_PATH="$scratch/$1"
+  quietly cmake --build "$1-examples" --target "${2:-all}"
+  quietly ctest --test-dir "$1-examples" --no-tests=error --output-on-failure -R "${2:-.}"
+}
+
+# flags_of PREFIX OPTION... puts pkg-config's answer in the array `flags`.
+flags_of() {
+  local folder answer
+  folder=$(dirname "$(find "$scratch/$1" -name omnizarr.pc)")
+  answer=$(PKG_CONFIG_PATH=$folder pkg-config "${@:2}" omnizarr)
+  read -ra flags <<<"$answer"
+}
+
+# with_pkg_config PREFIX [OPTION]
+with_pkg_config() {
+  flags_of "$1" --cflags
+  quietly ${CMAKE_CXX_COMPILER_LAUNCHER:+"$CMAKE_CXX_COMPILER_LAUNCHER"} \
+    "${compile[@]}" -fPIC -c examples/api_sample.cpp -o sample.o "${flags[@]}"
+  flags_of "$1" --libs "${@:2}"
+  quietly "${compile[@]}" sample.o -o sample "${flags[@]}"
+  flags_of "$1" --variable=libdir
+  quietly env LD_LIBRARY_PATH="${flags[0]}" ./sample
+}
+
+# with_component PREFIX COMPONENT
+with_component() {
+  cmake -S "$source/tests/packaging/components" -B "$1-components" -DCMAKE_PREFIX_PATH="$scratch/$1" \
+    -DCOMPONENT="$2"
+}
+
+check_static() {
+  announce "The static library: find_package, pkg-config, and within a shared object"
+  install_moved "$build" static
+  with_find_package static api_sample
+  with_pkg_config static
+  with_pkg_config static --static
+
+  flags_of static --libs
+  quietly "${compile[@]}" -shared sample.o -o libplugin.so -Wl,--exclude-libs,libomnizarr.a "${flags[@]}"
+  quietly "${compile[@]}" -o host "$scratch/libplugin.so"
+  quietly ./host
+
+  flags_of static --variable=components
+  for component in "${flags[@]}"; do quietly with_component static "$component"; done
+  refuses "There is no component zap" with_component static zap
+}
+
+check_deb() {
+  announce "The Debian package"
+  quietly cpack --config "$build/CPackConfig.cmake" -B package
+  dpkg-deb --extract package/omnizarr_*.deb deb
+  local omnizarr=deb/usr/bin/omnizarr depends library owner
+
+  # Each library that is loaded belongs to a package that this one depends on.
+  depends=$(dpkg-deb --field package/omnizarr_*.deb Depends)
+  for library in $(readelf --dynamic deb/usr/bin/* | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u); do
+    owner=$(dpkg-query --search "*/$(dpkg-architecture -qDEB_HOST_MULTIARCH)/$library" | sed 's/:.*//;q')
+    [[ ", $depends," == *", $owner"[\ ,]* ]] || fail "$library is in $owner, which is not in: $depends"
+  done
+  [[ $(dpkg-deb --field package/omnizarr_*.deb Recommends) == *libzstd-dev* ]] ||
+    fail "the package does not recommend what the static library needs"
+  with_pkg_config deb
+
+  for script in bash-completion/completions/omnizarr:bash zsh/vendor-completions/_omnizarr:zsh \
+    fish/vendor_completions.d/omnizarr.fish:fish; do
+    "$omnizarr" completion "${script#*:}" | cmp - "deb/usr/share/${script%:*}"
+  done
+
+  diff <("$build/bin/omnizarr" conform --list) <("$omnizarr" conform --list)
+  quietly "$omnizarr" conform
+  if [[ -d $OMNIZARR_PEERS/zarr3 ]]; then
+    quietly "$omnizarr" conform --peer zarr-python-3 --run 'v3/read/transpose/*' --timeout 120
+  fi
+  # Damage to the package's own fixtures shows that it reads those, and not the checkout's.
+  find deb/usr/share/omnizarr/fixtures/tensorstore/v3-gzip.zarr/c -type f -delete
+  refuses wrong-data "$omnizarr" conform --run '*tensorstore*v3-gzip*'
+}
+
+# The repository is a new one of the working tree, so the checkout's own state does not matter.
+make_repository() (
+  export GIT_DIR=$scratch/repository GIT_CONFIG_GLOBAL=/dev/null
+  git init --quiet --bare --initial-branch=main
+  git -C "$source" --work-tree=. add --all
+  git -C "$source" --work-tree=. -c user.name=check -c user.email= commit --quiet --message=Snapshot
+)
+
+check_fetch_content() {
+  announce "FetchContent"
+  make_repository
+  quietly cmake -S "$source/tests/packaging/parent" -B parent -DREPOSITORY="file://$scratch/repository" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,PNG,doctest,MPI}=ON -DOMNIZARR_WITH_{ZFP,ZIP}=OFF \
+    -DOMNIZARR_WERROR="$(setting OMNIZARR_WERROR)"
+  quietly cmake --build parent
+  quietly parent/api_sample
+  quietly cmake --install parent --prefix "$scratch/nothing"
+  [[ ! -e nothing ]] || fail "the parent project installs omnizarr unasked"
+}
+
+check_shared() {
+  announce "The shared library: FetchContent, find_package and pkg-config"
+  quietly cmake parent -DBUILD_SHARED_LIBS=ON -DOMNIZARR_INSTALL=ON
+  quietly cmake --build parent
+  quietly parent/api_sample
+  install_moved parent shared
+  with_find_package shared
+  with_pkg_config shared
+  for program in parent/api_sample shared-examples/api_sample sample; do
+    needs_shared_library "$program" || fail "$program does not use the shared library"
+  done
+  refuses "libzfp-dev, and build omnizarr with -DOMNIZARR_WITH_ZFP=ON" with_component shared zfp
+  quietly with_component shared zip
+
+  nm --dynamic --defined-only --demangle "$(find shared -name libomnizarr.so)" | cut -d' ' -f3- >exports
+  ! grep -Ev '^((vtable|typeinfo|typeinfo name) for |void )?omnizarr::' exports ||
+    fail "the shared library exports the above, which are not omnizarr's"
+  ! grep -E '^omnizarr::(\w+::Impl::|Scheduler|CodecChain|open_node)' exports ||
+    fail "the shared library exports the above, which are private"
+}
+
+cp -r "$source/examples" examples
+check_static
+check_deb
+check_fetch_content
+check_shared
+announce "Every way of embedding omnizarr works."

@@ -1,0 +1,294 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <set>
+
+#include "conformance/catalogue/catalogue.hpp"
+#include "conformance/catalogue/clauses.hpp"
+#include "conformance/export.hpp"
+#include "conformance/fixtures.hpp"
+#include "conformance/installation.hpp"
+#include "conformance/random_arrays.hpp"
+#include "conformance/reports/reports.hpp"
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/input_file.hpp"
+#include "tools/cli/output_file.hpp"
+#include "tools/cli/output_guard.hpp"
+#include "zarr/store/directory_store.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+using namespace conformance;
+using Origin = DriverSpec::Origin;
+
+struct ConformArguments {
+  std::vector<std::string> drivers;
+  bool all_peers = false;
+  std::vector<std::string> peers;
+  std::vector<std::string> known_failures;
+  std::string write_known_failures;
+  std::vector<std::string> run;
+  std::vector<std::string> skip;
+  std::string part = "1/1";
+  std::optional<std::uint64_t> random;
+  std::optional<std::uint64_t> seed;
+  double timeout = 0;
+  std::optional<std::uint64_t> jobs;
+  std::string keep;
+  std::string json;
+  std::string junit;
+  std::string report;
+  bool verbose = false;
+  bool list = false;
+  bool clauses = false;
+  std::string export_folder;
+};
+
+Filter parse_filter(const ConformArguments& arguments) {
+  const std::vector<std::string_view> terms = split(arguments.part, '/');
+  const std::int64_t part = parse_integer(terms.front()).value_or(0);
+  const std::int64_t parts = parse_integer(terms.back()).value_or(0);
+  if (terms.size() != 2 || part < 1 || part > parts) {
+    fail(Errc::invalid_argument, "--part: found \"{}\", expected K/N with K from 1 to N",
+         arguments.part);
+  }
+  return {arguments.run, arguments.skip, static_cast<std::uint64_t>(part),
+          static_cast<std::uint64_t>(parts)};
+}
+
+/// Takes "FILE", which is for every driver, or "NAME=FILE".
+void add_known_failures(std::vector<DriverSpec>& drivers, const std::string& argument) {
+  const auto is_named = [&](const DriverSpec& d) { return argument.starts_with(d.name + "="); };
+  const bool names_one = std::ranges::any_of(drivers, is_named);
+  const std::string path = names_one ? argument.substr(argument.find('=') + 1) : argument;
+  const std::string text = plain_text(load_required_file(path), path);
+  for (DriverSpec& driver : drivers) {
+    if (!names_one || is_named(driver)) driver.known.add(text, path);
+  }
+}
+
+std::vector<DriverSpec> choose_drivers(const ConformArguments& arguments) {
+  std::vector<DriverSpec> drivers = shipped_drivers(own_executable(), data_folder());
+  std::string names;
+  for (const DriverSpec& driver : drivers) names += (names.empty() ? "" : ", ") + driver.name;
+  for (const std::string& name : arguments.peers) {
+    if (std::ranges::count(drivers, name, &DriverSpec::name) == 0) {
+      fail(Errc::invalid_argument, "--peer: found \"{}\", expected one of {}", name, names);
+    }
+  }
+  const bool by_default = arguments.peers.empty() && arguments.drivers.empty();
+  std::erase_if(drivers, [&](const DriverSpec& driver) {
+    return !arguments.all_peers && !(by_default && driver.origin == Origin::own) &&
+           std::ranges::count(arguments.peers, driver.name) == 0;
+  });
+  for (const std::string& text : arguments.drivers) {
+    drivers.push_back(user_driver(text));
+    if (std::ranges::count(drivers, drivers.back().name, &DriverSpec::name) > 1) {
+      fail(Errc::invalid_argument, "--driver: two drivers are named \"{}\"", drivers.back().name);
+    }
+  }
+  for (const std::string& file : arguments.known_failures) add_known_failures(drivers, file);
+  return drivers;
+}
+
+std::vector<Case> all_cases() {
+  std::vector<Case> cases = catalogue();
+  if (const std::string data = data_folder(); data.empty()) {
+    print_message("the fixtures are not installed, so their cases are left out");
+  } else {
+    std::ranges::move(fixture_cases(data + "/fixtures"), std::back_inserter(cases));
+  }
+  return cases;
+}
+
+std::vector<Case> taken(std::vector<Case> cases, const Filter& filter) {
+  std::erase_if(cases, [&](const Case& one) { return !filter.takes(one.info.id); });
+  return cases;
+}
+
+/// The run decides if every peer took part in it; otherwise the record of the last such run stands.
+std::vector<std::size_t> unconfirmed_cases(const Run& run, const std::vector<Case>& cases,
+                                           const std::vector<DriverSpec>& drivers, bool all_peers) {
+  std::set<std::string, std::less<>> doubted;
+  if (all_peers && std::ranges::all_of(run.drivers, &DriverInfo::was_run)) {
+    for (const Case& one : cases) {
+      const bool needs_witness = one.info.valid && one.info.suite == Suite::catalogue;
+      if (needs_witness && !one.is_literal) doubted.insert(one.info.id);
+    }
+  } else {
+    const std::string record =
+        load_file(data_folder() + "/conformance/unconfirmed.txt").value_or("");
+    for (const std::string_view id : split(record, '\n')) doubted.emplace(id);
+  }
+  for (const Result& result : run.results) {
+    if (result.verdict == Verdict::pass && drivers[result.driver].origin == Origin::peer) {
+      doubted.erase(run.cases[result.test_case].id);
+    }
+  }
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < run.cases.size(); ++i) {
+    if (doubted.contains(run.cases[i].id)) indices.push_back(i);
+  }
+  return indices;
+}
+
+/// Drivers have process groups of their own, which the terminal's signals do not reach.
+void end_drivers_on_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto previous = std::signal(number, [](int received) {
+      kill_all_drivers();
+      std::signal(received, SIG_DFL);
+      std::raise(received);
+    });
+    if (previous == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+void show_progress(std::size_t results) {
+  if (results % 50 == 0) std::fprintf(stderr, "%zu results\r", results);
+}
+
+RunOptions run_options(const ConformArguments& arguments) {
+  constexpr double longest = 1e6;
+  if (!(arguments.timeout >= 0 && arguments.timeout <= longest)) {
+    fail(Errc::invalid_argument, "--timeout: found {}, expected seconds up to {}",
+         arguments.timeout, longest);
+  }
+  RunOptions options{.filter = parse_filter(arguments),
+                     .jobs = arguments.jobs.value_or(0),
+                     .command = shell_quoted(own_executable()) + " conform"};
+  if (arguments.timeout > 0) options.seconds = arguments.timeout;
+  if (!arguments.keep.empty()) options.keep = absolute_path(arguments.keep);
+  if (::isatty(STDERR_FILENO) != 0) options.progress = show_progress;
+  return options;
+}
+
+Run run_suite(const ConformArguments& arguments, const std::vector<DriverSpec>& drivers) {
+  const RunOptions options = run_options(arguments);
+  end_drivers_on_signals();
+  Runner runner(drivers, options);
+  if (arguments.random) {
+    run_random_arrays(runner, *arguments.random, arguments.seed.value_or(0));
+    return runner.finish();
+  }
+  const std::vector<Case> cases = all_cases();
+  runner.run_cases(cases);
+  const auto names_matrix = [](const std::string& glob) { return glob.starts_with("matrix"); };
+  if (runner.running().size() > 1 || std::ranges::any_of(arguments.run, names_matrix)) {
+    runner.run_matrix(matrix_arrays());
+  }
+  Run run = runner.finish();
+  run.unconfirmed = unconfirmed_cases(run, cases, drivers, arguments.all_peers);
+  return run;
+}
+
+void save_report(const std::string& path, std::string_view text) {
+  MadeFolders parents;
+  parents.make(parent_path(path));
+  write_output_file(path, [&](const File& file) { file.write_at(0, as_bytes(text)); });
+}
+
+void write_reports(const ConformArguments& arguments, const Run& run) {
+  print(terminal_report(run, arguments.verbose ? run.results.size() : 10));
+  flush_output();
+  if (!arguments.json.empty()) save_report(arguments.json, json_report(run));
+  if (!arguments.junit.empty()) save_report(arguments.junit, junit_report(run));
+  if (!arguments.report.empty()) {
+    save_report(arguments.report + "/index.html", html_report(run));
+    save_report(arguments.report + "/report.md", markdown_report(run));
+    save_report(arguments.report + "/junit.xml", junit_report(run));
+    save_report(arguments.report + "/results.json", json_report(run));
+  }
+  if (!arguments.write_known_failures.empty()) {
+    save_report(arguments.write_known_failures, known_failures_text(run, 0));
+  }
+}
+
+int run_and_report(const ConformArguments& arguments) {
+  const std::vector<DriverSpec> drivers = choose_drivers(arguments);
+  if (!arguments.write_known_failures.empty() && drivers.size() != 1) {
+    fail(Errc::invalid_argument, "--write-known-failures takes one driver, not {}", drivers.size());
+  }
+  for (const std::string& path :
+       {arguments.json, arguments.junit, arguments.write_known_failures}) {
+    if (!path.empty()) require_no_store_file(path);
+  }
+  const Run run = run_suite(arguments, drivers);
+  write_reports(arguments, run);
+  for (std::size_t i = 0; i < drivers.size(); ++i) {
+    // With --peers, one that is not installed was not asked for by name.
+    const bool is_optional =
+        !drivers[i].missing.empty() && std::ranges::count(arguments.peers, drivers[i].name) == 0;
+    if (!run.drivers[i].was_run && !is_optional) {
+      fail(Errc::io, "{} was not run: {}", drivers[i].name, run.drivers[i].note);
+    }
+  }
+  if (run.cases.empty() && arguments.part == "1/1") {
+    fail(Errc::invalid_argument, "no case was chosen; --list shows their ids");
+  }
+  return std::ranges::any_of(run.results, fails_run, &Result::standing) ? exit_bad_data : exit_done;
+}
+
+int conform(const ConformArguments& arguments) {
+  if (arguments.seed && !arguments.random) fail(Errc::invalid_argument, "--seed needs --random");
+  if (arguments.clauses) {
+    print(clause_page(catalogue()));
+  } else if (arguments.list) {
+    for (const Case& one : taken(all_cases(), parse_filter(arguments))) {
+      const CaseInfo& info = one.info;
+      print(fmt::format("{}\t{}\t{}\t{}\t{}\n", info.id, name_of(info.level),
+                        info.valid ? "valid" : "invalid", info.summary, info.spec));
+    }
+  } else if (!arguments.export_folder.empty()) {
+    export_cases(taken(catalogue(), parse_filter(arguments)), arguments.export_folder);
+  } else {
+    return run_and_report(arguments);
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+void add_conform(CommandLine& line) {
+  auto arguments = std::make_shared<ConformArguments>();
+  line.add("conform", "Run the conformance suite, by default against omnizarr itself",
+           /*takes_urls=*/false)
+      .argument("--driver", arguments->drivers, "NAME=COMMAND: a driver to test; may be repeated")
+      .flag("--peers", arguments->all_peers, "Test omnizarr and every installed peer")
+      .argument("--peer", arguments->peers, "Test one peer, or omnizarr; may be repeated")
+      .argument("--run", arguments->run, "Only the cases whose ids match a glob")
+      .argument("--skip", arguments->skip, "Not the cases whose ids match a glob")
+      .argument("--part", arguments->part, "K/N: only the Kth of N parts of the cases")
+      .argument("--known-failures", arguments->known_failures,
+                "[NAME=]FILE: cases that are expected to fail, with reasons")
+      .argument("--write-known-failures", arguments->write_known_failures,
+                "List this run's failures in such a file")
+      .argument("--random", arguments->random, "Try this many random arrays, in place of the cases")
+      .argument("--seed", arguments->seed, "For --random; by default 0")
+      .argument("--timeout", arguments->timeout, "Seconds for each case; by default at most 20")
+      .argument("--jobs", arguments->jobs, "How many drivers work at once; by default all")
+      .argument("--keep", arguments->keep, "A folder for the stores of all failures")
+      .argument("--json", arguments->json, "Write the results to this file")
+      .argument("--junit", arguments->junit, "Write the results to this file as JUnit XML")
+      .argument("--report", arguments->report,
+                "A folder for index.html, report.md, junit.xml and results.json")
+      .flag("--verbose", arguments->verbose, "Show every finding, not ten for each driver")
+      .flag("--list", arguments->list, "Print the cases, and run nothing")
+      .flag("--clauses", arguments->clauses, "Print the specs' requirements with their cases")
+      .argument("--export", arguments->export_folder,
+                "Write the catalogue to this folder as stores")
+      .examples({"conform", "conform --peers --json results.json",
+                 "conform --driver mine='python driver.py' --run 'v3/*/sharding/*'",
+                 "conform --peer omnizarr --peer tensorstore --random 100 --seed 7"})
+      .reserves_exit_1()
+      .runs([arguments] { return conform(*arguments); });
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,39 @@
+// omnizarr consolidate
+#include "core/text.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/metadata/consolidated.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+struct ConsolidateArguments {
+  std::string path;
+  bool durable = false;
+};
+
+int run(const ConsolidateArguments& arguments) {
+  const OpenOptions options{.mode = Mode::read_write, .durable = arguments.durable};
+  const NodePtr node = open_node(arguments.path, options);
+  const Group group = Access::group(node, options);
+  QuirkPrinter().print(group.quirks());
+  const std::size_t count = consolidate(node->location(), node->format(), arguments.durable);
+  node->location().store->flush();
+  print(fmt::format("{}: consolidated {} metadata document{}\n", printable(group.path()), count,
+                    count == 1 ? "" : "s"));
+  return exit_done;
+}
+
+}  // namespace
+
+void add_consolidate(CommandLine& line) {
+  const auto arguments = std::make_shared<ConsolidateArguments>();
+  line.add("consolidate", "Gather the metadata of a hierarchy into one document at its root")
+      .argument("path", arguments->path, "A group")
+      .flag("--durable", arguments->durable, "Sync the document to the disk")
+      .examples({"consolidate climate.zarr"})
+      .runs([arguments] { return run(*arguments); });
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,196 @@
+// omnizarr's own side of the driver protocol (docs/drivers.md). It uses the library as any program
+// would, in its default, tolerant mode.
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "conformance/files.hpp"
+#include "conformance/output_check.hpp"
+#include "core/error.hpp"
+#include "core/json_cursor.hpp"
+#include "core/text.hpp"
+#include "omnizarr/omnizarr.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+struct Request {
+  JsonCursor members;
+  std::string_view line;
+
+  const std::string& path() const { return members["path"].string(); }
+  Array array(Mode mode = Mode::read) const { return open_array(path(), {.mode = mode}); }
+
+  Selection selection() const {
+    constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+    Selection ranges;
+    const JsonCursor axes = members.optional("selection");
+    if (!axes.exists()) return ranges;
+    for (const JsonCursor& axis : axes.items()) {
+      const std::vector<JsonCursor> terms = axis.items();
+      if (terms.size() != 3) axis.expected("[start, stop, step]");
+      const std::int64_t step = terms[2].integer(-most, most);
+      const std::int64_t stop = terms[1].integer(step < 0 ? -1 : 0, most);
+      // A stop of -1 lies before the first element, and does not count from the end.
+      ranges.push_back(
+          range(terms[0].integer(0, most), stop < 0 ? std::nullopt : std::optional(stop), step));
+    }
+    return ranges;
+  }
+
+  /// Calls `action` with the array or the group.
+  template <class Action>
+  auto with_node(Mode mode, Action action) const {
+    if (holds_group()) return action(open_group(path(), {.mode = mode}));
+    return action(array(mode));
+  }
+
+  bool holds_group() const {
+    try {
+      open_group(path());
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+};
+
+ObjectText read(const Request& request) {
+  const conformance::Values values = conformance::read_values(request.array(), request.selection());
+  conformance::save_file(request.members["out"].string(), to_element_file(values));
+  return ObjectText().add("shape", to_string(values.shape));
+}
+
+ObjectText create(const Request& request) {
+  if (const JsonCursor metadata = request.members["metadata"]; !metadata.is_object()) {
+    metadata.expected("a metadata document");
+  }
+  create_array(request.path(), {.metadata = *ObjectText(request.line).get("metadata")});
+  return {};
+}
+
+ObjectText write(const Request& request) {
+  const Array array = request.array(Mode::read_write);
+  const DataType type = array.data_type();
+  const Dims shape = request.members["shape"].dims(0);
+  const std::string content = conformance::load_required_file(request.members["in"].string());
+  const conformance::Values values = conformance::from_element_file(content, type, shape);
+  const void* const strings = values.elements.data();
+  array.write(request.selection(),
+              {type.is_variable_length() ? strings : content.data(), type, to_shape(shape)});
+  return {};
+}
+
+ObjectText resize(const Request& request) {
+  request.array(Mode::read_write).resize(to_shape(request.members["shape"].dims(0)));
+  return {};
+}
+
+ObjectText get_dimension_names(const Request& request) {
+  std::vector<std::string> names;
+  for (const auto& name : request.array().dimension_names()) {
+    names.push_back(name ? quote_json(*name) : "null");
+  }
+  return ObjectText().add("dimension_names", list_text(names));
+}
+
+ObjectText make_group(const Request& request) {
+  const auto format = static_cast<Format>(request.members["zarr_format"].integer(2, 3));
+  create_group(request.path(), {.format = format});
+  return {};
+}
+
+ObjectText list_children(const Request& request) {
+  ObjectText children;
+  for (const Child& child : open_group(request.path()).children()) {
+    children.add(child.name, quote_json(child.is_array ? "array" : "group"));
+  }
+  return ObjectText().add("children", children.line());
+}
+
+ObjectText get_attributes(const Request& request) {
+  const Json attributes =
+      request.with_node(Mode::read, [](const auto& node) { return node.attributes(); });
+  return ObjectText().add("attributes", dump_json(attributes));
+}
+
+ObjectText set_attributes(const Request& request) {
+  const JsonCursor changes = request.members["attributes"];
+  request.with_node(Mode::read_write,
+                    [&](const auto& node) { node.update_attributes(changes.json()); });
+  return {};
+}
+
+struct Operation {
+  std::string_view name;
+  ObjectText (*perform)(const Request&);
+};
+
+constexpr auto operations = std::to_array<Operation>({
+    {"read", read},
+    {"create", create},
+    {"write", write},
+    {"resize", resize},
+    {"get_dimension_names", get_dimension_names},
+    {"create_group", make_group},
+    {"list_children", list_children},
+    {"get_attributes", get_attributes},
+    {"set_attributes", set_attributes},
+});
+
+ObjectText hello() {
+  std::vector<std::string> names;
+  names.reserve(operations.size());
+  for (const Operation& operation : operations) names.push_back(quote_json(operation.name));
+  return ObjectText()
+      .add("protocol", "1")
+      .add("name", quote_json("omnizarr"))
+      .add("version", quote_json(version()))
+      .add("ops", list_text(names))
+      .add("any_path", "true");
+}
+
+ObjectText perform(const Request& request) {
+  const std::string op = request.members["op"].string();
+  if (op == "hello") return hello();
+  for (const Operation& operation : operations) {
+    if (operation.name == op) return operation.perform(request);
+  }
+  fail(Errc::unsupported, "there is no operation {}", quote_json(op));
+}
+
+std::string answer(std::string_view line) {
+  ObjectText reply;
+  reply.add("id", "null").add("status", quote_json("ok"));
+  try {
+    const Request request{JsonCursor::parse(line, "the request"), line};
+    if (const JsonCursor id = request.members["id"]; id.exists()) reply.set("id", id.text());
+    reply.update(perform(request));
+  } catch (const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    const bool lacking = error != nullptr && error->code() == Errc::unsupported;
+    reply.set("status", quote_json(lacking ? "unsupported" : "error"))
+        .add("message", quote_json(failure.what()));
+  }
+  return reply.line();
+}
+
+}  // namespace
+
+void add_driver(CommandLine& line) {
+  line.add("driver", "Answer requests of the driver protocol on standard input",
+           /*takes_urls=*/false)
+      .examples(
+          {R"(driver <<< '{"id":1,"op":"hello"}')", R"(conform --driver "self=omnizarr driver")"})
+      .runs([] {
+        for (std::string request; std::getline(std::cin, request);) {
+          if (trim(request).empty()) continue;
+          print(answer(request) + "\n");
+          flush_output();
+        }
+        return exit_done;
+      });
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,191 @@
+#include "tools/cli/export.hpp"
+
+#include <sys/statvfs.h>
+
+#include <cmath>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/json_text.hpp"
+#include "core/text.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/npy.hpp"
+#include "tools/cli/string_tiles.hpp"
+#include "tools/cli/tiles.hpp"
+#include "zarr/engine/delivery.hpp"
+#include "zarr/zip/zip_records.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+ResolvedSelection resolve(const Array& array, const Selection& selection) {
+  return with_key(array.path(),
+                  [&] { return ResolvedSelection(selection, to_dims(array.shape())); });
+}
+
+Elements read_tile(const Array& array, const Tile& tile) {
+  Elements elements(array.data_type(), tile.count);
+  array.read_into(tile.selection, {elements.view().data, array.data_type(), to_shape(tile.count)});
+  return elements;
+}
+
+/// A sparse array may be far larger than any disk, which is better said before filling this one.
+void require_space(const File& file, std::uint64_t size) {
+  struct statvfs disk {};
+  if (fstatvfs(file.descriptor(), &disk) != 0 || disk.f_blocks == 0 ||
+      size / disk.f_frsize <= disk.f_bfree)
+    return;
+  throw Error(Errc::io,
+              fmt::format("cannot write {}: the disk has {} free", bytes_text(size),
+                          bytes_text(disk.f_bfree * disk.f_frsize)),
+              file.path());
+}
+
+/// Writes a packed tile to its place in a packed array of `shape` that starts at `offset`.
+void write_tile(const File& file, std::uint64_t offset, const Dims& shape, const Tile& tile,
+                const std::byte* data, std::size_t element_size) {
+  Dims runs = tile.count;
+  std::size_t run_bytes = element_size;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    run_bytes *= static_cast<std::size_t>(std::exchange(runs[axis], 1));
+    if (tile.count[axis] != shape[axis]) break;
+  }
+  const std::int64_t first = ravel(tile.offset, shape);
+  for (std::int64_t run = 0, count = product(runs); run < count; ++run, data += run_bytes) {
+    const auto position = static_cast<std::uint64_t>(first + ravel(unravel(run, runs), shape));
+    file.write_at(offset + position * element_size, {data, run_bytes});
+  }
+}
+
+std::uint32_t crc32_of(const File& file, std::uint64_t offset, std::uint64_t size) {
+  const Buffer window(std::size_t{1} << 20);
+  std::uint32_t crc = 0;
+  for (std::uint64_t done = 0; done < size; done += window.size()) {
+    const auto part = window.span().first(std::min<std::uint64_t>(window.size(), size - done));
+    file.read_at(offset + done, part);
+    crc = zip_crc(crc, part);
+  }
+  return crc;
+}
+
+std::string element_json(std::string_view bytes, const DataType& type);
+
+std::string subarray_json(std::string_view bytes, const DataType& type,
+                          std::span<const std::uint64_t> shape) {
+  if (shape.empty()) return element_json(bytes, type);
+  std::vector<std::string> items;
+  const std::size_t size = bytes.size() / shape[0];
+  for (std::size_t at = 0; at < bytes.size(); at += size) {
+    items.push_back(subarray_json(bytes.substr(at, size), type, shape.subspan(1)));
+  }
+  return list_text(items);
+}
+
+std::string element_json(std::string_view bytes, const DataType& type) {
+  if (type.kind() == Kind::raw) return quote_json(encode_base64(bytes));
+  if (type.kind() == Kind::floating &&
+      std::isnan(number_format(type)->load(as_bytes(bytes).data())))
+    return R"("NaN")";
+  if (type.kind() != Kind::structured) return fill_text(bytes, type, {});
+  ObjectText record;
+  for (const DataType::Field& field : type.fields()) {
+    record.add(field.name,
+               subarray_json(bytes.substr(0, field_size(field)), field.type, field.shape));
+    bytes.remove_prefix(field_size(field));
+  }
+  return record.line();
+}
+
+/// Puts brackets and commas between elements that arrive in C order.
+class NestedLists {
+ public:
+  NestedLists(const Dims& shape, FunctionRef<void(std::string_view)> emit)
+      : shape_(shape), index_(shape.size(), 0), emit_(emit), text_(shape.size(), '[') {}
+
+  void add(std::string_view element) {
+    text_ += element;
+    std::size_t open = shape_.size();
+    for (; open > 0 && ++index_[open - 1] == shape_[open - 1]; --open) index_[open - 1] = 0;
+    const std::size_t closed = shape_.size() - open;
+    text_.append(closed, ']');
+    if (open == 0) {
+      text_ += '\n';
+    } else if (closed == 0) {
+      text_ += ", ";
+    } else {
+      text_.append(",\n").append(open, ' ').append(closed, '[');
+    }
+    if (open == 0 || text_.size() >= 65536) emit_(std::exchange(text_, {}));
+  }
+
+ private:
+  Dims shape_;
+  Dims index_;
+  FunctionRef<void(std::string_view)> emit_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::uint64_t export_npy(const Array& array, const Selection& selection, const File& file,
+                         std::uint64_t offset) {
+  const DataType type = array.data_type();
+  if (type.is_variable_length()) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("a NumPy file cannot hold {}; use a .json file", type.name()),
+                array.path());
+  }
+  const ResolvedSelection selected = resolve(array, selection);
+  const Dims& shape = selected.region().count;
+  const std::string header = npy_header(type, selected.shape());
+  const auto size = static_cast<std::uint64_t>(
+      with_key(array.path(), [&] { return product(shape, type.size()); }));
+  require_space(file, size);
+  file.write_at(offset, as_bytes(header));
+  ProgressBar progress("read");
+  std::uint64_t done = 0;
+  for_each_chunk_tile(array, selected, array.chunks(), false, [&](const Tile& tile) {
+    write_tile(file, offset + header.size(), shape, tile, read_tile(array, tile).view().data,
+               type.size());
+    done += static_cast<std::uint64_t>(product(tile.count, type.size()));
+    progress.update(done, size);
+  });
+  return header.size() + size;
+}
+
+// Tiles come in any order, so the entry's header is written last, into room that is left for it.
+void export_npz(const Array& array, const Selection& selection, const File& file) {
+  constexpr std::string_view name = "a.npy";
+  const std::uint64_t start = zip_local_header(name, {}, true).size();
+  const std::uint64_t size = export_npy(array, selection, file, start);
+  const ZipFields entry{.size = size, .stored_size = size, .crc = crc32_of(file, start, size)};
+  const std::string directory = zip_central_header(name, entry, 0);
+  file.write_at(0, as_bytes(zip_local_header(name, entry, true)));
+  file.write_at(start + size,
+                as_bytes(directory + zip_end_records(1, start + size, directory.size(), "")));
+}
+
+void export_json(const Array& array, const Selection& selection,
+                 FunctionRef<void(std::string_view)> emit) {
+  const DataType type = array.data_type();
+  const ResolvedSelection selected = resolve(array, selection);
+  const Shape shape = selected.shape();
+  // Lists go only as deep as the first empty axis.
+  const Dims filled = to_dims({shape.begin(), std::find(shape.begin(), shape.end(), 0)});
+  const std::int64_t count = with_key(array.path(), [&] { return product(filled); });
+  NestedLists lists(filled, emit);
+  for (std::int64_t i = 0; filled.size() != shape.size() && i < count; ++i) lists.add("[]");
+  if (type.is_variable_length()) {
+    return for_each_string_run(array, selected, [&](std::span<const std::string> strings) {
+      for (const std::string& string : strings) lists.add(element_json(string, type));
+    });
+  }
+  for_each_sequential_tile(array, selected, [&](const Tile& tile) {
+    const Elements elements = read_tile(array, tile);
+    const char* element = reinterpret_cast<const char*>(elements.view().data);
+    for (std::int64_t left = product(tile.count); left > 0; --left, element += type.size())
+      lists.add(element_json({element, type.size()}, type));
+  });
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,100 @@
+#include "tools/cli/input_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/json_text.hpp"
+#include "core/text.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+/// Text that is pasted from a web page has no-break and zero-width spaces, and files that are
+/// joined have a byte-order mark each.
+std::string_view without_outer_spaces(std::string_view line) {
+  for (std::size_t before = std::string_view::npos; line.size() != before;) {
+    before = line.size();
+    line = trim(line);
+    for (const std::string_view space : {"\u00A0", "\u200B", "\uFEFF"}) {
+      if (line.starts_with(space)) line.remove_prefix(space.size());
+      if (line.ends_with(space)) line.remove_suffix(space.size());
+    }
+  }
+  return line;
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path)
+    : source_(path == "-" ? File::duplicate(STDIN_FILENO, "standard input")
+                          : File(path, O_RDONLY)) {
+  if (!source_.is_open() && errno == ENOENT)
+    throw Error(Errc::not_found, "there is no such file", path);
+  if (!source_.is_open()) fail_errno("open", path);
+  const mode_t kind = source_.status().st_mode;
+  if (path == "-" || (!S_ISREG(kind) && !S_ISDIR(kind))) spool_ = open_nameless_file();
+}
+
+std::shared_ptr<const Blob> InputFile::first(std::uint64_t size) {
+  if (is_stream()) {
+    const Buffer piece(std::size_t{1} << 16);
+    while (spooled_ < size) {
+      const ssize_t count = ::read(source_.descriptor(), piece.data(), piece.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_errno("read", path());
+      if (count == 0) break;
+      spool_.write_at(spooled_, piece.span().first(static_cast<std::size_t>(count)));
+      spooled_ += static_cast<std::uint64_t>(count);
+    }
+  }
+  File file = File::duplicate((is_stream() ? spool_ : source_).descriptor(), path());
+  if (!file.is_open()) fail_errno("open", path());
+  return file_blob(std::move(file));
+}
+
+std::string path_on_disk(const std::string& argument) {
+  return argument == "-" ? "/dev/stdin" : argument;
+}
+
+std::string plain_text(std::string_view content, const std::string& path) {
+  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
+    throw Error(Errc::corrupt_data, "found UTF-16 text; save the file as UTF-8", path);
+  if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+  std::string text;
+  for (std::size_t at = 0; at < content.size(); ++at) {
+    if (content.substr(at, 2) != "\r\n") text += content[at] == '\r' ? '\n' : content[at];
+  }
+  return text;
+}
+
+std::string read_text(const std::string& path) {
+  const std::shared_ptr<const Blob> file = InputFile(path).first(max_document_bytes + 1);
+  if (file->size() > max_document_bytes)
+    throw Error(Errc::limit_exceeded, "it exceeds the limit of 256 MiB", path);
+  return plain_text(file->read(0, file->size()).text(), path);
+}
+
+std::vector<std::string> read_lines(const std::string& path) {
+  const std::string text = read_text(path);
+  std::vector<std::string_view> pieces = split(text, '\n');
+  for (std::string_view& piece : pieces) piece = without_outer_spaces(piece);
+  while (!pieces.empty() && pieces.back().empty()) pieces.pop_back();
+  std::vector<std::string> lines;
+  for (const std::string_view line : pieces) {
+    const bool is_text = is_utf8(line) && line.find('\0') == std::string_view::npos;
+    if (!is_text || line.empty()) {
+      throw Error(
+          Errc::corrupt_data,
+          fmt::format("line {} is {}", lines.size() + 1, is_text ? "blank" : "not UTF-8 text"),
+          path);
+    }
+    lines.emplace_back(line);
+  }
+  return lines;
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,90 @@
+#include "tools/cli/output_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+/// Whether a rename would not reach whoever waits for the output, as with /dev/stdout.
+bool is_stream(const struct stat& target) {
+  const auto is_behind = [&](int descriptor) {
+    struct stat stream {};
+    return fstat(descriptor, &stream) == 0 && stream.st_dev == target.st_dev &&
+           stream.st_ino == target.st_ino;
+  };
+  return !S_ISREG(target.st_mode) || target.st_nlink == 0 || is_behind(STDOUT_FILENO) ||
+         is_behind(STDERR_FILENO);
+}
+
+void write_to_stream(const std::string& path, FunctionRef<void(const File&)> write) {
+  constexpr std::uint64_t piece_bytes = 1 << 20;
+  File stream(path, O_WRONLY | O_APPEND);
+  if (!stream.is_open()) fail_errno("write", path);
+  File spool = open_nameless_file();
+  write(spool);
+  const std::shared_ptr<const Blob> whole = file_blob(std::move(spool));
+  for (std::uint64_t done = 0; done < whole->size(); done += piece_bytes)
+    stream.write(Parts{whole->read(done, std::min(piece_bytes, whole->size() - done))});
+  stream.close();
+}
+
+/// A file that has no name until it is finished leaves nothing behind, however the process ends.
+/// Returns false, having done nothing, where the system has no such files.
+bool write_unnamed(const std::string& path, FunctionRef<void(const File&)> write) {
+  File file(parent_path(path), O_TMPFILE | O_RDWR);
+  const std::string handle = "/proc/self/fd/" + std::to_string(file.descriptor());
+  if (!file.is_open() || access(handle.c_str(), F_OK) != 0) return false;
+  file.show_as(path);
+  write(file);
+  const auto link_as = [&](const std::string& name) {
+    return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  };
+  if (link_as(path)) return true;
+  if (errno != EEXIST) fail_errno("create", path);
+  // A link replaces nothing, so that takes a rename.
+  const PendingRemoval pending;
+  const std::string temporary = temporary_path_for(path);
+  if (link_as(temporary) && std::rename(temporary.c_str(), path.c_str()) == 0) return true;
+  const int failure = errno;
+  unlink(temporary.c_str());
+  errno = failure;
+  fail_errno("replace", path);
+}
+
+std::string without_last_link(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return path;
+  const std::unique_ptr<char, decltype(&std::free)> target(realpath(path.c_str(), nullptr),
+                                                           std::free);
+  if (!target) fail_errno("follow the link", path);
+  return target.get();
+}
+
+}  // namespace
+
+void write_output_file(const std::string& path, FunctionRef<void(const File&)> write) {
+  struct stat old {};
+  const bool replaces = stat(path.c_str(), &old) == 0;
+  if (replaces && is_stream(old)) return write_to_stream(path, write);
+  const std::string target = without_last_link(path);
+  const auto write_with_mode = [&](const File& file) {
+    if (replaces) file.take_mode_of(old);
+    write(file);
+  };
+  if (write_unnamed(target, write_with_mode)) return;
+  TemporaryFile named(target);
+  write_with_mode(named.file());
+  named.replace();
+}
+
+}  // namespace omnizarr::cli

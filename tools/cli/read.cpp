@@ -1,0 +1,88 @@
+#include <memory>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "tools/cli/check.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/export.hpp"
+#include "tools/cli/output_file.hpp"
+#include "tools/cli/output_guard.hpp"
+#include "zarr/handles/handles.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+struct ReadArguments {
+  std::string path;
+  std::string slice;
+  std::optional<std::string> output;
+  bool strict = false;
+  bool check = false;
+};
+
+void save(const Array& array, const Selection& selection, const std::string& path) {
+  write_output_file(path, [&](const File& file) {
+    if (path.ends_with(".npy")) {
+      export_npy(array, selection, file);
+    } else if (path.ends_with(".npz")) {
+      export_npz(array, selection, file);
+    } else {
+      export_json(array, selection,
+                  [&](std::string_view text) { file.write(Parts{Bytes::borrow(as_bytes(text))}); });
+    }
+  });
+}
+
+int run_read(const ReadArguments& arguments) {
+  const auto& output = arguments.output;
+  if (output && !output->ends_with(".npy") && !output->ends_with(".npz") &&
+      !output->ends_with(".json")) {
+    fail(Errc::invalid_argument,
+         "-o: found \"{}\", expected a name that ends in .npy, .npz or .json", *output);
+  }
+  if (arguments.check && (output || !arguments.slice.empty())) {
+    fail(Errc::invalid_argument,
+         "--check reads the whole array and keeps nothing, so it takes no -o or --slice");
+  }
+  const Selection selection =
+      with_step("--slice", [&] { return parse_selection(arguments.slice); });
+  const OpenOptions options{.strict = arguments.strict};
+  const NodePtr node = open_node(arguments.path, options);
+  if (!node->is_array()) {
+    throw Error(Errc::unsupported,
+                "found a group, expected an array; \"omnizarr info\" lists its members",
+                node->location().shown);
+  }
+  const Array array = Access::array(node, options);
+  if (arguments.strict) node->attributes_text(Access::of(array).quirks);
+
+  if (arguments.check) {
+    read_and_discard(array);
+  } else if (output) {
+    require_not_read(*output, arguments.path, *node);
+    save(array, selection, *output);
+  } else {
+    export_json(array, selection, [](std::string_view text) { print(text); });
+  }
+  QuirkPrinter().print(array.quirks());
+  return exit_done;
+}
+
+}  // namespace
+
+void add_read(CommandLine& line) {
+  const auto arguments = std::make_shared<ReadArguments>();
+  line.add("read", "Print an array, or save it as .npy, .npz or .json")
+      .argument("PATH", arguments->path, "The array")
+      .argument("--slice", arguments->slice, "What to read, in NumPy's syntax")
+      .argument("-o,--output", arguments->output, "The file to write")
+      .flag("--strict", arguments->strict, "Refuse the quirks that the spec forbids")
+      .flag("--check", arguments->check, "Decode the whole array and print nothing")
+      .examples({"read scan.zarr/raw --slice=0,:4,:4",
+                 "read scan.zarr/raw --slice=-10:,::2 -o tail.npy",
+                 "read scan.zip/labels --strict -o labels.json"})
+      .runs([arguments] { return run_read(*arguments); });
+}
+
+}  // namespace omnizarr::cli

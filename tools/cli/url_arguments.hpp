@@ -1,0 +1,27 @@
+// The options that say how URLs are reached, which every command that takes a path has.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "omnizarr/remote.hpp"
+#include "tools/cli/command_line.hpp"
+
+namespace omnizarr::cli {
+
+struct UrlArguments {
+  RemoteOptions options;
+  bool anonymous = false;
+  bool forbidden_as_absent = false;
+  bool single_writer = false;
+  std::string addressing;
+  std::optional<std::uint64_t> requests;
+  std::optional<std::uint64_t> retries;
+  std::optional<std::uint64_t> timeout;
+
+  void declare(Command& command);
+  /// Makes them hold for every URL that the process opens.
+  void apply() const;
+};
+
+}  // namespace omnizarr::cli

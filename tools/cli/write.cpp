@@ -1,0 +1,216 @@
+#include <cstring>
+#include <memory>
+
+#include "core/cast.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "tools/cli/arguments.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/input_file.hpp"
+#include "tools/cli/list_argument.hpp"
+#include "tools/cli/npy.hpp"
+#include "tools/cli/tiles.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/ops/common/ignored_extensions.hpp"
+#include "zarr/ops/common/local_paths.hpp"
+
+namespace omnizarr::cli {
+namespace {
+
+struct WriteArguments {
+  std::string input;
+  std::string path;
+  LayoutArguments layout;
+  std::string data_type;
+  std::string fill_value;
+  std::string dimension_names;
+  std::optional<std::string> metadata;
+  std::optional<std::string> at;
+  bool cast = false;
+  bool overwrite = false;
+  bool durable = false;
+  bool zlib = false;
+
+  bool describes_array() const {
+    return layout.any_given() || !data_type.empty() || !fill_value.empty() ||
+           !dimension_names.empty();
+  }
+};
+
+/// NumPy's strings without the zeros that pad them.
+std::vector<std::string> unpadded(const Block& block, const DataType& type) {
+  std::vector<std::string> strings(static_cast<std::size_t>(product(block.view.shape)));
+  const std::byte* element = block.view.data;
+  for (std::string& text : strings) {
+    if (type.kind() == Kind::fixed_bytes) {
+      text.assign(reinterpret_cast<const char*>(element), type.size());
+    } else {
+      text = to_utf8({reinterpret_cast<const char32_t*>(element), type.size() / 4});
+    }
+    text.erase(text.find_last_not_of('\0') + 1);
+    element += type.size();
+  }
+  return strings;
+}
+
+/// The type that the file's elements are handed over as, for an array of `stored`.
+DataType type_to_write(const DataType& input, const DataType& stored) {
+  // A .npy file gives a type that NumPy lacks, such as bfloat16, as raw bytes.
+  const bool as_bits =
+      input.kind() == Kind::raw && !stored.is_variable_length() && input.size() == stored.size();
+  const bool as_strings = (input.kind() == Kind::fixed_string && stored.kind() == Kind::string) ||
+                          (input.kind() == Kind::fixed_bytes && stored.is_variable_length());
+  return as_bits || as_strings ? stored : input;
+}
+
+void copy_into(NpyReader input, const Array& array, const Dims& corner, Cast cast) {
+  input.keep_padding_for(array.data_type());
+  const DataType type = type_to_write(input.type(), array.data_type());
+  if (cast == Cast::none && !is_same_in_memory(type, array.data_type())) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("the array holds {}, but the file holds {}; --round converts numbers",
+                            array.data_type().name(), type.name()),
+                array.path());
+  }
+  Selection box;
+  for (std::size_t axis = 0; axis < corner.size(); ++axis)
+    box.push_back(range(corner[axis], corner[axis] + input.shape()[axis]));
+  ProgressBar progress("write");
+  std::uint64_t done = 0;
+  for_each_chunk_tile(
+      array, ResolvedSelection(box, to_dims(array.shape())),
+      array.shards().empty() ? array.chunks() : array.shards(), input.is_fortran_order(),
+      [&](const Tile& tile) {
+        const Block block = input.read(tile.offset, tile.count);
+        std::vector<std::string> strings;
+        if (type.is_variable_length()) strings = unpadded(block, input.type());
+        const void* data =
+            type.is_variable_length() ? static_cast<const void*>(strings.data()) : block.view.data;
+        array.write(tile.selection, {data, type, to_shape(tile.count)}, {.cast = cast});
+        done += static_cast<std::uint64_t>(product(tile.count, input.type().size()));
+        progress.update(done,
+                        static_cast<std::uint64_t>(product(input.shape(), input.type().size())));
+      });
+}
+
+void write_at(const WriteArguments& arguments, const NpyReader& input, const OpenOptions& options) {
+  const Dims corner = to_dims(parse_shape(arguments.at.value_or(""), "--at"));
+  const Array array = open_array(arguments.path, options);
+  const Dims shape = to_dims(array.shape());
+  bool fits = corner.size() == shape.size() && input.shape().size() == shape.size();
+  for (std::size_t axis = 0; fits && axis < shape.size(); ++axis)
+    fits = input.shape()[axis] <= shape[axis] - corner[axis];
+  if (!fits) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("values of shape {} at {} do not fit the shape {}",
+                            to_string(input.shape()), to_string(corner), to_string(shape)),
+                array.path());
+  }
+  copy_into(input, array, corner, arguments.cast ? Cast::nearest : Cast::none);
+  QuirkPrinter().print(array.quirks());
+}
+
+AuthoredArray describe_array(const WriteArguments& arguments, const NpyReader& input,
+                             const Location& location, const ContextOptions& context) {
+  if (const auto& path = arguments.metadata) {
+    const std::string document = read_text(*path);
+    AuthoredArray array = author_from_document(document, *path, context);
+    for (const std::string& extension : ignored_extensions(document, context))
+      print_message(fmt::format("warning: {}: dropped {}", *path, extension));
+    return array;
+  }
+  ArrayOptions options = arguments.layout.parse();
+  options.shape = to_shape(input.shape());
+  options.data_type =
+      arguments.data_type.empty() ? input.type() : DataType::parse(arguments.data_type);
+  options.fill_value = arguments.fill_value;
+  options.dimension_names = parse_list(arguments.dimension_names, "--dimension-names");
+  return with_key(location.shown,
+                  [&] { return author_array(options, inherited_format(location), context); });
+}
+
+void require_inputs_kept(const WriteArguments& arguments) {
+  require_input_kept(path_on_disk(arguments.input), arguments.path);
+  if (!arguments.metadata) return;
+  // The destination's own document is not lost: it is written again, with the same meaning.
+  const std::string metadata = path_on_disk(*arguments.metadata);
+  const bool is_own_document = is_document_name(split(metadata, '/').back()) &&
+                               local_root(metadata) == local_root(arguments.path);
+  if (!is_own_document) require_input_kept(metadata, arguments.path);
+}
+
+void write_new(const WriteArguments& arguments, const NpyReader& input,
+               const OpenOptions& options) {
+  if (is_document_name(split(arguments.path, '/').back())) {
+    fail(Errc::invalid_argument, "{} names a metadata document; give the folder of the new array",
+         arguments.path);
+  }
+  const Location location = locate(arguments.path, Mode::read_write);
+  const AuthoredArray authored =
+      describe_array(arguments, input, location, Access::of(options.context).options);
+  for (const Quirk& quirk : authored.repaired) {
+    print_message(
+        fmt::format("{}: {}: rewritten without the quirk {}", quirk.key, quirk.pointer, quirk.id));
+  }
+  const Cast cast = arguments.cast                ? Cast::nearest
+                    : arguments.data_type.empty() ? Cast::none
+                                                  : Cast::exact;
+  build_array(location, authored, arguments.overwrite, options, [&](const Array& array) {
+    if (arguments.overwrite) require_inputs_kept(arguments);
+    if (to_dims(array.shape()) != input.shape()) {
+      fail(Errc::invalid_argument, "{} has the shape {}, but the metadata gives {}",
+           arguments.input, to_string(input.shape()), to_string(array.shape()));
+    }
+    copy_into(input, array, Dims(array.rank(), 0), cast);
+  });
+  location.store->flush();
+}
+
+int run_write(const WriteArguments& arguments) {
+  if (arguments.at && (arguments.metadata || arguments.describes_array() || arguments.overwrite)) {
+    fail(Errc::invalid_argument,
+         "--at writes into an existing array, so it takes no option that makes a new one");
+  }
+  if (arguments.metadata && arguments.describes_array()) {
+    fail(Errc::invalid_argument,
+         "--metadata describes the whole array, so it takes no other option that does");
+  }
+  const OpenOptions options{.mode = Mode::read_write,
+                            .durable = arguments.durable,
+                            .context = Context({.deflate_with_zlib = arguments.zlib})};
+  (arguments.at ? write_at : write_new)(arguments, NpyReader(arguments.input), options);
+  return exit_done;
+}
+
+}  // namespace
+
+void add_write(CommandLine& line) {
+  const auto arguments = std::make_shared<WriteArguments>();
+  Command command =
+      line.add("write", "Store a .npy file as a new array, or within an existing one");
+  command.argument("IN", arguments->input, "The .npy file, or - for standard input")
+      .argument("PATH", arguments->path, "The array");
+  arguments->layout.declare(command);
+  command
+      .argument("--dtype", arguments->data_type,
+                "Store this type; a value that would change is an error")
+      .argument("--fill-value", arguments->fill_value, "As in the metadata, such as 0 or NaN")
+      .argument("--dimension-names", arguments->dimension_names, "Such as z,y,x, or a JSON list")
+      .argument("--metadata", arguments->metadata, "A file that holds a whole .zarray or zarr.json")
+      .argument("--at", arguments->at, "Write into an existing array, from this position on")
+      .flag("--round", arguments->cast, "Round numbers to the array's type")
+      .flag("--overwrite", arguments->overwrite, "Replace an array or group that is there")
+      .flag("--durable", arguments->durable, "Sync every file and folder")
+      .flag("--deflate-with-zlib", arguments->zlib,
+            "Make gzip and zlib streams with zlib itself, as Python does")
+      .examples({"write scan.npy scan.zarr",
+                 "write scan.npy scan.zarr --chunks 64,64 --shards 512,512 --codec zstd:3",
+                 "write scan.npy old.zarr --format 2 --codec blosc:cname=zstd",
+                 "write patch.npy scan.zarr --at=128,256"})
+      .runs([arguments] { return run_write(*arguments); });
+}
+
+}  // namespace omnizarr::cli

@@ -1,0 +1,64 @@
+# What the project's scripts share. Sourcing it moves to the root of the project.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+export OMNIZARR_PEERS=${OMNIZARR_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/omnizarr/peers}
+
+# step COMMAND... runs the command, and prints how long it took.
+step() {
+  local start=$SECONDS
+  "$@"
+  echo "== $((SECONDS - start)) s, $SECONDS s in all: ${*:1:4}"
+}
+
+# install_packages NAME... installs those of the Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian; assuming that the equivalents of these packages are installed: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing Debian packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# The folder that configure and build work in.
+build_folder=build
+
+# configure [CMAKE_ARGUMENT...] installs what the build needs, and sets it up.
+configure() {
+  local packages first_time=()
+  mapfile -t packages <tools/packages.txt
+  install_packages "${packages[@]}"
+  if [[ ! -f $build_folder/CMakeCache.txt ]]; then
+    first_time=(-G Ninja)
+    ! command -v ccache >/dev/null || first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  fi
+  cmake -S . -B "$build_folder" --log-level=WARNING "${first_time[@]}" "$@"
+}
+
+# build [TARGET...]
+build() {
+  cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}"
+}
+
+# configure_sanitized FOLDER SANITIZERS [CMAKE_ARGUMENT...] sets up a build by clang 16.
+configure_sanitized() {
+  build_folder=$1
+  install_packages clang-16 libclang-rt-16-dev llvm-16
+  local flags="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all"
+  # That check needs a free file descriptor, and some tests use them all up.
+  flags+=" -fno-sanitize=vptr"
+  configure -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=None -DOMNIZARR_BUILD_TESTS=ON \
+    -DOMNIZARR_WERROR=ON -DOMNIZARR_WITH_MPI=OFF \
+    -DCMAKE_CXX_FLAGS="$flags -fsanitize-ignorelist=$PWD/tests/fuzz/sanitizer_ignorelist.txt" "${@:3}"
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Builds with conda-forge's newest compiler, CMake and libraries, with warnings as errors.
+# install_peers.sh pins their versions, under the name "newest".
+#   tools/scripts/test_newest.sh           compiles each file alone, unoptimized, and runs the C++ tests
+#   tools/scripts/test_newest.sh build     only builds that
+#   tools/scripts/test_newest.sh release   the same as a unity build of the type Release, which users get
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+case ${1:-test} in
+  test | build)
+    build_folder=build-newest
+    options=(-DOMNIZARR_UNITY_BUILD=OFF -DCMAKE_BUILD_TYPE=None)
+    ;;
+  release)
+    build_folder=build-newest-release
+    options=(-DCMAKE_BUILD_TYPE=Release)
+    ;;
+  *)
+    echo "Usage: tools/scripts/test_newest.sh [build | release]" >&2
+    exit 2
+    ;;
+esac
+
+tools/install_peers.sh newest
+prefix=$OMNIZARR_PEERS/newest
+# The system's libraries must stay out: they were built for another compiler.
+export PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
+configure -Werror=author -Werror=deprecated -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
+  -DCMAKE_PREFIX_PATH="$prefix" -DOMNIZARR_BUILD_TESTS=ON -DOMNIZARR_WERROR=ON \
+  -DOMNIZARR_WITH_{CURL,HDF5,ZFP}=ON -DOMNIZARR_WITH_MPI=OFF "${options[@]}"
+build all
+if [[ ${1:-} != build ]]; then
+  ctest --test-dir "$build_folder" --output-on-failure --no-tests=error --parallel "$(nproc)"
+fi
