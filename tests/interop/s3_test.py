@@ -105,26 +105,36 @@ def test_each_reads_what_the_other_wrote(s3):
     assert s3.keys(f"{s3.url}/v2") == [".zarray", "0.0", "1.0"]
 
 
-def test_every_command_takes_a_url(s3):
+def test_every_command_takes_a_url_and_its_options(s3):
+    def run(*arguments, expect=0):
+        # Nothing listens at the endpoint in this environment, so the option has to be used.
+        options = ("--s3-endpoint", s3.endpoint, "--http-retries=2")
+        return s3.omnizarr(*arguments, *options, expect=expect, env=client_environment())
+
     group = f"{s3.url}/g.zarr"
-    s3.run("convert", s3.source, f"{group}/in/a")
-    s3.run("consolidate", group)
-    s3.run("attrs", f"{group}/in/a", "--set", "unit=nm")
+    run("convert", s3.source, f"{group}/in/a")
+    run("consolidate", group)
+    run("attrs", f"{group}/in/a", "--set", "unit=nm")
     np.save(s3.folder / "row.npy", VALUES[0])
     for _ in range(2):
-        s3.run("stack", f"{group}/rows", s3.folder / "row.npy", "--overwrite")
-    tree = json.loads(s3.run("info", group, "--json").stdout)
+        run("stack", f"{group}/rows", s3.folder / "row.npy", "--overwrite")
+    tree = json.loads(run("info", group, "--json").stdout)
     assert [child["name"] for child in tree["children"]] == ["in", "rows"]
     assert tree["children"][0]["children"][0]["attributes"] == {"unit": "nm"}
-    s3.run("validate", group)
-    s3.run("advise", f"{group}/in/a")
-    s3.run("diff", s3.source, f"{group}/in/a", "--values-only")
-    s3.run("convert", group, s3.folder / "copy.zip")
-    s3.run("convert", group, f"{s3.url}/copy", "--format=2", "--verify")
-    s3.run("convert", f"{s3.url}/copy", "--in-place")
+    run("validate", group)
+    run("advise", f"{group}/in/a")
+    run("write", s3.npy, f"{s3.url}/written", "--deflate-with-zlib")
+    run("write", s3.npy, f"{s3.url}/written", "--at=0,0")
+    assert json.loads(run("read", f"{s3.url}/written").stdout) == VALUES.tolist()
+    run("attrs", group)
+    run("validate", group, "--fix")
+    run("diff", s3.source, f"{group}/in/a", "--values-only")
+    run("convert", group, s3.folder / "copy.zip")
+    run("convert", group, f"{s3.url}/copy", "--format=2", "--verify")
+    run("convert", f"{s3.url}/copy", "--in-place")
     np.testing.assert_array_equal(s3.peer_reads(f"{s3.url}/copy/in/a"), VALUES)
-    assert "zip file at a URL" in s3.run("convert", group, f"{s3.url}/a.zip", expect=1).stderr
-    assert "overlaps" in s3.run("convert", group, f"{group}/again", expect=2).stderr
+    assert "zip file at a URL" in run("convert", group, f"{s3.url}/a.zip", expect=1).stderr
+    assert "overlaps" in run("convert", group, f"{group}/again", expect=2).stderr
 
 
 def test_where_the_keys_and_the_endpoint_come_from(s3, proxy):

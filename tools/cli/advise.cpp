@@ -64,14 +64,14 @@ AdviceOptions options_of(const AdviseArguments& arguments) {
 }
 
 /// The advice, and the type that it is for.
-std::pair<Advice, DataType> get_advice(const AdviseArguments& arguments) {
+std::pair<Advice, DataType> get_advice(const AdviseArguments& arguments, const Context& context) {
   const AdviceOptions options = options_of(arguments);
   const bool describes_array =
       arguments.shape || !arguments.data_type.empty() || arguments.layout.any_given();
   if (arguments.path ? describes_array : !arguments.shape || arguments.data_type.empty())
     fail(Errc::invalid_argument, "give either the PATH of an array, or --shape and --dtype");
   if (arguments.path) {
-    const Array array = open_array(*arguments.path);
+    const Array array = open_array(*arguments.path, {.context = context});
     return {advise(array, options), array.data_type()};
   }
   ArrayOptions array = arguments.layout.parse();
@@ -128,8 +128,8 @@ std::string table(const Advice& advice, const DataType& type) {
   return text;
 }
 
-int run_advise(const AdviseArguments& arguments) {
-  const auto [advice, type] = get_advice(arguments);
+int run_advise(const AdviseArguments& arguments, const Context& context) {
+  const auto [advice, type] = get_advice(arguments, context);
   print(!arguments.json
             ? table(advice, type)
             : ObjectText()
@@ -165,7 +165,7 @@ void add_advise(CommandLine& line) {
       .examples({"advise scan.zarr/raw --pattern sequential --axis 0",
                  "advise scan.zarr/raw --slice=:,100,200 --slice=5 --target 4MiB",
                  "advise --shape 400,500000 --dtype float32 --whole 0"})
-      .runs([arguments] { return run_advise(*arguments); });
+      .runs([arguments](const Context& context) { return run_advise(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

@@ -116,11 +116,12 @@ int print_names(const Array& array) {
   return exit_done;
 }
 
-void change(const AttrsArguments& arguments) {
+void change(const AttrsArguments& arguments, const Context& context) {
   const ObjectText changes = parsing("--set", [&] { return parse_assignments(arguments.set); });
   const DimensionNames names =
       parse_list(arguments.set_names.value_or(""), "--set-dimension-names");
-  const OpenOptions options{.mode = Mode::read_write, .durable = arguments.durable};
+  const OpenOptions options{
+      .mode = Mode::read_write, .durable = arguments.durable, .context = context};
   const NodePtr node = open_node(arguments.path, options);
   // Opening a handle refuses a node that cannot be changed.
   const HandleBase handle(*node, options);
@@ -135,17 +136,17 @@ void change(const AttrsArguments& arguments) {
   node->location().store->flush();
 }
 
-int run(const AttrsArguments& arguments) {
+int run(const AttrsArguments& arguments, const Context& context) {
   const bool changes = !arguments.set.empty() || !arguments.remove.empty() || arguments.set_names;
   if (int{changes} + int{arguments.get.has_value()} + int{arguments.get_names} > 1) {
     fail(Errc::invalid_argument, "--get, --dimension-names and changes cannot be combined");
   }
   if (changes) {
-    change(arguments);
+    change(arguments, context);
     return exit_done;
   }
-  const NodePtr node = open_node(arguments.path, {});
-  return arguments.get_names ? print_names(Access::array(node, {}))
+  const NodePtr node = open_node(arguments.path, {.context = context});
+  return arguments.get_names ? print_names(Access::array(node, {.context = context}))
                              : print_attributes(*node, arguments.get);
 }
 
@@ -166,7 +167,7 @@ void add_attrs(CommandLine& line) {
       .examples({"attrs scan.zarr/raw", "attrs scan.zarr/raw --get units",
                  "attrs scan.zarr/raw --set units=nm --set 'scale=[4, 4]' --remove draft",
                  "attrs scan.zarr/raw --set-dimension-names y,x"})
-      .runs([arguments] { return run(*arguments); });
+      .runs([arguments](const Context& context) { return run(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

@@ -23,6 +23,7 @@ struct Command::State {
   bool reserves_exit_1 = false;
   Suggestions suggestions{};
   UrlArguments urls{};
+  ContextOptions context_options{};
 };
 
 struct CommandLine::State {
@@ -47,7 +48,6 @@ int exit_code_of(Errc code) {
 int run_reporting_errors(const Command::State& command) {
   int code = exit_io;
   try {
-    command.urls.apply();
     HeldZips zips;
     const int result = command.action();
     zips.finish();
@@ -138,6 +138,15 @@ Command& Command::reserves_exit_1() {
 }
 
 void Command::runs(std::function<int()> action) { state_.action = std::move(action); }
+
+void Command::runs(std::function<int(const Context&)> action) {
+  state_.action = [&state = state_, action = std::move(action)] {
+    state.context_options.remote = state.urls.parse();
+    return action(Context(state.context_options));
+  };
+}
+
+ContextOptions& Command::context_options() { return state_.context_options; }
 
 CommandLine::CommandLine(const std::string& summary, const std::string& footer,
                          const std::string& program)

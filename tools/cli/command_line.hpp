@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "omnizarr/context.hpp"
+
 namespace omnizarr::cli {
 
 inline constexpr int exit_done = 0;
@@ -55,6 +57,11 @@ class Command {
   Command& reserves_exit_1();
   /// `action` returns the exit code. An Error that it throws is printed, and gives the code.
   void runs(std::function<int()> action);
+  /// The same for a command that opens or creates arrays or groups. It must do so with the Context
+  /// that `action` is given, which is made from the URL options and from context_options().
+  void runs(std::function<int(const Context&)> action);
+  /// An argument may be bound to a member of these options.
+  ContextOptions& context_options();
 
  private:
   State& state_;

@@ -13,8 +13,9 @@ struct ConsolidateArguments {
   bool durable = false;
 };
 
-int run(const ConsolidateArguments& arguments) {
-  const OpenOptions options{.mode = Mode::read_write, .durable = arguments.durable};
+int run(const ConsolidateArguments& arguments, const Context& context) {
+  const OpenOptions options{
+      .mode = Mode::read_write, .durable = arguments.durable, .context = context};
   const NodePtr node = open_node(arguments.path, options);
   const Group group = Access::group(node, options);
   QuirkPrinter().print(group.quirks());
@@ -33,7 +34,7 @@ void add_consolidate(CommandLine& line) {
       .argument("path", arguments->path, "A group")
       .flag("--durable", arguments->durable, "Sync the document to the disk")
       .examples({"consolidate climate.zarr"})
-      .runs([arguments] { return run(*arguments); });
+      .runs([arguments](const Context& context) { return run(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

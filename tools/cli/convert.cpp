@@ -76,10 +76,11 @@ std::string method_text(const ConvertedArray& array) {
   }
 }
 
-int run(ConvertArguments& arguments) {
+int run(ConvertArguments& arguments, const Context& context) {
   if (arguments.in_place == arguments.destination.has_value())
     fail(Errc::invalid_argument, "give either a destination or --in-place");
   ConvertOptions options = parse_options(arguments);
+  options.context = context;
   ConvertReport report;
   {
     ProgressBar bar("converting");
@@ -130,7 +131,8 @@ void add_convert(CommandLine& line, Crew* ranks) {
                     {"convert old.zarr --in-place", "convert old.zarr new.zarr --part 3/8",
                      "convert old.zarr new.zarr --finish"});
   }
-  command.examples(examples).runs([arguments] { return run(*arguments); });
+  command.examples(examples).runs(
+      [arguments](const Context& context) { return run(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

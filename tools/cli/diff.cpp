@@ -93,10 +93,11 @@ void print_report(const DiffReport& report, const std::optional<WorkPart>& part)
                     part ? fmt::format(" in part {}/{}", part->number, part->count) : ""));
 }
 
-int run(DiffArguments& arguments) {
+int run(DiffArguments& arguments, const Context& context) {
   DiffOptions options = arguments.options;
   options.memory_bytes = parse_size(arguments.memory, "--memory");
   options.max_listed = arguments.max_listed.value_or(options.max_listed);
+  options.context = context;
   DiffReport report;
   {
     ProgressBar bar("comparing");
@@ -133,7 +134,7 @@ void add_diff(CommandLine& line, Crew* ranks) {
       .examples({"diff old.zarr new.zarr", "diff scan.h5/raw scan.zarr --values-only",
                  "diff exact.zarr rounded.zarr --rtol 1e-6 --json"})
       .reserves_exit_1()
-      .runs([arguments] { return run(*arguments); });
+      .runs([arguments](const Context& context) { return run(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

@@ -224,7 +224,7 @@ void add_generate(CommandLine& line) {
                 "A PNG file, or a .npy file of uint8 with three axes; by default a built-in "
                 "pattern of 512 x 512 x 3")
       .examples({"generate data", "generate data --from data/reference_image.png"})
-      .runs([arguments] {
+      .runs([arguments](const Context& /*context*/) {
         generate(arguments->folder, arguments->image);
         return exit_done;
       });

@@ -164,8 +164,8 @@ int report(const Summary& node, QuirkPrinter& quirks) {
   return code;
 }
 
-int run_info(const InfoArguments& arguments) {
-  const NodePtr node = open_node(arguments.path, {});
+int run_info(const InfoArguments& arguments, const Context& context) {
+  const NodePtr node = open_node(arguments.path, {.context = context});
   // A tree shows no sizes, so it need not list its arrays' chunks.
   const Summary summary =
       summarize(node, !arguments.metadata_only && (arguments.json || node->is_array()));
@@ -190,7 +190,7 @@ void add_info(CommandLine& line) {
       .flag("--json", arguments->json, "Print JSON")
       .flag("--metadata-only", arguments->metadata_only, "Do not list or read any chunk")
       .examples({"info scan.zarr", "info scan.zarr/raw --json"})
-      .runs([arguments] { return run_info(*arguments); });
+      .runs([arguments](const Context& context) { return run_info(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

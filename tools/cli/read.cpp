@@ -34,7 +34,7 @@ void save(const Array& array, const Selection& selection, const std::string& pat
   });
 }
 
-int run_read(const ReadArguments& arguments) {
+int run_read(const ReadArguments& arguments, const Context& context) {
   const auto& output = arguments.output;
   if (output && !output->ends_with(".npy") && !output->ends_with(".npz") &&
       !output->ends_with(".json")) {
@@ -47,7 +47,7 @@ int run_read(const ReadArguments& arguments) {
   }
   const Selection selection =
       with_step("--slice", [&] { return parse_selection(arguments.slice); });
-  const OpenOptions options{.strict = arguments.strict};
+  const OpenOptions options{.strict = arguments.strict, .context = context};
   const NodePtr node = open_node(arguments.path, options);
   if (!node->is_array()) {
     throw Error(Errc::unsupported,
@@ -82,7 +82,7 @@ void add_read(CommandLine& line) {
       .examples({"read scan.zarr/raw --slice=0,:4,:4",
                  "read scan.zarr/raw --slice=-10:,::2 -o tail.npy",
                  "read scan.zip/labels --strict -o labels.json"})
-      .runs([arguments] { return run_read(*arguments); });
+      .runs([arguments](const Context& context) { return run_read(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

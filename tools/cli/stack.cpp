@@ -90,8 +90,9 @@ void require_other_inputs_kept(const StackArguments& arguments) {
     require_input_kept(path_on_disk("-"), arguments.path);
 }
 
-int run_stack(const StackArguments& arguments) {
+int run_stack(const StackArguments& arguments, const Context& context) {
   StackOptions options = options_of(arguments);
+  options.context = context;
   std::vector<StackRow> rows;
   rows.reserve(arguments.rows.size());
   for (const std::string& path : arguments.rows) rows.push_back(row_in(path));
@@ -132,7 +133,7 @@ void add_stack(CommandLine& line) {
       .flag("--durable", arguments->durable, "Sync every file and folder")
       .examples({"stack study.zarr rows/*.npy",
                  "stack study.zarr rows/*.npy --names subjects.txt --memory 64MiB --dtype float32"})
-      .runs([arguments] { return run_stack(*arguments); });
+      .runs([arguments](const Context& context) { return run_stack(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

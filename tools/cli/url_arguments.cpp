@@ -1,7 +1,6 @@
 #include "tools/cli/url_arguments.hpp"
 
 #include "core/error.hpp"
-#include "zarr/remote/open.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -33,7 +32,7 @@ void UrlArguments::declare(Command& command) {
       .argument("--http-timeout", timeout, "The seconds that a server may be silent (30)");
 }
 
-void UrlArguments::apply() const {
+RemoteOptions UrlArguments::parse() const {
   RemoteOptions all = options;
   if (anonymous) all.anonymous = true;
   if (forbidden_as_absent) all.forbidden_as_absent = true;
@@ -48,7 +47,7 @@ void UrlArguments::apply() const {
   if (requests) all.requests = number_from(1, *requests, "--http-requests");
   if (retries) all.retries = number_from(0, *retries, "--http-retries");
   if (timeout) all.timeout = std::chrono::seconds(number_from(1, *timeout, "--http-timeout"));
-  remote::set_process_options(std::move(all));
+  return all;
 }
 
 }  // namespace omnizarr::cli

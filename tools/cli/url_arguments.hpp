@@ -20,8 +20,8 @@ struct UrlArguments {
   std::optional<std::uint64_t> timeout;
 
   void declare(Command& command);
-  /// Makes them hold for every URL that the process opens.
-  void apply() const;
+  /// Throws Errc::invalid_argument, naming the option, for a value that is out of range.
+  RemoteOptions parse() const;
 };
 
 }  // namespace omnizarr::cli

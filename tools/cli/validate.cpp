@@ -172,7 +172,7 @@ void print_json(const Outcome& outcome) {
         "\n");
 }
 
-ValidationReport check(ValidateArguments& arguments) {
+ValidationReport check(ValidateArguments& arguments, const Context& context) {
   const std::uint64_t places = arguments.places.value_or(ValidateOptions().most_places);
   ProgressBar bar("validating");
   return validate(
@@ -180,6 +180,7 @@ ValidationReport check(ValidateArguments& arguments) {
       {.metadata_only = arguments.metadata_only,
        .most_places = places == 0 ? std::numeric_limits<std::size_t>::max() : places,
        .durable = arguments.durable,
+       .context = context,
        .crew = &arguments.work.crew(),
        .progress = [&](std::uint64_t done, std::uint64_t all) { bar.update(done, all); }});
 }
@@ -200,7 +201,7 @@ int exit_code(const Outcome& outcome, Severity threshold) {
   return code;
 }
 
-int run(ValidateArguments& arguments) {
+int run(ValidateArguments& arguments, const Context& context) {
   if (arguments.fail_on != "error" && arguments.fail_on != "warning") {
     fail(Errc::invalid_argument, "--fail-on: found {}, expected warning or error",
          quote_json(arguments.fail_on));
@@ -211,11 +212,11 @@ int run(ValidateArguments& arguments) {
   // A local zip file can be repaired only while it is open for writing.
   const bool opens_for_writing = arguments.fix && !is_remote_url(arguments.path);
   const Location held = opens_for_writing ? locate(arguments.path, Mode::read_write) : Location();
-  Outcome outcome{.report = check(arguments), .is_dry_run = arguments.dry_run};
+  Outcome outcome{.report = check(arguments, context), .is_dry_run = arguments.dry_run};
   if (arguments.fix) outcome.repairs = std::move(outcome.report.repairs);
   if (!arguments.dry_run && !outcome.repairs.empty()) {
     apply_repairs(outcome.repairs);
-    outcome.report = check(arguments);
+    outcome.report = check(arguments, context);
   }
   arguments.json ? print_json(outcome) : print_text(outcome);
   return exit_code(outcome, arguments.fail_on == "error" ? Severity::error : Severity::warning);
@@ -241,7 +242,7 @@ void add_validate(CommandLine& line, Crew* ranks) {
   command
       .examples({"validate scan.zarr", "validate scan.zarr --metadata-only --fail-on warning",
                  "validate scan.zarr --fix --dry-run"})
-      .runs([arguments] { return run(*arguments); });
+      .runs([arguments](const Context& context) { return run(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

@@ -32,7 +32,6 @@ struct WriteArguments {
   bool cast = false;
   bool overwrite = false;
   bool durable = false;
-  bool zlib = false;
 
   bool describes_array() const {
     return layout.any_given() || !data_type.empty() || !fill_value.empty() ||
@@ -148,7 +147,7 @@ void write_new(const WriteArguments& arguments, const NpyReader& input,
     fail(Errc::invalid_argument, "{} names a metadata document; give the folder of the new array",
          arguments.path);
   }
-  const Location location = locate(arguments.path, Mode::read_write);
+  const Location location = locate(arguments.path, Mode::read_write, options.context);
   const AuthoredArray authored =
       describe_array(arguments, input, location, Access::of(options.context).options);
   for (const Quirk& quirk : authored.repaired) {
@@ -169,7 +168,7 @@ void write_new(const WriteArguments& arguments, const NpyReader& input,
   location.store->flush();
 }
 
-int run_write(const WriteArguments& arguments) {
+int run_write(const WriteArguments& arguments, const Context& context) {
   if (arguments.at && (arguments.metadata || arguments.describes_array() || arguments.overwrite)) {
     fail(Errc::invalid_argument,
          "--at writes into an existing array, so it takes no option that makes a new one");
@@ -178,9 +177,8 @@ int run_write(const WriteArguments& arguments) {
     fail(Errc::invalid_argument,
          "--metadata describes the whole array, so it takes no other option that does");
   }
-  const OpenOptions options{.mode = Mode::read_write,
-                            .durable = arguments.durable,
-                            .context = Context({.deflate_with_zlib = arguments.zlib})};
+  const OpenOptions options{
+      .mode = Mode::read_write, .durable = arguments.durable, .context = context};
   (arguments.at ? write_at : write_new)(arguments, NpyReader(arguments.input), options);
   return exit_done;
 }
@@ -204,13 +202,13 @@ void add_write(CommandLine& line) {
       .flag("--round", arguments->cast, "Round numbers to the array's type")
       .flag("--overwrite", arguments->overwrite, "Replace an array or group that is there")
       .flag("--durable", arguments->durable, "Sync every file and folder")
-      .flag("--deflate-with-zlib", arguments->zlib,
+      .flag("--deflate-with-zlib", command.context_options().deflate_with_zlib,
             "Make gzip and zlib streams with zlib itself, as Python does")
       .examples({"write scan.npy scan.zarr",
                  "write scan.npy scan.zarr --chunks 64,64 --shards 512,512 --codec zstd:3",
                  "write scan.npy old.zarr --format 2 --codec blosc:cname=zstd",
                  "write patch.npy scan.zarr --at=128,256"})
-      .runs([arguments] { return run_write(*arguments); });
+      .runs([arguments](const Context& context) { return run_write(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli

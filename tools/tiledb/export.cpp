@@ -190,9 +190,9 @@ class Exporter {
   QuirkPrinter quirks_;
 };
 
-int run_export(const ExportArguments& arguments) {
+int run_export(const ExportArguments& arguments, const Context& context) {
   Exporter exporter(arguments);
-  const OpenOptions options;
+  const OpenOptions options{.context = context};
   const NodePtr source = open_node(arguments.source, options);
   require_apart(arguments.source, arguments.destination);
   const std::string path = local_path(arguments.destination);
@@ -226,7 +226,7 @@ void add_export(CommandLine& line) {
       .flag("--overwrite", arguments->overwrite, "Replace a TileDB array or group that is there")
       .examples({"export scan.zarr scan.tiledb",
                  "export scan.h5/raw raw.tiledb --filter shuffle --filter zstd:3"})
-      .runs([arguments] { return run_export(*arguments); });
+      .runs([arguments](const Context& context) { return run_export(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli::tdb

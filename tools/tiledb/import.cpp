@@ -195,7 +195,7 @@ class Importer {
       options.shape = to_shape(JsonCursor::parse(true_shape->second.bytes).dims(0));
       if (options.shape.empty()) options.chunks = options.shards = {};
     }
-    const OpenOptions open;
+    const OpenOptions open{.context = options.context};
     AuthoredArray authored = author_array(options, format_, Access::of(open.context).options);
     add_attributes(authored, attributes);
     build_array(destination, authored, overwrite_, open, [&](const Array& array) {
@@ -232,10 +232,11 @@ class Importer {
   MemberFinder finder_{context_};
 };
 
-int run_import(const ImportArguments& arguments) {
-  const ArrayOptions layout = arguments.layout.parse();
+int run_import(const ImportArguments& arguments, const Context& context) {
+  ArrayOptions layout = arguments.layout.parse();
+  layout.context = context;
   require_apart(arguments.source, arguments.destination);
-  const Location destination = locate(arguments.destination, Mode::read_write);
+  const Location destination = locate(arguments.destination, Mode::read_write, context);
   Importer(layout, layout.format.value_or(inherited_format(destination)), arguments.overwrite)
       .copy(arguments.source, destination);
   destination.store->flush();
@@ -252,7 +253,7 @@ void add_import(CommandLine& line) {
   arguments->layout.declare(command);
   command.flag("--overwrite", arguments->overwrite, "Replace a Zarr array or group that is there")
       .examples({"import scan.tiledb scan.zarr", "import scan.tiledb old.zarr --format 2"})
-      .runs([arguments] { return run_import(*arguments); });
+      .runs([arguments](const Context& context) { return run_import(*arguments, context); });
 }
 
 }  // namespace omnizarr::cli::tdb

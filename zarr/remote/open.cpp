@@ -14,11 +14,6 @@ namespace omnizarr {
 namespace remote {
 namespace {
 
-RemoteOptions& process_options() {
-  static auto* const options = new RemoteOptions();  // Outlives handles in static variables.
-  return *options;
-}
-
 enum class Root { server, url };
 
 Place open_at([[maybe_unused]] Root root, const std::string& text,
@@ -36,10 +31,9 @@ Place open_at([[maybe_unused]] Root root, const std::string& text,
   return with_key(without_secrets(text), [&]() -> Place {
 #ifdef OMNIZARR_HAS_CURL
     const Url url = Url::parse(text);
-    const RemoteOptions given = layered(options, process_options());
     const std::string base = root == Root::url ? url.prefix() : "";
-    const Settings settings = Settings::from(given, session);
-    return {scheme == "s3" ? make_s3_store(url, base, given, settings, scheduler)
+    const Settings settings = Settings::from(options, session);
+    return {scheme == "s3" ? make_s3_store(url, base, options, settings, scheduler)
                            : make_http_store(url, base, settings),
             url.prefix().substr(base.size())};
 #else
@@ -57,8 +51,6 @@ Place open_url(const std::string& url, const Context& context) {
   const auto& shared = Access::of(context);
   return open_at(Root::server, url, shared.options.remote, shared.scheduler, shared.remote_session);
 }
-
-void set_process_options(RemoteOptions options) { process_options() = std::move(options); }
 
 }  // namespace remote
 

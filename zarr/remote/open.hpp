@@ -14,8 +14,4 @@ struct Place {
 /// Sends no request. The store has the options, the threads and the session of `context`.
 Place open_url(const std::string& url, const Context& context);
 
-/// Sets what stands between each RemoteOptions and the environment: the flags of a command. It must
-/// be called before any thread opens a URL.
-void set_process_options(RemoteOptions options);
-
 }  // namespace omnizarr::remote

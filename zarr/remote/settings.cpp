@@ -28,21 +28,6 @@ unsigned number_variable(const char* name, unsigned usual) {
 
 }  // namespace
 
-RemoteOptions layered(RemoteOptions options, const RemoteOptions& fallback) {
-  for (const auto text : {&RemoteOptions::endpoint, &RemoteOptions::region, &RemoteOptions::profile,
-                          &RemoteOptions::ca_file}) {
-    if ((options.*text).empty()) options.*text = fallback.*text;
-  }
-  for (const auto flag : {&RemoteOptions::anonymous, &RemoteOptions::path_style,
-                          &RemoteOptions::forbidden_as_absent, &RemoteOptions::single_writer}) {
-    if (!(options.*flag)) options.*flag = fallback.*flag;
-  }
-  if (!options.requests) options.requests = fallback.requests;
-  if (!options.retries) options.retries = fallback.retries;
-  if (!options.timeout) options.timeout = fallback.timeout;
-  return options;
-}
-
 std::string variable(const char* name) {
   const char* const value = std::getenv(name);
   return std::string(trim(value != nullptr ? value : ""));

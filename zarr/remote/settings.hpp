@@ -10,9 +10,6 @@
 
 namespace omnizarr::remote {
 
-/// `options`, with what it leaves empty taken from `fallback`.
-RemoteOptions layered(RemoteOptions options, const RemoteOptions& fallback);
-
 /// The value of an environment variable without the space around it, or "".
 std::string variable(const char* name);
 /// The same for one that holds "true" or "false", "yes" or "no", "on" or "off", or 1 or 0.
