@@ -1,6 +1,8 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -103,6 +105,15 @@ struct GroupOptions {
 struct ReadOptions {
   Cast cast = Cast::none;
   std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  /// Receives the bytes done and the total, which is the number of selected elements times the size
+  /// of the array's data type. Progress advances chunk by chunk, within a shard too, and absent and
+  /// cached chunks count like any other. The first call has `done` 0, and each later call has a
+  /// greater one. Only the last call of a read that succeeds has `done` equal to `total`.
+  ///
+  /// It is called from any of the read's threads, one call at a time, and never after the read has
+  /// returned. The other threads do not wait for it, so one call may cover many chunks. If it
+  /// throws, the read stops and throws that exception.
+  std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
 };
 
 struct WriteOptions {
@@ -110,6 +121,10 @@ struct WriteOptions {
   /// Store chunks that hold only the fill value, which are otherwise left absent.
   bool store_fill_chunks = false;
   std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  /// Works like ReadOptions::progress. An inner chunk of a shard counts once it is encoded, and the
+  /// last call comes when all chunks are stored; in Array::append, that is before the shape
+  /// changes. The callback must not change the array. A BufferedWriter ignores this member.
+  std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
 };
 
 }  // namespace omnizarr

@@ -10,8 +10,9 @@ namespace omnizarr {
 
 /// Reads `selection` from each array into the view at the same position in `out`, all in one
 /// parallel pass. Returns one entry per array, which holds its error if it failed; the other arrays
-/// are still read. The call throws only if the numbers of arrays and views differ, or if a stop is
-/// requested.
+/// are still read. The call throws only if the numbers of arrays and views differ, if a stop is
+/// requested, or if the progress callback throws. Progress is reported for all the arrays together,
+/// and an array that fails counts as done.
 [[nodiscard]] std::vector<std::optional<Error>> read_many_into(const std::vector<Array>& arrays,
                                                                const Selection& selection,
                                                                const std::vector<ArrayView>& out,
