@@ -14,10 +14,10 @@
 #include "core/copy.hpp"
 #include "core/json_text.hpp"
 #include "core/os/file.hpp"
+#include "core/selection.hpp"
 #include "core/text.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "zarr/engine/delivery.hpp"
-#include "zarr/engine/selection.hpp"
 #include "zarr/handles/handles.hpp"
 
 namespace omnizarr::bench {

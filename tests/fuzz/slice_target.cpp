@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/selection.hpp"
 #include "tests/fuzz/mutation.hpp"
-#include "zarr/engine/selection.hpp"
 
 namespace omnizarr::fuzz {
 namespace {

@@ -8,12 +8,12 @@
 #include "core/error.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
+#include "core/zip_records.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/npy.hpp"
 #include "tools/cli/string_tiles.hpp"
 #include "tools/cli/tiles.hpp"
 #include "zarr/engine/delivery.hpp"
-#include "zarr/zip/zip_records.hpp"
 
 namespace omnizarr::cli {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/function_ref.hpp"
+#include "core/selection.hpp"
 #include "omnizarr/array.hpp"
-#include "zarr/engine/selection.hpp"
 
 namespace omnizarr::cli {
 

@@ -1,9 +1,9 @@
 // Reading and writing an Array's elements and chunks.
 #include "core/buffer_pool.hpp"
 #include "core/cast.hpp"
+#include "core/selection.hpp"
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/engine/delivery.hpp"
-#include "zarr/engine/selection.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/metadata/documents.hpp"

@@ -6,10 +6,10 @@
 #include <mutex>
 
 #include "core/os/per_process.hpp"
+#include "core/selection.hpp"
 #include "omnizarr/group.hpp"
 #include "zarr/engine/job.hpp"
 #include "zarr/engine/keyed_chunks.hpp"
-#include "zarr/engine/selection.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/node.hpp"

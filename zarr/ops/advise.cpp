@@ -5,8 +5,8 @@
 #include <cmath>
 #include <map>
 
+#include "core/selection.hpp"
 #include "zarr/cache/read_tracker.hpp"
-#include "zarr/engine/selection.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/metadata/chunk_choice.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <atomic>
 
+#include "core/zip_records.hpp"
 #include "omnizarr/store.hpp"
-#include "zarr/zip/zip_records.hpp"
 
 namespace omnizarr {
 

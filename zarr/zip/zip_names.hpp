@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "zarr/zip/zip_records.hpp"
+#include "core/zip_records.hpp"
 
 namespace omnizarr {
 

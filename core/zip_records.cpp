@@ -1,4 +1,4 @@
-#include "zarr/zip/zip_records.hpp"
+#include "core/zip_records.hpp"
 
 #include <libdeflate.h>
 

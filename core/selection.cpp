@@ -1,4 +1,4 @@
-#include "zarr/engine/selection.hpp"
+#include "core/selection.hpp"
 
 #include "core/error.hpp"
 #include "core/json.hpp"
