@@ -14,13 +14,13 @@
 #include "conformance/reports/reports.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/local_paths.hpp"
 #include "core/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/input_file.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/output_guard.hpp"
-#include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::cli {
 namespace {

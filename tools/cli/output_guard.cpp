@@ -3,9 +3,10 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "core/error.hpp"
+#include "core/local_paths.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/store/directory_store.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr::cli {
 namespace {

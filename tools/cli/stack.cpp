@@ -5,12 +5,12 @@
 
 #include "core/copy.hpp"
 #include "core/error.hpp"
+#include "core/local_paths.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/input_file.hpp"
 #include "tools/cli/npy.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 
 namespace omnizarr::cli {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "core/cast.hpp"
 #include "core/error.hpp"
+#include "core/local_paths.hpp"
 #include "core/text.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
@@ -15,7 +16,6 @@
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/ops/common/ignored_extensions.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 
 namespace omnizarr::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "core/json_text.hpp"
+#include "core/local_paths.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {

@@ -32,15 +32,6 @@ std::optional<std::string> text_of(const std::shared_ptr<Blob>& blob) {
 
 }  // namespace
 
-std::string_view document_name(Format format, bool is_array) {
-  return format != Format::v2 ? "zarr.json" : is_array ? ".zarray" : ".zgroup";
-}
-
-bool is_document_name(std::string_view name) {
-  return name == "zarr.json" || name == ".zarray" || name == ".zgroup" ||
-         name == v2_attributes_name || name == v2_consolidated_name;
-}
-
 std::optional<std::string> read_document(const Location& location, std::string_view name) {
   return with_key(location.show(name), [&] {
     return reread_on_conflict([&] { return text_of(open_document(location, name)); });

@@ -4,17 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "core/document_names.hpp"
 #include "core/function_ref.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {
-
-/// "zarr.json", ".zarray" or ".zgroup".
-std::string_view document_name(Format format, bool is_array);
-inline constexpr std::string_view v2_attributes_name = ".zattrs";
-inline constexpr std::string_view v2_consolidated_name = ".zmetadata";
-/// Whether a name is any of those above.
-bool is_document_name(std::string_view name);
 
 /// Nothing if it is absent. Throws Errc::limit_exceeded beyond 256 MiB.
 std::optional<std::string> read_document(const Location& location, std::string_view name);

@@ -1,16 +1,17 @@
 #include "omnizarr/convert.hpp"
 
 #include "core/json.hpp"
+#include "core/local_paths.hpp"
 #include "core/os/file.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/ops/common/digest.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/convert/ledger.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/ops/convert/transfer.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {

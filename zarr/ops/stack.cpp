@@ -1,13 +1,13 @@
 #include "omnizarr/stack.hpp"
 
 #include "core/cast.hpp"
+#include "core/local_paths.hpp"
 #include "core/text.hpp"
 #include "zarr/engine/delivery.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {

@@ -109,23 +109,6 @@ std::optional<struct stat> status_at(const std::string& path) {
 
 }  // namespace
 
-std::string absolute_path(const std::string& path) {
-  boost::system::error_code error;
-  std::string whole = path.starts_with('/') ? path : fs::current_path(error).string() + "/" + path;
-  std::string result;
-  for (const std::string_view segment : split(whole, '/')) {
-    if (segment == "..") {
-      // What ".." means depends on the links before it.
-      if (!result.empty() && !error) result = fs::weakly_canonical(result, error).string();
-      result.erase(std::min(result.rfind('/'), result.size()));
-    } else if (!segment.empty() && segment != ".") {
-      result.append("/").append(segment);
-    }
-  }
-  if (error) throw Error(Errc::io, "cannot resolve the path: " + error.message(), path);
-  return result;
-}
-
 void sync_folders(std::string path) {
   for (; path != "/"; path = parent_path(path)) sync_folder(path);
   sync_folder(path);

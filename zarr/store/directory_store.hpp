@@ -5,6 +5,7 @@
 // version that they opened.
 #pragma once
 
+#include "core/local_paths.hpp"
 #include "omnizarr/store.hpp"
 
 namespace omnizarr {
@@ -29,9 +30,6 @@ class DirectoryStore final : public Store {
 
   std::string root_;  ///< Absolute, and ends with a slash.
 };
-
-/// `path` from the root of the file system, with no "." or ".." and no slash at its end.
-std::string absolute_path(const std::string& path);
 
 /// Syncs the folder `path` and all above it, any of which may be new.
 void sync_folders(std::string path);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/quirks.hpp"
+#include "core/url_text.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/store.hpp"
 
@@ -43,12 +44,6 @@ struct Location {
 /// `path` without its leading, trailing and repeated slashes. Throws Errc::invalid_argument for a
 /// segment of "." or "..".
 std::string normalized_path(std::string_view path);
-
-/// Whether `path` is a URL other than a file:// one.
-bool is_remote_url(std::string_view path);
-
-/// A path or URL as messages may show it: without a URL's user, password and query.
-std::string without_secrets(std::string_view path);
 
 /// Resolves a path or URL. One that names a metadata document means its folder. A local path gets
 /// a store at the root of the file system, so that the groups above it can be reached; a URL gets

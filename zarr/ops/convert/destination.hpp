@@ -1,8 +1,9 @@
 // Where a conversion's output goes, chunks first and metadata last.
 #pragma once
 
-#include "zarr/ops/common/local_paths.hpp"
+#include "core/local_paths.hpp"
 #include "zarr/ops/convert/design.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 

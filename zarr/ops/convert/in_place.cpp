@@ -7,16 +7,17 @@
 #include <boost/filesystem/operations.hpp>
 #include <map>
 
+#include "core/local_paths.hpp"
 #include "omnizarr/convert.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/ops/convert/destination.hpp"
 #include "zarr/ops/convert/in_place_links.hpp"
 #include "zarr/ops/convert/labels.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/store/keys.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {

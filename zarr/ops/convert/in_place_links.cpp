@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <boost/filesystem/operations.hpp>
 
-#include "zarr/ops/common/local_paths.hpp"
+#include "core/local_paths.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {

@@ -4,8 +4,9 @@
 
 #include <limits>
 
-#include "zarr/ops/common/local_paths.hpp"
+#include "core/local_paths.hpp"
 #include "zarr/store/directory_store.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {

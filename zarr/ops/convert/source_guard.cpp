@@ -3,9 +3,10 @@
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
 
+#include "core/local_paths.hpp"
 #include "zarr/ops/common/digest.hpp"
-#include "zarr/ops/common/local_paths.hpp"
 #include "zarr/store/draft_folder.hpp"
+#include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,13 +1,13 @@
-#include "zarr/ops/common/local_paths.hpp"
+#include "core/local_paths.hpp"
 
 #include <strings.h>
 
 #include <boost/filesystem/operations.hpp>
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "zarr/metadata/documents.hpp"
-#include "zarr/store/directory_store.hpp"
+#include "core/url_text.hpp"
 
 namespace omnizarr {
 namespace {
@@ -27,6 +27,25 @@ bool passes_through(boost::filesystem::path path, const std::string& folder) {
 }
 
 }  // namespace
+
+std::string absolute_path(const std::string& path) {
+  boost::system::error_code error;
+  std::string whole =
+      path.starts_with('/') ? path : boost::filesystem::current_path(error).string() + "/" + path;
+  std::string result;
+  for (const std::string_view segment : split(whole, '/')) {
+    if (segment == "..") {
+      // What ".." means depends on the links before it.
+      if (!result.empty() && !error)
+        result = boost::filesystem::weakly_canonical(result, error).string();
+      result.erase(std::min(result.rfind('/'), result.size()));
+    } else if (!segment.empty() && segment != ".") {
+      result.append("/").append(segment);
+    }
+  }
+  if (error) throw Error(Errc::io, "cannot resolve the path: " + error.message(), path);
+  return result;
+}
 
 std::optional<std::string> local_root(const std::string& path) {
   if (is_remote_url(path)) return std::nullopt;

@@ -1,11 +1,13 @@
-// What a path or a location is on the local disk.
+// What a path is on the local disk.
 #pragma once
 
 #include <optional>
-
-#include "zarr/store/links.hpp"
+#include <string>
 
 namespace omnizarr {
+
+/// `path` from the root of the file system, with no "." or ".." and no slash at its end.
+std::string absolute_path(const std::string& path);
 
 /// The folder, or the zip or HDF5 file that `path` leads into, with links resolved. It need not
 /// exist. Nothing for a URL.
