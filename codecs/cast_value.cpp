@@ -15,13 +15,13 @@ enum class OutOfRange { clamp, wrap, refuse };
 constexpr std::size_t batch = 512;
 
 struct NanLast {
-  bool operator()(long double left, long double right) const {
-    return !std::isnan(left) && (std::isnan(right) || left < right);
+  bool operator()(Number left, Number right) const {
+    return !left.is_nan() && (right.is_nan() || left < right);
   }
 };
 
 /// Values, with all NaNs as one, and the elements that they become.
-using ScalarMap = std::map<long double, std::string, NanLast>;
+using ScalarMap = std::map<Number, std::string, NanLast>;
 
 /// The cast in one direction.
 struct Conversion {
@@ -49,9 +49,9 @@ struct Conversion {
   /// Casts by way of double, and then does again the values for which that is not enough.
   void run_batch(const std::byte* from, std::byte* to, std::size_t count) const {
     static const NumberFormat& wide = format_named("float64");
-    const auto exact = source.is_float() && target.is_float() ? HUGE_VALL : 0x1p53L - 1;
-    const auto lowest = static_cast<double>(std::max(target.lowest(), -exact));
-    const auto highest = static_cast<double>(std::min(target.highest(), exact));
+    const double exact = source.is_float() && target.is_float() ? HUGE_VAL : 0x1p53 - 1;
+    const auto lowest = std::max(static_cast<double>(target.lowest()), -exact);
+    const auto highest = std::min(static_cast<double>(target.highest()), exact);
     std::array<double, batch> values;
     std::array<bool, batch> is_special;
     numpy_cast(from, source, reinterpret_cast<std::byte*>(values.data()), wide, count);
@@ -72,27 +72,25 @@ struct Conversion {
   }
 
   void convert(const std::byte* from, std::byte* to) const {
-    const long double value = source.load(from);
+    const Number value = source.load(from);
     if (const auto found = map.find(value); found != map.end()) {
       std::copy_n(as_bytes(found->second).data(), target.size(), to);
     } else if (!target.store(to, value, rounding) &&
-               !(std::isfinite(value) && target.store(to, brought_in_range(value)))) {
-      fail(refusal, "{} does not fit {}", value, target.name);
+               !(value.is_finite() && target.store(to, brought_in_range(value)))) {
+      fail(refusal, "{} does not fit {}", value.text(), target.name);
     }
   }
 
-  long double brought_in_range(long double value) const {
+  Number brought_in_range(Number value) const {
     if (out_of_range == OutOfRange::clamp) {
-      if (target.has_infinity()) return value * HUGE_VALL;
+      if (target.has_infinity()) return static_cast<double>(value) * HUGE_VAL;
       return std::clamp(value, target.lowest(), target.highest());
     }
     if (out_of_range == OutOfRange::refuse || target.is_float()) {
-      fail(refusal, "{} does not fit {}", value, target.name);
+      fail(refusal, "{} does not fit {}", value.text(), target.name);
     }
-    const long double modulus = std::ldexp(1.0L, target.bits);
-    const long double wrapped = std::fmod(round_to_integer(value, rounding), modulus);
-    if (wrapped < target.lowest()) return wrapped + modulus;
-    return wrapped > target.highest() ? wrapped - modulus : wrapped;
+    const auto low_bits = static_cast<std::uint64_t>(value.rounded(rounding));
+    return target.load(reinterpret_cast<const std::byte*>(&low_bits));
   }
 };
 

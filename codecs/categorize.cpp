@@ -46,7 +46,7 @@ class Categorize final : public Filter {
       const auto code = load_le<std::uint64_t>(codes.data() + i * sizeof(std::uint64_t));
       if (code >= labels_.size()) {
         fail(Errc::corrupt_data, "element {} is {}, expected a label's number from 0 to {}", i,
-             format_.load(from + i * format_.size()), labels_.size() - 1);
+             format_.load(from + i * format_.size()).text(), labels_.size() - 1);
       }
       const std::string_view label = labels_[code];
       if (is_variable_) {
@@ -85,7 +85,7 @@ AnyCodec make_categorize(CodecSetup& setup) {
   for (const JsonCursor& label : list.items()) labels.push_back(label_bytes(label, kind));
 
   const NumberFormat& format = numpy_format(types.encoded.type);
-  const long double most = format.is_float() ? 2ULL << format.mantissa_bits : format.highest();
+  const Number most = format.is_float() ? 2ULL << format.mantissa_bits : format.highest();
   if (format.size() != types.encoded.type.size() || labels.size() - 1 > most) {
     list.refuse(
         fmt::format("{} cannot number {} labels", types.encoded.type.name(), labels.size() - 1));

@@ -1,7 +1,5 @@
 // numcodecs' delta: https://numcodecs.readthedocs.io/en/stable/filter/delta.html
 // Stored form: the first element, then each one's difference from the one before.
-#include <cmath>
-
 #include "codecs/filter.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
@@ -62,10 +60,11 @@ class Delta final : public Filter {
 
  private:
   /// numcodecs wraps every value that does not fit but this one.
-  void require_first_fits(long double first) const {
+  void require_first_fits(Number first) const {
     if (encoded_.family != NumberFormat::Family::signed_integer) return;
-    if (std::trunc(first) >= encoded_.lowest() && std::trunc(first) <= encoded_.highest()) return;
-    fail(Errc::out_of_range, "the first element, {}, does not fit {}", first, encoded_.name);
+    const Number whole = first.rounded(Rounding::towards_zero);
+    if (whole >= encoded_.lowest() && whole <= encoded_.highest()) return;
+    fail(Errc::out_of_range, "the first element, {}, does not fit {}", first.text(), encoded_.name);
   }
 
   /// Works in the format of `from`, and casts the result to `target`.

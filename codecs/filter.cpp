@@ -1,7 +1,5 @@
 #include "codecs/filter.hpp"
 
-#include <cmath>
-
 #include "core/error.hpp"
 #include "core/type_spelling.hpp"
 
@@ -141,9 +139,9 @@ bool is_viewable(const DataType& first, const DataType& second) {
 std::byte* data_of(std::string& bytes) { return reinterpret_cast<std::byte*>(bytes.data()); }
 
 bool is_same_number(const NumberFormat& format, const std::byte* first, const std::byte* second) {
-  const long double left = format.load(first);
-  const long double right = format.load(second);
-  return left == right || (std::isnan(left) && std::isnan(right));
+  const Number left = format.load(first);
+  const Number right = format.load(second);
+  return left == right || (left.is_nan() && right.is_nan());
 }
 
 }  // namespace
@@ -186,8 +184,8 @@ ArraySpec with_same_fill(const ArraySpec& elements, const DataType& type) {
   bool fits = source != nullptr && target != nullptr;
   std::string bytes(type.size(), '\0');
   for (std::size_t part = 0; fits && part < type.size() / target->size(); ++part) {
-    const long double value = source->load(elements.fill.element() + part * source->size());
-    fits = (target->is_float() || value == std::trunc(value)) &&
+    const Number value = source->load(elements.fill.element() + part * source->size());
+    fits = (target->is_float() || value == value.rounded(Rounding::towards_zero)) &&
            target->store(data_of(bytes) + part * target->size(), value);
   }
   if (fits) return {type, Fill::of(type, std::move(bytes))};

@@ -56,10 +56,10 @@ const NumberFormat& numpy_real_format(const DataType& type) {
   return numpy_format(type);
 }
 
-PythonNumber read_number(Settings& settings, std::string_view name) {
-  const long double value = settings.number(name);
-  if (!std::isfinite(value)) settings.peek(name).expected("a finite number");
-  return {value, JsonCursor::parse(*settings.recorded().get(name)).is_integer()};
+Number read_number(Settings& settings, std::string_view name) {
+  const Number value = settings.number(name);
+  if (!value.is_finite()) settings.peek(name).expected("a finite number");
+  return value;
 }
 
 /// The power of two by which `digits` decimals become whole. numcodecs gets it from logarithms.
@@ -72,9 +72,9 @@ double quantize_scale(double digits) {
 }  // namespace
 
 AnyCodec make_fixedscaleoffset(CodecSetup& setup) {
-  const PythonNumber offset = read_number(setup.settings, "offset");
-  const PythonNumber scale = read_number(setup.settings, "scale");
-  if (scale.value == 0) setup.settings.peek("scale").expected("a number other than 0");
+  const Number offset = read_number(setup.settings, "offset");
+  const Number scale = read_number(setup.settings, "scale");
+  if (scale == 0) setup.settings.peek("scale").expected("a number other than 0");
   const FilterTypes types = read_filter_types(setup);
   const NumberFormat& decoded = numpy_real_format(types.decoded.type);
   const NumberFormat& encoded = numpy_real_format(types.encoded.type);
@@ -87,9 +87,9 @@ AnyCodec make_fixedscaleoffset(CodecSetup& setup) {
 }
 
 AnyCodec make_quantize(CodecSetup& setup) {
-  const auto digits = static_cast<double>(read_number(setup.settings, "digits").value);
+  const auto digits = static_cast<double>(read_number(setup.settings, "digits"));
   if (std::fabs(digits) > 300) setup.settings.peek("digits").expected("a number from -300 to 300");
-  const PythonNumber scale{quantize_scale(digits)};
+  const Number scale{quantize_scale(digits)};
   const FilterTypes types = read_filter_types(setup);
   const NumberFormat& decoded = numpy_real_format(types.decoded.type);
   const NumberFormat& encoded = numpy_real_format(types.encoded.type);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <string>
 
 #include "core/bytes.hpp"
@@ -140,19 +141,20 @@ void numpy_cast(const std::byte* from, const NumberFormat& source, std::byte* to
 }
 
 template <class Operation>
-Formula& Formula::apply(PythonNumber operand) {
+Formula& Formula::apply(Number operand) {
   Step step{};
-  if (!result_->is_float() && operand.is_int) {
+  bool is_int = operand.is_integer();
+  if (!result_->is_float() && is_int) {
     // NumPy 2 refuses an operand that the type cannot hold; NumPy 1 widened the type.
-    if (result_->family == Family::boolean || !result_->store(step.operand.data(), operand.value)) {
+    if (result_->family == Family::boolean || !result_->store(step.operand.data(), operand)) {
       cast(format_named("int64"));
-      operand.is_int = result_->store(step.operand.data(), operand.value);
+      is_int = result_->store(step.operand.data(), operand);
     }
   }
-  if (!result_->is_float() && !operand.is_int) cast(format_named("float64"));
+  if (!result_->is_float() && !is_int) cast(format_named("float64"));
   if (result_->is_float()) {
     step.loop = with_float_type(*result_, [&]<class T>(T) -> Loop {
-      store_le(step.operand.data(), static_cast<T>(static_cast<double>(operand.value)));
+      store_le(step.operand.data(), static_cast<T>(static_cast<double>(operand)));
       return arithmetic_loop<T, Operation>;
     });
   } else {
@@ -164,10 +166,12 @@ Formula& Formula::apply(PythonNumber operand) {
   return *this;
 }
 
-Formula& Formula::add(PythonNumber operand) { return apply<std::plus<>>(operand); }
-Formula& Formula::subtract(PythonNumber operand) { return apply<std::minus<>>(operand); }
-Formula& Formula::multiply(PythonNumber operand) { return apply<std::multiplies<>>(operand); }
-Formula& Formula::divide(PythonNumber operand) { return apply<std::divides<>>({operand.value}); }
+Formula& Formula::add(Number operand) { return apply<std::plus<>>(operand); }
+Formula& Formula::subtract(Number operand) { return apply<std::minus<>>(operand); }
+Formula& Formula::multiply(Number operand) { return apply<std::multiplies<>>(operand); }
+Formula& Formula::divide(Number operand) {
+  return apply<std::divides<>>(static_cast<double>(operand));
+}
 Formula& Formula::round() { return result_->is_float() ? apply<Round>({}) : *this; }
 
 Formula& Formula::cast(const NumberFormat& target) {

@@ -32,37 +32,20 @@ auto with_float_type(const NumberFormat& format, const Action& action) {
   return action(double());
 }
 
-/// The same for an integer format.
-template <class Action>
-auto with_integer_type(const NumberFormat& format, const Action& action) {
-  const bool is_signed = format.family == NumberFormat::Family::signed_integer;
-  // NOLINTBEGIN(bugprone-branch-clone): the branches differ in type, which the check overlooks.
-  if (format.bits <= 8) return is_signed ? action(std::int8_t()) : action(std::uint8_t());
-  if (format.bits == 16) return is_signed ? action(std::int16_t()) : action(std::uint16_t());
-  if (format.bits == 32) return is_signed ? action(std::int32_t()) : action(std::uint32_t());
-  return is_signed ? action(std::int64_t()) : action(std::uint64_t());
-  // NOLINTEND(bugprone-branch-clone)
-}
-
 /// ndarray.astype. Integers wrap, and a float that does not fit gives what it does on x86-64.
 void numpy_cast(const std::byte* from, const NumberFormat& source, std::byte* to,
                 const NumberFormat& target, std::size_t count);
 
-/// An int or a float of Python's, which takes the type of the array that it meets.
-struct PythonNumber {
-  long double value = 0;
-  bool is_int = false;
-};
-
-/// A NumPy expression in one array, built an operation at a time.
+/// A NumPy expression in one array, built an operation at a time. An operand acts as a Python int
+/// or float does: it takes the type of the array that it meets.
 class Formula {
  public:
   explicit Formula(const NumberFormat& input) : input_(&input), result_(&input) {}
 
-  Formula& add(PythonNumber operand);
-  Formula& subtract(PythonNumber operand);
-  Formula& multiply(PythonNumber operand);
-  Formula& divide(PythonNumber operand);
+  Formula& add(Number operand);
+  Formula& subtract(Number operand);
+  Formula& multiply(Number operand);
+  Formula& divide(Number operand);
   /// To the nearest integer, with ties to even.
   Formula& round();
   Formula& cast(const NumberFormat& target);
@@ -77,7 +60,7 @@ class Formula {
   };
 
   template <class Operation>
-  Formula& apply(PythonNumber operand);
+  Formula& apply(Number operand);
 
   const NumberFormat* input_;
   const NumberFormat* result_;

@@ -56,9 +56,9 @@ std::int64_t Settings::integer(std::string_view name, std::int64_t least, std::i
   return value;
 }
 
-long double Settings::number(std::string_view name) {
+Number Settings::number(std::string_view name) {
   const JsonCursor setting = unquoted(take(name));
-  const long double value = setting.number();
+  const Number value = setting.number();
   record(name, setting.text());
   return value;
 }

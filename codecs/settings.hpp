@@ -24,7 +24,7 @@ class Settings {
   // no `fallback`. Numbers may be in quotes.
   std::int64_t integer(std::string_view name, std::int64_t least, std::int64_t most,
                        std::optional<std::int64_t> fallback = {});
-  long double number(std::string_view name);
+  Number number(std::string_view name);
   /// The position among `choices`.
   std::size_t choice(std::string_view name, Choices choices,
                      std::optional<std::size_t> fallback = {});

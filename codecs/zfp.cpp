@@ -21,8 +21,8 @@ class Promotion {
  public:
   explicit Promotion(const NumberFormat& format) : own_(format), working_(working_format(format)) {
     if (format.is_float() || format.bits >= 32) return;
-    centre_ = (format.lowest() + format.highest() + 1) / 2;
-    scale_ = std::ldexp(1.0L, 31 - format.bits);
+    centre_ = format.lowest() < 0 ? 0 : (static_cast<double>(format.highest()) + 1) / 2;
+    scale_ = std::ldexp(1.0, 31 - format.bits);
   }
 
   const NumberFormat& working() const { return working_; }
@@ -31,9 +31,11 @@ class Promotion {
     if (&own_ == &working_) return in;
     Buffer out(in.size() / own_.size() * working_.size());
     for (std::size_t i = 0; i < in.size() / own_.size(); ++i) {
-      const long double value = own_.load(in.data() + i * own_.size());
-      if (!working_.store(out.data() + i * working_.size(), (value - centre_) * scale_)) {
-        fail(Errc::out_of_range, "{} does not fit {}, in which zfp works", value, working_.name);
+      const Number value = own_.load(in.data() + i * own_.size());
+      const Number scaled = scale_ == 1 ? value : (static_cast<double>(value) - centre_) * scale_;
+      if (!working_.store(out.data() + i * working_.size(), scaled)) {
+        fail(Errc::out_of_range, "{} does not fit {}, in which zfp works", value.text(),
+             working_.name);
       }
     }
     return out;
@@ -41,15 +43,15 @@ class Promotion {
 
   Bytes demote(const Bytes& in) const {
     if (&own_ == &working_) return in;
-    const long double lowest = own_.lowest();
-    const long double highest = own_.highest();
+    const Number lowest = own_.lowest();
+    const Number highest = own_.highest();
     Buffer out(in.size() / working_.size() * own_.size());
     for (std::size_t i = 0; i < in.size() / working_.size(); ++i) {
-      long double value = working_.load(in.data() + i * working_.size());
-      if (!own_.is_float()) value = std::floor(value / scale_) + centre_;
-      if (std::isfinite(value)) value = std::clamp(value, lowest, highest);
+      Number value = working_.load(in.data() + i * working_.size());
+      if (scale_ != 1) value = std::floor(static_cast<double>(value) / scale_) + centre_;
+      if (value.is_finite()) value = std::clamp(value, lowest, highest);
       if (!own_.store(out.data() + i * own_.size(), value)) {
-        fail(Errc::corrupt_data, "{} is not a value of {}", value, own_.name);
+        fail(Errc::corrupt_data, "{} is not a value of {}", value.text(), own_.name);
       }
     }
     return out;
@@ -58,8 +60,8 @@ class Promotion {
  private:
   const NumberFormat& own_;
   const NumberFormat& working_;
-  long double centre_ = 0;
-  long double scale_ = 1;
+  double centre_ = 0;
+  double scale_ = 1;
 };
 
 class ZfpSerializer final : public Serializer {

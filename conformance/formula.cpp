@@ -20,7 +20,7 @@ Element real_element(const NumberFormat& format, std::uint64_t n, bool as_number
   if (format.is_float()) pattern &= ~(std::uint64_t{1} << (format.bits - 2));
   std::array<std::byte, sizeof pattern> bytes{};
   store_le(bytes.data(), pattern);
-  if (as_number && !is_bool && !format.store(bytes.data(), static_cast<long double>(n))) {
+  if (as_number && !is_bool && !format.store(bytes.data(), n)) {
     fail(Errc::out_of_range, "the formula's {} does not fit {}", n, format.name);
   }
   return {reinterpret_cast<const char*>(bytes.data()), format.size()};

@@ -28,8 +28,8 @@ std::string hex_text(std::string_view bytes) {
 
 std::string real_text(const NumberFormat& format, std::string_view bytes) {
   if (format.family == NumberFormat::Family::boolean) return "0x" + hex_text(bytes);
-  const long double value = format.load(as_bytes(bytes).data());
-  if (!format.is_float()) return fmt::format("{:.0f}", value);
+  const Number value = format.load(as_bytes(bytes).data());
+  if (!format.is_float()) return value.text();
   return fmt::format("{} (0x{})", static_cast<double>(value),
                      hex_text(std::string(bytes.rbegin(), bytes.rend())));
 }

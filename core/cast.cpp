@@ -1,7 +1,5 @@
 #include "core/cast.hpp"
 
-#include <cmath>
-
 #include "core/copy.hpp"
 #include "core/data_type.hpp"
 #include "core/error.hpp"
@@ -39,12 +37,12 @@ void cast_elements(const ConstView& from, const DataType& from_type, const View&
   const NumberFormat& target = *number_format(to_type);
   const bool from_complex = from_type.kind() == Kind::complex;
   const bool to_complex = to_type.kind() == Kind::complex;
-  const auto store = [&](std::byte* place, long double value) {
+  const auto store = [&](std::byte* place, Number value) {
     if (!target.store(place, value)) {
-      fail(Errc::out_of_range, "{} does not fit {}", value, to_type.name());
+      fail(Errc::out_of_range, "{} does not fit {}", value.text(), to_type.name());
     }
-    if (cast == Cast::exact && target.load(place) != value && !std::isnan(value)) {
-      fail(Errc::out_of_range, "{} is not exactly a value of {}", value, to_type.name());
+    if (cast == Cast::exact && target.load(place) != value && !value.is_nan()) {
+      fail(Errc::out_of_range, "{} is not exactly a value of {}", value.text(), to_type.name());
     }
   };
   for_each_row(from, to, [&](const Row& row) {

@@ -56,10 +56,11 @@ const std::byte* Fill::element() const {
 namespace {
 
 std::string float_text(std::string_view bytes, const NumberFormat& format, bool v2) {
-  const long double value = format.load(reinterpret_cast<const std::byte*>(bytes.data()));
+  const auto value =
+      static_cast<double>(format.load(reinterpret_cast<const std::byte*>(bytes.data())));
   if (std::isinf(value)) return value > 0 ? R"("Infinity")" : R"("-Infinity")";
   if (!std::isnan(value)) {
-    const std::string text = fmt::format("{}", static_cast<double>(value));
+    const std::string text = fmt::format("{}", value);
     return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
   }
   std::string plain_nan(bytes.size(), '\0');
@@ -108,11 +109,7 @@ std::string fill_text(std::string_view bytes, const DataType& type, const FillSy
     }
     case Kind::raw:
     case Kind::structured: break;
-    default: {
-      const long double value = format->load(reinterpret_cast<const std::byte*>(bytes.data()));
-      return value < 0 ? std::to_string(static_cast<std::int64_t>(value))
-                       : std::to_string(static_cast<std::uint64_t>(value));
-    }
+    default: return format->load(reinterpret_cast<const std::byte*>(bytes.data())).text();
   }
   if (syntax.v2) {
     std::string stored(bytes);

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/error.hpp"
 #include "core/fill.hpp"
@@ -13,18 +14,16 @@
 namespace omnizarr {
 namespace {
 
-constexpr long double last_dense_double = 9007199254740992.0L;  // 2^53
-
-std::optional<long double> special_float(const JsonCursor& value) {
-  constexpr long double infinity = std::numeric_limits<long double>::infinity();
-  if (value.is("NaN")) return std::numeric_limits<long double>::quiet_NaN();
+std::optional<double> special_float(const JsonCursor& value) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (value.is("NaN")) return std::numeric_limits<double>::quiet_NaN();
   if (value.is("Infinity")) return infinity;
   if (value.is("-Infinity")) return -infinity;
   return std::nullopt;
 }
 
-/// The exact value of number text such as "-12.50e1", if that is a whole number below 2^64.
-std::optional<long double> whole_value(std::string_view literal) {
+/// The exact magnitude of number text such as "-12.50e1", if that is a whole number below 2^64.
+std::optional<std::uint64_t> whole_magnitude(std::string_view literal) {
   const bool negative = literal.starts_with('-');
   const std::size_t mark = std::min(literal.find_first_of("eE"), literal.size());
   std::string digits(literal.substr(negative ? 1 : 0, mark - (negative ? 1 : 0)));
@@ -42,7 +41,7 @@ std::optional<long double> whole_value(std::string_view literal) {
   if (std::from_chars(digits.data(), digits.data() + digits.size(), magnitude).ec != std::errc{}) {
     return std::nullopt;
   }
-  return (negative ? -1.0L : 1.0L) * static_cast<long double>(magnitude);
+  return magnitude;
 }
 
 bool is_number_text(std::string_view text) {
@@ -94,14 +93,13 @@ class ElementParser {
     const bool is_integer = format != nullptr && !format->is_float();
     value.refuse(fmt::format("{} does not fit {}{}",
                              literal.empty() ? value.shown() : literal.substr(0, 80), type_.name(),
-                             is_integer ? fmt::format(" ({} to {})",
-                                                      static_cast<std::int64_t>(format->lowest()),
-                                                      static_cast<std::uint64_t>(format->highest()))
+                             is_integer ? fmt::format(" ({} to {})", format->lowest().text(),
+                                                      format->highest().text())
                                         : ""),
                  Errc::out_of_range);
   }
 
-  std::string stored(const JsonCursor& value, long double number, std::string_view literal) const {
+  std::string stored(const JsonCursor& value, Number number, std::string_view literal) const {
     const NumberFormat& format = *number_format(type_);
     std::string bytes(format.size(), '\0');
     if (!format.store(reinterpret_cast<std::byte*>(bytes.data()), number)) {
@@ -120,30 +118,36 @@ class ElementParser {
       value.tolerate(QuirkId::fill_int_for_bool, value.shown() + " is not true or false");
       return stored(value, value.number(), {});
     }
-    if (format.is_float()) return stored(value, literal == "-0" ? -0.0L : value.number(), literal);
+    if (format.is_float()) return stored(value, literal == "-0" ? -0.0 : value.number(), literal);
     if (value.is_integer()) return stored(value, value.number(), literal);
     std::string bytes = stored(value, whole_number(value, literal), literal);
     value.tolerate(QuirkId::fill_float_for_int, value.shown() + " is not an integer");
     return bytes;
   }
 
-  /// Beyond 2^53 the text and its double may be different integers. All the digits written out are
-  /// meant as they stand; with an exponent it is a printed double, whose value must be beyond
-  /// doubt.
-  long double whole_number(const JsonCursor& value, std::string_view literal) const {
-    const long double as_double = value.number();
+  /// Beyond 2^53, the text and its double may be different integers. Text without an exponent is
+  /// taken digit for digit. Text with an exponent is a printed double, and is accepted only if both
+  /// readings agree.
+  Number whole_number(const JsonCursor& value, std::string_view literal) const {
+    const auto as_double = static_cast<double>(value.number());
     if (as_double != std::trunc(as_double)) does_not_fit(value, literal);
-    const std::optional<long double> as_text = whole_value(literal);
-    if (std::fabs(as_double) < last_dense_double) {
+    const std::optional<std::uint64_t> magnitude = whole_magnitude(literal);
+    if (std::fabs(as_double) < 0x1p53) {
       // The text may have a fraction that is too small for its double.
-      if (as_text || literal.empty() || as_double == 0) return as_double;
+      if (magnitude || literal.empty() || as_double == 0) return as_double;
       does_not_fit(value, literal);
     }
-    if (as_text && literal.find_first_of("eE") == std::string_view::npos) return *as_text;
-    if (as_text && (*as_text == as_double || *as_text < number_format(type_)->lowest())) {
-      return as_double;
+    if (!magnitude) does_not_fit(value, literal);
+    const bool has_exponent = literal.find_first_of("eE") != std::string_view::npos;
+    if (as_double < 0 && *magnitude > std::uint64_t{1} << 63) {
+      // The lowest int64 is printed as -9.223372036854776e18, which lies just below it.
+      if (has_exponent) return as_double;
+      does_not_fit(value, literal);
     }
-    does_not_fit(value, literal);
+    const Number as_text =
+        as_double < 0 ? Number(static_cast<std::int64_t>(0 - *magnitude)) : *magnitude;
+    if (has_exponent && as_text != as_double) does_not_fit(value, literal);
+    return as_text;
   }
 
   std::string from_string(const JsonCursor& value) const {

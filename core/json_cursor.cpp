@@ -76,9 +76,10 @@ std::int64_t JsonCursor::integer(std::int64_t least, std::int64_t most) const {
   return value_->get<std::int64_t>();
 }
 
-long double JsonCursor::number() const {
+Number JsonCursor::number() const {
   if (!is_number()) expected("a number");
-  return value_->get<long double>();
+  if (value_->is_number_unsigned()) return value_->get<std::uint64_t>();
+  return is_integer() ? Number(value_->get<std::int64_t>()) : value_->get<double>();
 }
 
 const std::string& JsonCursor::string() const {

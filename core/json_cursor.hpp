@@ -11,6 +11,7 @@
 
 #include "core/dims.hpp"
 #include "core/json.hpp"
+#include "core/number.hpp"
 
 namespace omnizarr {
 
@@ -43,8 +44,7 @@ class JsonCursor {
   // These refuse a value that is missing or of another type.
   bool boolean() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
-  /// Exact for every 64-bit integer.
-  long double number() const;
+  Number number() const;
   const std::string& string() const;
   std::vector<JsonCursor> items() const;
   std::vector<std::string> names() const;

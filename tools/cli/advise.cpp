@@ -82,9 +82,9 @@ std::pair<Advice, DataType> get_advice(const AdviseArguments& arguments, const C
           array.data_type};
 }
 
-long double chunk_bytes(const ChunkLayout& layout, const DataType& type) {
-  long double bytes = type.size();
-  for (const std::uint64_t length : layout.chunks) bytes *= length;
+double chunk_bytes(const ChunkLayout& layout, const DataType& type) {
+  auto bytes = static_cast<double>(type.size());
+  for (const std::uint64_t length : layout.chunks) bytes *= static_cast<double>(length);
   return bytes;
 }
 

@@ -49,7 +49,7 @@ void QuirkPrinter::print(const std::vector<Quirk>& quirks) {
   }
 }
 
-std::string bytes_text(long double bytes) {
+std::string bytes_text(double bytes) {
   constexpr auto units =
       std::to_array<std::string_view>({"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
   std::size_t unit = 0;

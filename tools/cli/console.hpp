@@ -37,7 +37,7 @@ class QuirkPrinter {
 };
 
 /// As "1.5 MiB".
-std::string bytes_text(long double bytes);
+std::string bytes_text(double bytes);
 
 /// A progress bar with the rate and the time left, shown only if standard error is a terminal and
 /// erased on destruction. Any thread may call update().

@@ -83,8 +83,7 @@ std::string subarray_json(std::string_view bytes, const DataType& type,
 
 std::string element_json(std::string_view bytes, const DataType& type) {
   if (type.kind() == Kind::raw) return quote_json(encode_base64(bytes));
-  if (type.kind() == Kind::floating &&
-      std::isnan(number_format(type)->load(as_bytes(bytes).data())))
+  if (type.kind() == Kind::floating && number_format(type)->load(as_bytes(bytes).data()).is_nan())
     return R"("NaN")";
   if (type.kind() != Kind::structured) return fill_text(bytes, type, {});
   ObjectText record;

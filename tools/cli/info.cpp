@@ -42,14 +42,15 @@ std::string quote_bare_floats(std::string_view text) {
   return json;
 }
 
-template <class Number>
 std::string count_text(const std::optional<Number>& count) {
-  return count ? fmt::format("{:.0f}", static_cast<long double>(*count)) : "";
+  if (!count) return "";
+  return count->is_integer() ? count->text() : fmt::format("{:.0f}", static_cast<double>(*count));
 }
 
 std::string ratio_text(const Summary& node) {
   if (!node.logical_bytes || node.stored_bytes.value_or(0) == 0) return "";
-  return fmt::format("{:.2f}", *node.logical_bytes / static_cast<long double>(*node.stored_bytes));
+  return fmt::format(
+      "{:.2f}", static_cast<double>(*node.logical_bytes) / static_cast<double>(*node.stored_bytes));
 }
 
 std::string node_json(const Summary& node, int depth) {
@@ -105,9 +106,9 @@ void print_array(const Summary& array) {
     if (!value.empty()) print(fmt::format("  {:<16}{}\n", label, printable(value)));
   };
   const auto size = [](const auto& bytes) {
-    return bytes ? fmt::format("{} ({})", count_text(bytes),
-                               bytes_text(static_cast<long double>(*bytes)))
-                 : "";
+    return bytes
+               ? fmt::format("{} ({})", count_text(bytes), bytes_text(static_cast<double>(*bytes)))
+               : "";
   };
   print(fmt::format("{}: {} array\n", printable(array.path),
                     format_name(array.format.value_or(Format::v3))));

@@ -29,9 +29,14 @@ std::string chain_text(const CodecChain& chain) {
   return text;
 }
 
-long double wide_product(const Shape& shape) {
-  long double result = 1;
-  for (const std::uint64_t length : shape) result *= static_cast<long double>(length);
+/// The product is exact if it fits in 64 bits.
+Number wide_product(const Shape& shape, std::uint64_t factor = 1) {
+  Number result = factor;
+  for (const std::uint64_t length : shape) {
+    result = result.is_integer() && (length == 0 || result <= UINT64_MAX / length)
+                 ? Number(static_cast<std::uint64_t>(result) * length)
+                 : static_cast<double>(result) * static_cast<double>(length);
+  }
   return result;
 }
 
@@ -50,10 +55,8 @@ void count_and_probe(const Array& array, Summary& summary) {
   });
   summary.stored_bytes = bytes;
   summary.chunks_present = count;
-  constexpr long double largest_probe = 64 << 20;
-  if (!sample || wide_product(array.chunks()) * static_cast<long double>(array.data_type().size()) >
-                     largest_probe)
-    return;
+  constexpr int largest_probe = 64 << 20;
+  if (!sample || wide_product(array.chunks(), array.data_type().size()) > largest_probe) return;
   Selection corner = array.chunk_selection(*sample);
   for (Index& index : corner) index = index.start.value_or(0);
   array.read_into(corner, {Elements(array.data_type(), {}).view().data, array.data_type()});
@@ -75,8 +78,7 @@ void describe_array(const Array& array, bool count_chunks, Summary& summary) {
   summary.codecs = chain_text(*metadata.codecs);
   summary.chunks_total = wide_product(array.grid_shape());
   if (!metadata.type().is_variable_length()) {
-    summary.logical_bytes =
-        wide_product(array.shape()) * static_cast<long double>(metadata.type().size());
+    summary.logical_bytes = wide_product(array.shape(), metadata.type().size());
   }
   summary.attributes_json = state->node->attributes_text(Access::of(array).quirks);
   const DimensionNames names = array.dimension_names();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/number.hpp"
 #include "omnizarr/error.hpp"
 #include "zarr/metadata/node.hpp"
 
@@ -33,8 +34,8 @@ struct Summary {
   std::string codecs_json;
   std::string codecs;  ///< For people.
   /// These may exceed 64 bits.
-  std::optional<long double> logical_bytes;
-  std::optional<long double> chunks_total;
+  std::optional<Number> logical_bytes;
+  std::optional<Number> chunks_total;
   std::optional<std::uint64_t> stored_bytes;
   std::optional<std::uint64_t> chunks_present;
 };

@@ -84,7 +84,7 @@ std::optional<Value> native_value(const JsonCursor& json) {
   const std::vector<JsonCursor> items = json.is_list() ? json.items() : std::vector{json};
   if (json.is_list() && items.size() < 2) return std::nullopt;
   const auto all = [&](auto test) { return std::all_of(items.begin(), items.end(), test); };
-  if (all([](const JsonCursor& item) { return item.is_integer() && item.number() < 0x1p63L; })) {
+  if (all([](const JsonCursor& item) { return item.is_integer() && item.number() < 0x1p63; })) {
     return packed<std::int64_t>(TILEDB_INT64, items);
   }
   if (all([](const JsonCursor& item) { return item.is_integer() && item.number() >= 0; })) {

@@ -72,6 +72,24 @@ TEST_CASE("NaN equals NaN, and a tolerance never covers a NaN or an infinity") {
   CHECK_ERROR(differing({.rtol = -1}), Errc::invalid_argument, "tolerances");
 }
 
+TEST_CASE("an error is compared with its tolerance before it is rounded or overflows") {
+  const TempDir dir;
+  const auto differing = [&](const char* a, const char* b, const DiffOptions& options) {
+    return diff(dir / a, dir / b, options).arrays.at(0).differing;
+  };
+  make<std::uint64_t>(dir / "a", {(1ULL << 63) + 1, ~0ULL});
+  make<std::uint64_t>(dir / "b", {0, ~0ULL - 3});
+  CHECK(differing("a", "b", {.atol = 2}) == 2);
+  CHECK(differing("a", "b", {.atol = 3}) == 1);
+  CHECK(differing("a", "b", {.atol = 0x1p63}) == 1);
+  CHECK(differing("a", "b", {.atol = 0x1p63 + 2048}) == 0);
+  make<double>(dir / "c", {1.7e308, 13});
+  make<double>(dir / "d", {-1.7e308, 10});
+  CHECK(differing("c", "d", {.rtol = 0.3}) == 2);  // The double 0.3 is less than 3/10.
+  CHECK(differing("c", "d", {.rtol = 1.99}) == 1);
+  CHECK(differing("c", "d", {.rtol = 2}) == 0);
+}
+
 TEST_CASE("wide integers, complex numbers and strings are compared exactly") {
   const TempDir dir;
   make<std::uint64_t>(dir / "a", {(1ULL << 63) + 1, ~0ULL});

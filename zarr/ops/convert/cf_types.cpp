@@ -112,7 +112,7 @@ class TypeFollower {
 
   std::vector<Change> rewrite_numbers(std::string_view name, Cast cast) {
     const std::vector<JsonCursor> numbers = numbers_in(name);
-    if (std::ranges::all_of(numbers, [](const auto& one) { return std::isnan(one.number()); })) {
+    if (std::ranges::all_of(numbers, [](const auto& one) { return one.number().is_nan(); })) {
       if (!numbers.empty() && !number_format(to_)->has_nan()) drop(name);
       return {};
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/bytes.hpp"
 #include "core/fill.hpp"
@@ -53,9 +54,50 @@ bool are_equal_records(const std::byte* a, const std::byte* b, const DataType& t
   return equal;
 }
 
-/// 0 for two NaNs, or for two like infinities.
-long double distance(long double a, long double b) {
-  return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::abs(a - b);
+/// A value with twice the precision of a double, so that an error is compared with its tolerance
+/// before either is rounded.
+struct Sum {
+  double high = 0;
+  double low = 0;
+};
+
+/// Knuth's TwoSum: `low` is what rounding took from `high`.
+Sum exact_sum(double a, double b) {
+  const double high = a + b;
+  const double from_b = high - a;
+  return {high, std::isfinite(high) ? (a - (high - from_b)) + (b - from_b) : 0};
+}
+
+/// Returns |a - b| * scale, which is 0 for two NaNs or for two infinities of one sign.
+Sum distance(Number a, Number b, double scale) {
+  if (a == b || (a.is_nan() && b.is_nan())) return {};
+  if (a < b) std::swap(a, b);
+  const Sum rough = exact_sum(static_cast<double>(a) * scale, -static_cast<double>(b) * scale);
+  return exact_sum(rough.high, rough.low + (a.remainder() - b.remainder()) * scale);
+}
+
+struct ComplexNumber {
+  Number real;
+  Number imaginary;
+
+  static ComplexNumber load(const std::byte* from, const DataType& type,
+                            const NumberFormat& format) {
+    return {format.load(from),
+            type.kind() == Kind::complex ? format.load(from + format.size()) : 0};
+  }
+};
+
+Sum distance(const ComplexNumber& a, const ComplexNumber& b, double scale) {
+  const Sum real = distance(a.real, b.real, scale);
+  if (a.imaginary == b.imaginary) return real;
+  return {std::hypot(real.high, distance(a.imaginary, b.imaginary, scale).high)};
+}
+
+/// Returns the distance, and sets `scale` to 1, or to the factor that kept it from overflowing.
+Sum scaled_distance(const ComplexNumber& a, const ComplexNumber& b, double& scale) {
+  const Sum plain = distance(a, b, 1);
+  scale = std::isinf(plain.high) ? 0.25 : 1;
+  return scale == 1 ? plain : distance(a, b, scale);
 }
 
 }  // namespace
@@ -70,27 +112,26 @@ ElementComparer::ElementComparer(DataType a, DataType b, const DiffOptions& opti
       options_(options),
       a_format_(format_if_number(a_)),
       b_format_(format_if_number(b_)),
-      has_complex_(a_.kind() == Kind::complex || b_.kind() == Kind::complex),
       same_layout_(a_ == b_ && !a_.is_variable_length()) {}
 
 bool ElementComparer::are_equal_numbers(const std::byte* a, const std::byte* b,
                                         double& largest_error) const {
-  const long double real = b_format_->load(b);
-  long double error = distance(a_format_->load(a), real);
-  long double magnitude = std::abs(real);
-  if (has_complex_) {
-    const long double a_imaginary =
-        a_.kind() == Kind::complex ? a_format_->load(a + a_format_->size()) : 0;
-    const long double imaginary =
-        b_.kind() == Kind::complex ? b_format_->load(b + b_format_->size()) : 0;
-    error = std::hypot(error, distance(a_imaginary, imaginary));
-    magnitude = std::hypot(real, imaginary);
-  }
-  if (error == 0) return true;
-  if (!std::isfinite(error)) return false;
-  constexpr long double highest = std::numeric_limits<double>::max();
-  largest_error = std::max(largest_error, static_cast<double>(std::min(error, highest)));
-  return error <= options_.atol + (std::isfinite(magnitude) ? options_.rtol * magnitude : 0);
+  const auto second = ComplexNumber::load(b, b_, *b_format_);
+  double scale = 1;
+  const Sum error = scaled_distance(ComplexNumber::load(a, a_, *a_format_), second, scale);
+  if (error.high == 0) return true;
+  if (!std::isfinite(error.high)) return false;
+  largest_error =
+      std::max(largest_error, std::min(error.high / scale, std::numeric_limits<double>::max()));
+
+  double magnitude_scale = 1;
+  Sum magnitude = scaled_distance(second, {}, magnitude_scale);
+  if (!std::isfinite(magnitude.high)) magnitude = {};
+  const double rtol = magnitude.high == 0 ? 0 : options_.rtol * (scale / magnitude_scale);
+  // The numbers are equal if atol + rtol * magnitude - error is not negative.
+  const Sum rest = exact_sum(options_.atol * scale, -error.high);
+  const double margin = std::fma(rtol, magnitude.high, rest.high);
+  return margin == HUGE_VAL || margin + (rest.low - error.low + rtol * magnitude.low) >= 0;
 }
 
 bool ElementComparer::are_equal(const std::byte* a, const std::byte* b,

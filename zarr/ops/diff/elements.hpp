@@ -37,7 +37,6 @@ class ElementComparer {
   /// Null unless the elements are numbers.
   const NumberFormat* a_format_;
   const NumberFormat* b_format_;
-  bool has_complex_;
   /// Whether the same bytes are the same value.
   bool same_layout_;
 };

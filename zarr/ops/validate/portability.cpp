@@ -62,8 +62,7 @@ class PortabilityCheck {
     const Kind kind = array.type().kind();
     if (!array.fill().is_stated()) return false;
     if (kind != Kind::signed_integer && kind != Kind::unsigned_integer) return false;
-    const long double value = number_format(array.type())->load(array.fill().element());
-    return static_cast<double>(value) != value;
+    return number_format(array.type())->load(array.fill().element()).remainder() != 0;
   }
 
   void v2_array(const JsonCursor& document, const ArrayMetadata& array) const {
