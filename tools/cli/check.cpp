@@ -1,7 +1,7 @@
 #include "tools/cli/check.hpp"
 
 #include "tools/cli/tiles.hpp"
-#include "zarr/engine/delivery.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/ops/common/survey.hpp"
 #include "zarr/store/remote_store.hpp"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "zarr/engine/delivery.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/ops/common/string_sizes.hpp"
 #include "zarr/ops/common/survey.hpp"
 

@@ -34,34 +34,42 @@ struct BackgroundTask {
 /// Any thread may call any member.
 class Background : public std::enable_shared_from_this<Background> {
  public:
-  /// Lives while a read loads a chunk.
+  /// Lives while so many `threads` of a read load chunks. It does nothing if `background` is null.
   class ForegroundLoad {
    public:
-    explicit ForegroundLoad(Background& background) : loads_(background.foreground_loads_) {
-      ++loads_;
+    explicit ForegroundLoad(Background* background, unsigned threads = 1)
+        : background_(background), threads_(threads) {
+      if (background_ != nullptr) background_->foreground_loads_ += threads_;
     }
     ForegroundLoad(const ForegroundLoad&) = delete;
     ForegroundLoad& operator=(const ForegroundLoad&) = delete;
-    ~ForegroundLoad() { --loads_; }
+    ~ForegroundLoad() {
+      if (background_ != nullptr) background_->foreground_loads_ -= threads_;
+    }
 
    private:
-    std::atomic<unsigned>& loads_;
+    Background* const background_;
+    const unsigned threads_;
   };
 
-  /// Lives while a read waits for another thread's load, and so has no use for its own core.
+  /// Lives while a read waits for another thread's load, which leaves the read's own core free. It
+  /// does nothing if `background` is null.
   class ForegroundWait {
    public:
-    explicit ForegroundWait(Background& background) : waits_(background.foreground_waits_) {
-      ++waits_;
-      Lock lock(background.mutex_);
-      background.recruit(lock);
+    explicit ForegroundWait(Background* background) : background_(background) {
+      if (background_ == nullptr) return;
+      ++background_->foreground_waits_;
+      Lock lock(background_->mutex_);
+      background_->recruit(lock);
     }
     ForegroundWait(const ForegroundWait&) = delete;
     ForegroundWait& operator=(const ForegroundWait&) = delete;
-    ~ForegroundWait() { --waits_; }
+    ~ForegroundWait() {
+      if (background_ != nullptr) --background_->foreground_waits_;
+    }
 
    private:
-    std::atomic<unsigned>& waits_;
+    Background* const background_;
   };
 
   /// `executor` may be null, and must outlive every owner. A task is given up when `is_tight` holds

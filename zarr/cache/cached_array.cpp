@@ -2,10 +2,8 @@
 
 #include <chrono>
 
-#include "core/blob.hpp"
 #include "core/copy.hpp"
 #include "zarr/cache/invalidation.hpp"
-#include "zarr/engine/delivery.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr {
@@ -14,10 +12,9 @@ namespace {
 using Admission = ChunkCache::Admission;
 using Part = ChunkCache::Part;
 using Record = ChunkCache::Record;
-using BlobPtr = std::shared_ptr<const Blob>;
 
-/// A source that takes this long to open a chunk, this often in a row, has latency whatever it
-/// says: a network file system, for one.
+/// A source that takes this long to open a chunk, this many times in a row, has latency even if it
+/// declares none. A network file system is an example.
 constexpr auto slow_open = std::chrono::milliseconds(1);
 constexpr unsigned telling_slow_opens = 3;
 constexpr unsigned slow_source_width = 12;
@@ -25,7 +22,7 @@ constexpr unsigned greatest_load_width = 64;
 /// A smaller chunk is decoded in about the time that it takes to start a thread.
 constexpr std::uint64_t smallest_worth_a_thread = std::uint64_t{256} << 10;
 
-/// Gives bytes that are nobody else's, so that what is cached keeps no larger buffer alive.
+/// Copies the bytes that are read from it, so that a cached part keeps no larger buffer alive.
 class CopyingBlob final : public Blob {
  public:
   explicit CopyingBlob(const Blob& blob) : blob_(blob) {}
@@ -64,71 +61,70 @@ std::uint64_t bytes_of(const Block& block, const DataType& type) {
   return bytes;
 }
 
-bool is_version(const Record& record, const BlobPtr& blob) {
-  return blob ? record.size == blob->size() && record.version == blob->version() : !record.size;
+/// Gives `part` a shard's index or a decoded chunk, in memory of its own, and returns its size.
+std::uint64_t decode_into(Part& part, const EncodedChunk& encoded, const ChunkContext& chunk,
+                          const Job& job) {
+  const CopyingBlob copying(*encoded.blob);
+  const BlobPtr blob = borrowed(copying);
+  const EncodedChunk copy{encoded.codecs, blob, encoded.shape, encoded.cut};
+  if (has_separate_inner_chunks(copy.codecs)) {
+    const OpenShard& shard = part.shard.emplace(open_shard(copy, chunk));
+    return shard.index.size_in_bytes() + (shard.unwrapped ? shard.unwrapped->size() : 0);
+  }
+  const DataType& type = copy.codecs.elements().type;
+  const std::size_t size = element_size(type);
+  part.block = decode_chunk(copy, chunk, job);
+  if (!part.block.owner)
+    part.block = Block::packed(owned(part.block.to_packed(size)), copy.shape, size);
+  return bytes_of(part.block, type);
 }
 
 }  // namespace
 
-/// What all the chunks of one read, or one load ahead, share.
-class CachedArray::Pass {
+/// The cache as one read, or one step of read-ahead, uses it.
+class CachedArray::Pass final : public ReadCache {
  public:
-  const CachedArray& array;
-  const Job& job;
-  Admission admission;
-  /// A Record that has not been checked since this tick is checked again.
-  std::uint64_t since;
-  /// Then nothing is delivered.
-  bool is_ahead;
-  ChunkCache& cache = array.cache_->chunks();
+  /// A Record that was last checked before the tick `fresh_since` is checked again. `to_notify`
+  /// is told when this pass is loading or waiting; it is null for the background's own passes.
+  Pass(const CachedArray& cached, const Job& reading, Admission policy, std::uint64_t fresh_since,
+       Background* to_notify)
+      : array(cached), job(reading), admission(policy), since(fresh_since), background(to_notify) {}
 
-  void read(const Region& region, const Output& out) const;
+  bool visit(const Dims& index, Visitor read) const override;
 
-  /// Runs `load` with a job for this thread alone: were it to help with other chunks meanwhile, it
-  /// might wait for the item that it is loading. Returns the quirks that it met.
+  /// Runs `load` with a job for this thread alone: were the thread to help with other chunks
+  /// meanwhile, it might wait for the item that it is loading. Returns the quirks that were found.
   std::vector<Quirk> run_load(FunctionRef<void(const Job&)> load) const {
     QuirkLog quirks(array.decoding_->strict, array.is_v3_);
-    as_load([&] { load({Scheduler(), quirks, {}, job.has_latency, job.counters}); });
+    const Background::ForegroundLoad in_progress(background);
+    load({Scheduler(), quirks, {}, job.has_latency, job.counters});
     return quirks.entries();
   }
 
-  std::unique_lock<std::mutex> await_turn(Part& part) const {
-    std::unique_lock lock(part.loading, std::try_to_lock);
-    if (lock.owns_lock()) return lock;
-    std::optional<Background::ForegroundWait> waiting;
-    if (!is_ahead && array.unit_bytes_ >= smallest_worth_a_thread)
-      waiting.emplace(array.cache_->background());
-    lock.lock();
-    return lock;
-  }
-
-  void as_load(FunctionRef<void()> load) const {
-    std::optional<Background::ForegroundLoad> in_progress;
-    if (!is_ahead) in_progress.emplace(array.cache_->background());
-    load();
-  }
+  const CachedArray& array;
+  const Job& job;
+  const Admission admission;
+  const std::uint64_t since;
+  Background* const background;
+  ChunkCache& cache = array.cache_->chunks();
 };
 
-/// The reading of one stored chunk. As a Blob it is the version that its Record stands for, which
-/// is opened only if some of it is not in the cache.
-class CachedArray::Visit final : public Blob {
+/// The version of a stored chunk that a Record describes. The store is asked for it only if the
+/// Record is new or due for a check, or if some of its bytes are read.
+class CachedArray::LazyChunk final : public Blob {
  public:
-  Visit(const Pass& pass, const ChunkPiece& piece) : pass_(pass), piece_(piece) {}
+  LazyChunk(const Pass& pass, const Dims& index) : pass_(pass), index_(index) {}
 
-  /// Returns false if the chunk must be read without the cache.
-  bool read_cached(const Output& out) {
-    if (!find_record()) return false;
-    pass_.job.quirks.merge(record_->quirks);
-    try {
-      read_part(codecs(), record_->size ? borrowed(*this) : nullptr, piece_, {}, out);
-      return true;
-    } catch (const Error& error) {
-      const Errc code = error.code();
-      // The next read is to see the chunk as it is then, perhaps mended.
-      if (code == Errc::conflict || code == Errc::corrupt_data || code == Errc::io)
-        pass_.cache.drop(*record_);
-      if (code != Errc::conflict) throw at_key(error, record_->place);
-      return false;
+  /// Finds or makes an up-to-date Record. Returns null if the cache has no room for one.
+  Record* find_record() {
+    const CachedArray& array = pass_.array;
+    for (;;) {
+      record_ = pass_.cache.record(array.decoding_, index_, pass_.admission, array.unit_bytes_);
+      if (!record_ || (record_->ready && record_->checked >= pass_.since)) return record_.get();
+      const std::lock_guard lock(record_->loading);
+      if (!record_->ready) fill_record();
+      if (record_->checked >= pass_.since || revalidate()) return record_.get();
+      pass_.cache.drop(*record_);
     }
   }
 
@@ -140,182 +136,159 @@ class CachedArray::Visit final : public Blob {
   }
 
  private:
-  const CodecChain& codecs() const {
-    return record_->codecs != nullptr ? *record_->codecs : *pass_.array.metadata_.codecs;
-  }
-
   /// The cache keeps whole chunks, whatever part of one is wanted now.
   FirstRead first() const {
     if (!pass_.job.has_latency) return {};
-    return first_read(*pass_.array.metadata_.codecs, ChunkPiece::whole(piece_.shape));
+    const ArrayMetadata& array = pass_.array.metadata_;
+    return first_read(*array.codecs, ChunkPiece::whole(array.grid.shape_of(index_)));
   }
 
-  /// A shard is read from again. Any other file stays open only so that its inode, which is part of
-  /// its version, cannot pass to the file that replaces it.
-  void offer_blob() const {
-    const bool is_shard = codecs().sharding() != nullptr && !codecs().has_bytes_codecs();
+  /// Shares the open blob with other reads. A shard stays open because it will be read from again.
+  /// Any other file stays open only so that its inode, which is part of its version, cannot pass to
+  /// the file that replaces it.
+  void adopt(BlobPtr blob) const {
+    const CachedArray& array = pass_.array;
+    const CodecChain& codecs =
+        record_->codecs != nullptr ? *record_->codecs : *array.metadata_.codecs;
+    const bool is_shard = codecs.sharding() != nullptr && !codecs.has_bytes_codecs();
+    blob_ = std::move(blob);
     pass_.cache.set_blob(*record_, blob_,
-                         is_shard || (pass_.array.cache_->revalidates && !pass_.job.has_latency));
+                         is_shard || (array.cache_->revalidates && !pass_.job.has_latency));
+  }
+
+  /// Opens the chunk again. Returns whether it is still the Record's version.
+  bool reopen(const FirstRead& first_range, QuirkLog& quirks) const {
+    BlobPtr blob = pass_.array.open(index_, first_range, quirks).blob;
+    const bool is_same = blob ? record_->size == blob->size() && record_->version == blob->version()
+                              : !record_->size;
+    if (is_same) adopt(std::move(blob));
+    return is_same;
   }
 
   const Blob& opened() const {
     const std::lock_guard lock(opening_);
     if (!blob_) blob_ = pass_.cache.blob_of(*record_);
-    if (blob_) return *blob_;
-    BlobPtr blob = pass_.array.open(piece_, first(), pass_.job.quirks).blob;
-    if (!is_version(*record_, blob)) fail(Errc::conflict, "the chunk has been replaced");
-    blob_ = std::move(blob);
-    offer_blob();
+    if (!blob_ && !reopen(first(), pass_.job.quirks))
+      fail(Errc::conflict, "the chunk has been replaced");
     return *blob_;
-  }
-
-  bool find_record() {
-    const CachedArray& array = pass_.array;
-    for (;;) {
-      record_ =
-          pass_.cache.record(array.decoding_, piece_.index, pass_.admission, array.unit_bytes_);
-      if (!record_) return false;
-      if (record_->ready && record_->checked >= pass_.since) return true;
-      const std::lock_guard lock(record_->loading);
-      if (!record_->ready) fill_record();
-      if (record_->checked >= pass_.since || revalidate()) return true;
-      pass_.cache.drop(*record_);
-    }
   }
 
   void fill_record() {
     record_->checked = ChunkCache::tick();
     StoredChunk stored;
     record_->quirks = pass_.run_load(
-        [&](const Job& job) { stored = pass_.array.open(piece_, first(), job.quirks); });
-    blob_ = std::move(stored.blob);
-    if (blob_) record_->size = blob_->size();
-    if (blob_) record_->version = blob_->version();
+        [&](const Job& job) { stored = pass_.array.open(index_, first(), job.quirks); });
+    if (stored.blob) record_->size = stored.blob->size();
+    if (stored.blob) record_->version = stored.blob->version();
     record_->place = std::move(stored.place);
     record_->codecs = stored.codecs;
-    offer_blob();
+    adopt(std::move(stored.blob));
     record_->ready = true;
   }
 
   bool revalidate() {
     if (record_->size && record_->version.empty()) return false;
     const std::uint64_t now = ChunkCache::tick();
-    BlobPtr blob;
+    bool is_same = false;
     pass_.run_load([&](const Job& job) {
-      blob = pass_.array.open(piece_, {FirstRead::Part::head, 1}, job.quirks).blob;
+      is_same = reopen({FirstRead::Part::head, 1}, job.quirks);
     });
-    if (!is_version(*record_, blob)) return false;
-    record_->checked = now;
-    blob_ = std::move(blob);
-    offer_blob();
-    return true;
-  }
-
-  /// Has `load` fill the Part in and give its size, unless that has been done. Returns whether it
-  /// had been.
-  bool load_once(Part& part, bool is_read_ahead,
-                 FunctionRef<std::uint64_t(const ChunkContext&, const Job&)> load) const {
-    bool was_ready = part.ready;
-    if (!was_ready) {
-      const std::unique_lock lock = pass_.await_turn(part);
-      was_ready = part.ready;
-      if (!was_ready) {
-        std::uint64_t bytes = 0;
-        part.quirks = pass_.run_load([&](const Job& job) {
-          bytes = load({&job.quirks, record_->place}, job);
-        });
-        pass_.cache.finish(part, bytes, is_read_ahead);
-      }
-    }
-    pass_.job.quirks.merge(part.quirks);
-    return was_ready;
-  }
-
-  /// As read_chunk.
-  void read_part(const CodecChain& chain, const BlobPtr& blob, const ChunkPiece& piece,
-                 const PartPath& path, const Output& out) const {
-    if (!blob) return read_directly(chain, blob, piece, out);
-    if (chain.permutation() && chain.sharding() != nullptr)
-      return read_shard(chain, blob, piece, path, out);
-
-    const DataType& type = chain.elements().type;
-    const auto part =
-        pass_.cache.part(*record_, path, pass_.admission, bytes_of(piece.shape, type));
-    const bool is_hit =
-        part && load_once(*part, pass_.is_ahead, [&](const ChunkContext& chunk, const Job& job) {
-          const CopyingBlob copying(*blob);
-          part->block = decode_chunk(chain, borrowed(copying), piece.shape, piece.cut, chunk, job);
-          if (!part->block.owner) {
-            part->block = Block::packed(owned(part->block.to_packed(element_size(type))),
-                                        piece.shape, element_size(type));
-          }
-          return bytes_of(part->block, type);
-        });
-    if (pass_.is_ahead) return;
-    is_hit ? pass_.cache.note_hit(*part) : pass_.job.counters->misses.add();
-    if (!part) return pass_.as_load([&] { read_directly(chain, blob, piece, out); });
-    deliver({part->block.view.select(piece.region), part->block.swap_width}, type, out);
-  }
-
-  void read_directly(const CodecChain& chain, const BlobPtr& blob, const ChunkPiece& piece,
-                     const Output& out) const {
-    if (!pass_.is_ahead)
-      read_chunk(chain, blob, piece, out, {&pass_.job.quirks, record_->place}, pass_.job);
-  }
-
-  void read_shard(const CodecChain& chain, const BlobPtr& blob, const ChunkPiece& piece,
-                  const PartPath& path, const Output& out) const {
-    const Sharding& sharding = *chain.sharding();
-    const ChunkPiece shard_piece = piece.permuted(*chain.permutation());
-    const Output shard_out{out.view.permuted(*chain.permutation()), out.type, out.cast};
-    auto shard = pass_.cache.part(*record_, path, pass_.admission,
-                                  sharding.index_read(shard_piece.shape).length);
-    if (!shard) shard = std::make_shared<Part>();
-    load_once(*shard, false, [&](const ChunkContext& chunk, const Job& /*job*/) {
-      const CopyingBlob copying(*blob);
-      const BlobPtr unwrapped = unwrap_shard(chain, borrowed(copying), piece.shape, chunk);
-      shard->index = sharding.read_index(*unwrapped, shard_piece.shape, chunk);
-      if (chain.has_bytes_codecs()) shard->unwrapped = unwrapped;
-      return shard->index->size_in_bytes() + (shard->unwrapped ? unwrapped->size() : 0);
-    });
-
-    const Dims counts = sharding.inner_counts(shard_piece.shape);
-    const auto path_of = [&](const ChunkPiece& inner) {
-      PartPath longer = path;
-      longer.push_back(ravel(inner.index, counts));
-      return longer;
-    };
-    for_each_inner_chunk(
-        sharding, *shard->index, shard->unwrapped ? shard->unwrapped : blob, shard_piece,
-        {&pass_.job.quirks, record_->place}, pass_.job,
-        [&](const ChunkPiece& inner) { return !pass_.cache.has_part(*record_, path_of(inner)); },
-        [&](const ChunkPiece& inner, const BlobPtr& bytes) {
-          read_part(sharding.inner_codecs(), bytes, inner, path_of(inner),
-                    shard_out.part_for(inner));
-        });
+    if (is_same) record_->checked = now;
+    return is_same;
   }
 
   const Pass& pass_;
-  const ChunkPiece& piece_;
+  const Dims& index_;
   std::shared_ptr<Record> record_;
   mutable std::mutex opening_;
   mutable BlobPtr blob_;
 };
 
-void CachedArray::Pass::read(const Region& region, const Output& out) const {
-  const ChunkWalk walk(array.metadata_.grid, array.shape(), region);
-  job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
-    job.check_stop();
-    const ChunkPiece piece = walk[position];
-    const Output part = out.part_for(piece);
-    if (Visit(*this, piece).read_cached(part) || is_ahead) return;
-    as_load([&] {
-      if (!read_stored_chunk(array.metadata_, *array.chunks_, piece, part, job)) return;
-      const bool is_shard = array.metadata_.codecs->sharding() != nullptr;
-      job.counters->misses.add(
-          is_shard ? ChunkWalk(array.unit_grid_, piece.cut, piece.region).size() : 1);
-    });
-  });
+/// The Parts of one Record.
+class CachedArray::RecordParts final : public CachedParts {
+ public:
+  RecordParts(const Pass& pass, Record& record) : pass_(pass), record_(record) {}
+
+  std::shared_ptr<const Block> chunk(const PartPath& path,
+                                     const EncodedChunk& encoded) const override {
+    std::shared_ptr<Part> part = chunk_part(path, encoded);
+    if (!part) return nullptr;
+    if (load_once(*part, encoded, false)) {
+      pass_.job.counters->misses.add();
+    } else {
+      pass_.cache.note_hit(*part);
+    }
+    return {part, &part->block};
+  }
+
+  void preload(const PartPath& path, const EncodedChunk& encoded) const override {
+    if (const auto part = chunk_part(path, encoded)) load_once(*part, encoded, true);
+  }
+
+  std::shared_ptr<const OpenShard> shard(const PartPath& path,
+                                         const EncodedChunk& encoded) const override {
+    const CodecChain& codecs = encoded.codecs;
+    const FirstRead index = codecs.sharding()->index_read(codecs.serialized_shape(encoded.shape));
+    std::shared_ptr<Part> part = pass_.cache.part(record_, path, pass_.admission, index.length);
+    if (!part) return nullptr;
+    load_once(*part, encoded, false);
+    return {part, &*part->shard};
+  }
+
+  bool has(const PartPath& path) const override { return pass_.cache.has_part(record_, path); }
+
+ private:
+  std::shared_ptr<Part> chunk_part(const PartPath& path, const EncodedChunk& encoded) const {
+    return pass_.cache.part(record_, path, pass_.admission,
+                            bytes_of(encoded.shape, encoded.codecs.elements().type));
+  }
+
+  /// Makes `part` ready. Returns whether this call had to load it.
+  bool load_once(Part& part, const EncodedChunk& encoded, bool is_read_ahead) const {
+    std::unique_lock<std::mutex> lock;
+    if (!part.ready) lock = await_turn(part);
+    const bool loads = !part.ready;
+    if (loads) {
+      std::uint64_t bytes = 0;
+      part.quirks = pass_.run_load([&](const Job& job) {
+        bytes = decode_into(part, encoded, {&job.quirks, record_.place}, job);
+      });
+      pass_.cache.finish(part, bytes, is_read_ahead);
+    }
+    pass_.job.quirks.merge(part.quirks);
+    return loads;
+  }
+
+  std::unique_lock<std::mutex> await_turn(Part& part) const {
+    std::unique_lock lock(part.loading, std::try_to_lock);
+    if (lock.owns_lock()) return lock;
+    const Background::ForegroundWait waiting(
+        pass_.array.unit_bytes_ >= smallest_worth_a_thread ? pass_.background : nullptr);
+    lock.lock();
+    return lock;
+  }
+
+  const Pass& pass_;
+  Record& record_;
+};
+
+bool CachedArray::Pass::visit(const Dims& index, Visitor read) const {
+  LazyChunk stored(*this, index);
+  Record* const record = stored.find_record();
+  if (record == nullptr) return false;
+  job.quirks.merge(record->quirks);
+  const RecordParts parts(*this, *record);
+  try {
+    read(record->size ? borrowed(stored) : nullptr, record->place, record->codecs, &parts);
+    return true;
+  } catch (const Error& error) {
+    const Errc code = error.code();
+    // The next read must open the chunk again, since it may have been repaired by then.
+    if (code == Errc::conflict || code == Errc::corrupt_data || code == Errc::io)
+      cache.drop(*record);
+    if (code != Errc::conflict) throw;
+    return false;
+  }
 }
 
 CachedArray::CachedArray(std::shared_ptr<const ContextCache> cache, const Node& node,
@@ -333,17 +306,25 @@ CachedArray::CachedArray(std::shared_ptr<const ContextCache> cache, const Node& 
 CachedArray::~CachedArray() { cache_->chunks().close_files(*decoding_); }
 
 void CachedArray::read(const Region& region, const Output& out, const Job& job) const {
-  Pass{*this, job, is_huge(region) ? Admission::free_space : Admission::evicting,
-       cache_->revalidates ? ChunkCache::tick() : opened_at_, false}
-      .read(region, out);
+  // Chunks that cannot all stay, or that this one read mostly uses up, are not worth what they
+  // would evict. Such a read decodes past the cache, so its threads count as busy throughout.
+  const std::uint64_t units = ChunkWalk(unit_grid_, shape(), region).size();
+  const bool is_huge = units > cache_->capacity / unit_bytes_ ||
+                       bytes_of(region.count, metadata_.type()) > cache_->capacity / 2;
+  Background* const background = &cache_->background();
+  const Background::ForegroundLoad busy(is_huge ? background : nullptr,
+                                        std::min<std::uint64_t>(units, job.scheduler.width()));
+  const Pass pass(*this, job, is_huge ? Admission::free_space : Admission::evicting,
+                  cache_->revalidates ? ChunkCache::tick() : opened_at_, background);
+  read_region(metadata_, *chunks_, region, out, job, &pass);
 }
 
 void CachedArray::load_ahead(const Region& region) const {
   QuirkLog quirks(decoding_->strict, is_v3_);
   const Job job{
       Scheduler(), quirks, {}, chunks_->concurrent_requests() != 0, cache_->counters.get()};
-  Pass{*this, job, Admission::evicting, opened_at_, true}.read(
-      region, {View::repeated(nullptr, region.count), metadata_.type()});
+  preload_region(metadata_, *chunks_, region, job,
+                 Pass(*this, job, Admission::evicting, opened_at_, nullptr));
 }
 
 unsigned CachedArray::load_width() const {
@@ -352,20 +333,12 @@ unsigned CachedArray::load_width() const {
   return std::max(cache_->threads, std::min(requests, greatest_load_width));
 }
 
-StoredChunk CachedArray::open(const ChunkPiece& piece, const FirstRead& first,
-                              QuirkLog& quirks) const {
+StoredChunk CachedArray::open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const {
   const auto start = std::chrono::steady_clock::now();
-  StoredChunk stored = chunks_->open(piece.index, first, quirks);
+  StoredChunk stored = chunks_->open(index, first, quirks);
   const bool is_slow = std::chrono::steady_clock::now() - start >= slow_open;
   slow_opens_in_a_row_ = is_slow ? std::min(slow_opens_in_a_row_ + 1, telling_slow_opens) : 0;
   return stored;
-}
-
-/// Chunks that cannot all stay, or that are mostly used up by this one read, are not worth what
-/// they would push out.
-bool CachedArray::is_huge(const Region& region) const {
-  return ChunkWalk(unit_grid_, shape(), region).size() > cache_->capacity / unit_bytes_ ||
-         bytes_of(region.count, metadata_.type()) > cache_->capacity / 2;
 }
 
 }  // namespace omnizarr

@@ -1,4 +1,4 @@
-// Reading one version of an array through its Context's cache.
+// The reader's cache (see engine/read_cache.hpp) for one version of an array's metadata.
 #pragma once
 
 #include "zarr/cache/context_cache.hpp"
@@ -10,14 +10,14 @@ namespace omnizarr {
 /// Any thread may call any member.
 class CachedArray {
  public:
-  /// Unless the chunks `are_keys` of a store, no other handle shares what this one caches.
+  /// `are_keys` says that the chunks are keys of a store. Only then do handles share cached chunks.
   CachedArray(std::shared_ptr<const ContextCache> cache, const Node& node, ArrayMetadata metadata,
               std::shared_ptr<const ChunkSource> chunks, bool are_keys, bool strict);
   CachedArray(const CachedArray&) = delete;
   CachedArray& operator=(const CachedArray&) = delete;
   ~CachedArray();
 
-  /// As read_region.
+  /// Calls read_region with the cache.
   void read(const Region& region, const Output& out, const Job& job) const;
   /// Brings the chunks of `region` into the cache, on the calling thread.
   void load_ahead(const Region& region) const;
@@ -25,18 +25,18 @@ class CachedArray {
   const Dims& shape() const { return metadata_.shape; }
   /// The grid of the chunks that are decoded, and cached, one by one.
   const ChunkGrid& unit_grid() const { return unit_grid_; }
-  /// What one of them takes in the cache, at most, unless its elements are strings.
+  /// The most that one such chunk takes in the cache, not counting the text of strings.
   std::uint64_t unit_bytes() const { return unit_bytes_; }
   /// How many loads are worth running at once.
   unsigned load_width() const;
 
  private:
   class Pass;
-  class Visit;
+  class LazyChunk;
+  class RecordParts;
 
-  /// ChunkSource::open, which also learns whether the source is slow.
-  StoredChunk open(const ChunkPiece& piece, const FirstRead& first, QuirkLog& quirks) const;
-  bool is_huge(const Region& region) const;
+  /// Calls ChunkSource::open, and notes whether the source is slow.
+  StoredChunk open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const;
 
   const std::shared_ptr<const ContextCache> cache_;
   const ArrayMetadata metadata_;

@@ -124,13 +124,13 @@ void ChunkCache::note_hit(Part& part) {
   if (take_unread(part)) counters_->read_aheads_used.add();
 }
 
-std::shared_ptr<const Blob> ChunkCache::blob_of(Record& record) {
+BlobPtr ChunkCache::blob_of(Record& record) {
   const Lock lock(mutex_);
   if (record.kept_blob_) files_.splice(files_.begin(), files_, record.file_use_);
   return record.blob_.lock();
 }
 
-void ChunkCache::set_blob(Record& record, const std::shared_ptr<const Blob>& blob, bool keep) {
+void ChunkCache::set_blob(Record& record, const BlobPtr& blob, bool keep) {
   Lock lock(mutex_);
   close_file(record, lock);
   record.blob_ = blob;

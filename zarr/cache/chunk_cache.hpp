@@ -10,8 +10,7 @@
 #include <map>
 #include <mutex>
 
-#include "codecs/sharding.hpp"
-#include "core/counters.hpp"
+#include "zarr/engine/read_cache.hpp"
 
 namespace omnizarr {
 
@@ -24,9 +23,6 @@ struct Decoding {
   bool strict = false;
   std::uint64_t serial = 0;
 };
-
-/// The positions that lead to an inner chunk, one per shard. Empty for the stored chunk itself.
-using PartPath = std::vector<std::int64_t>;
 
 /// Any thread may call any member.
 class ChunkCache {
@@ -51,8 +47,7 @@ class ChunkCache {
   /// A decoded chunk, or a shard's index.
   struct Part : Item {
     Block block;
-    std::optional<ShardIndex> index;
-    std::shared_ptr<const Blob> unwrapped;  ///< A shard that lay behind bytes codecs.
+    std::optional<OpenShard> shard;
 
    private:
     friend class ChunkCache;
@@ -74,7 +69,7 @@ class ChunkCache {
     std::shared_ptr<const Decoding> decoding_;
     std::map<PartPath, std::shared_ptr<Part>> parts_;
     std::weak_ptr<const Blob> blob_;
-    std::shared_ptr<const Blob> kept_blob_;
+    BlobPtr kept_blob_;
     std::list<Record*>::iterator file_use_;
   };
 
@@ -107,9 +102,9 @@ class ChunkCache {
   void note_hit(Part& part);
 
   /// The Record's blob, if it is still open anywhere.
-  std::shared_ptr<const Blob> blob_of(Record& record);
+  BlobPtr blob_of(Record& record);
   /// With `keep`, the blob joins the pool of open files.
-  void set_blob(Record& record, const std::shared_ptr<const Blob>& blob, bool keep);
+  void set_blob(Record& record, const BlobPtr& blob, bool keep);
   void close_files(const Decoding& decoding);
 
   void drop(Record& record);

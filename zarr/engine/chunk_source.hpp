@@ -1,4 +1,4 @@
-// Where the engine gets chunks: Zarr keys, the inside of a shard, or a foreign file.
+// Where the engine gets chunks: the keys of a store, or a foreign file such as HDF5.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,15 @@
 
 namespace omnizarr {
 
+using BlobPtr = std::shared_ptr<const Blob>;
+
+/// A pointer that does not own `blob`.
+inline BlobPtr borrowed(const Blob& blob) { return {BlobPtr(), &blob}; }
+
 /// One version of one chunk.
 struct StoredChunk {
-  std::shared_ptr<const Blob> blob;  ///< Null if the chunk is absent.
-  std::string place;                 ///< As messages show it.
+  BlobPtr blob;       ///< Null if the chunk is absent.
+  std::string place;  ///< The chunk's path or URL, for messages.
   /// If not null, this chunk has these codecs in place of the array's. The source keeps them alive.
   const CodecChain* codecs = nullptr;
 };
@@ -28,7 +33,7 @@ class ChunkSource {
   virtual StoredChunk open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const = 0;
   /// Visits each chunk that is present, even one beyond the array's shape, once.
   virtual void list(Visitor visit, QuirkLog& quirks) const = 0;
-  /// As StoreTraits::concurrent_requests.
+  /// How many requests are worth keeping in flight; 0 if the source has no latency.
   virtual unsigned concurrent_requests() const { return 0; }
 };
 

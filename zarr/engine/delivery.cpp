@@ -3,6 +3,7 @@
 #include "core/bytes.hpp"
 #include "core/cast.hpp"
 #include "core/copy.hpp"
+#include "core/data_type.hpp"
 
 namespace omnizarr {
 

@@ -1,9 +1,25 @@
 // Between the engine's elements and the caller's, which differ in strings and when there is a cast.
 #pragma once
 
-#include "zarr/engine/reader.hpp"
+#include <functional>
+
+#include "core/block.hpp"
+#include "omnizarr/options.hpp"
 
 namespace omnizarr {
+
+/// Takes the variable-length elements that one chunk gives, with their place in the output. Several
+/// threads may call it at once.
+using StringSink = std::function<void(const Block& strings, const View& place)>;
+
+/// The caller's memory, in which a variable-length element is a std::string.
+struct Output {
+  View view;
+  const DataType& type;
+  Cast cast = Cast::none;
+  /// If not null, variable-length elements go to this sink, and `view` is not written.
+  const StringSink* string_sink = nullptr;
+};
 
 /// Copies `block`, whose elements are of `type`, to an output of the same shape.
 void deliver(const Block& block, const DataType& type, const Output& out);

@@ -3,6 +3,7 @@
 #include "core/dims.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/testing.hpp"
+#include "tests/support/watched_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -182,6 +183,51 @@ TEST_CASE("random writes, resizes and reads match a model") {
       REQUIRE((read(array, selection) == model.read(selection)));
     }
     REQUIRE((read(open_array(store, "", {.strict = true}), {}) == model.values));
+  }
+}
+
+TEST_CASE("uncached, cached and prefetched reads match a model, and report all their progress") {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    std::mt19937_64 random(seed);
+    Dims shape(random() % 4, 0);
+    for (std::int64_t& length : shape) length = pick(random, 1, 12);
+    const std::string metadata = random_metadata(random, shape);
+    INFO("seed ", seed, ": ", metadata);
+    // A store with latency has the ranges of its shards merged.
+    const auto store = std::make_shared<testing::WatchedStore>(seed % 2 == 0 ? 0 : 4);
+    const Array uncached = create_array(store, "", {.metadata = metadata});
+    const auto opened_in = [&](const Context& context) {
+      return open_array(store, "", {.context = context});
+    };
+    const Array roomy = opened_in(Context({.threads = 2, .cache_bytes = 64 << 20}));
+    const Array cramped = opened_in(Context({.threads = 2, .cache_bytes = 1024 * (1 + seed % 12)}));
+    // With one thread, prefetch() loads the chunks before it returns.
+    const Context single({.threads = 1, .cache_bytes = 64 << 20});
+    const Array prefetched = opened_in(single);
+    Model model{shape};
+    for (int step = 0; step < 4; ++step) {
+      const Selection written = random_selection(random, shape);
+      const Values values = random_values(random, model.offsets(written).size());
+      std::pair<std::uint64_t, std::uint64_t> last;
+      const auto keep = [&](std::uint64_t done, std::uint64_t total) { last = {done, total}; };
+      uncached.write(written, std::span(values), {.progress = keep});
+      model.write(written, values);
+      CHECK(last == std::pair<std::uint64_t, std::uint64_t>(4 * values.size(), 4 * values.size()));
+
+      const Selection selection = step == 0 ? Selection() : random_selection(random, shape);
+      const Values expected = model.read(selection);
+      for (const Array& array : {uncached, roomy, roomy, cramped, cramped}) {
+        Values found(expected.size());
+        array.read_into(selection, std::span(found), {.progress = keep});
+        REQUIRE((found == expected));
+        CHECK(last == std::pair<std::uint64_t, std::uint64_t>(4 * found.size(), 4 * found.size()));
+      }
+      prefetched.prefetch(selection);
+      REQUIRE((read(prefetched, selection) == expected));
+      CHECK(single.statistics().misses == 0);
+      CHECK(single.statistics().read_aheads == single.statistics().read_aheads_used);
+      cramped.prefetch({});
+    }
   }
 }
 

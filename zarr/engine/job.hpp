@@ -7,6 +7,7 @@
 #include "core/counters.hpp"
 #include "core/error.hpp"
 #include "core/scheduler.hpp"
+#include "zarr/engine/progress.hpp"
 
 namespace omnizarr {
 
@@ -17,6 +18,8 @@ struct Job {
   /// Whether requests to the store are slow, so that fewer and larger ones are better.
   bool has_latency = false;
   Counters* counters = nullptr;
+  /// If not null, read_region or write_region reports to it, from start to finish.
+  ProgressMeter* progress = nullptr;
 
   void count_decoded(const Dims& shape, const DataType& type) const {
     if (counters != nullptr)
@@ -27,7 +30,7 @@ struct Job {
   }
 };
 
-/// Runs `action` for the inner chunk at `index` of a shard, and names that in its errors.
+/// Runs `action` for the inner chunk at `index` of a shard, and names that chunk in any Error.
 template <class Action>
 decltype(auto) in_inner_chunk(const Dims& index, Action&& action) {
   try {

@@ -27,7 +27,8 @@ class KeyedChunks final : public ChunkSource {
   bool store(const Dims& index, const Parts& parts, const StoredChunk* expected) const;
   /// Whether store() can erase the chunk on a condition with no risk to another writer's change.
   bool erases_atomically(const Dims& index) const;
-  /// The chunk as messages show it.
+  const Location& location() const { return location_; }
+  /// The chunk's path or URL, for messages.
   std::string place_of(const Dims& index) const { return location_.show(keys_.key(index)); }
 
   /// Whether a write has found a chunk on the edge of the array present. It only guides a guess.

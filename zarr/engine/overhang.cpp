@@ -23,8 +23,8 @@ std::vector<Region> affected_boxes(const ChunkGrid& grid, const Dims& kept, cons
 }
 
 /// The indices in `boxes`, if looking each of them up is cheaper than listing the array's chunks.
-std::optional<std::vector<ChunkIndex>> worth_looking_up(const Location& array,
-                                                        const std::vector<Region>& boxes) {
+std::optional<std::vector<Shape>> worth_looking_up(const Location& array,
+                                                   const std::vector<Region>& boxes) {
   constexpr std::int64_t always_cheap = 64;
   constexpr std::int64_t most = std::int64_t{1} << 20;
   std::int64_t count = 0;
@@ -34,7 +34,7 @@ std::optional<std::vector<ChunkIndex>> worth_looking_up(const Location& array,
                         !has_more_entries_than(*array.store, array.prefix, count))) {
     return std::nullopt;
   }
-  std::vector<ChunkIndex> indices;
+  std::vector<Shape> indices;
   for (const Region& box : boxes) {
     for (std::int64_t position = 0, end = product(box.count); position < end; ++position) {
       Dims index = unravel(position, box.count);
@@ -47,15 +47,14 @@ std::optional<std::vector<ChunkIndex>> worth_looking_up(const Location& array,
 
 }  // namespace
 
-void clear_overhang(const ArrayState& state, const Dims& stored_shape, const Dims& kept,
-                    const Dims& larger, const WriteJob& job) {
-  const ArrayMetadata& array = state.metadata;
+void clear_overhang(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
+                    const Dims& kept, const Dims& larger, const WriteJob& job) {
   const Dims counts = array.grid.chunk_counts(kept);
   const auto is_outside = [&](const Dims& index) {
     return !std::equal(index.begin(), index.end(), counts.begin(), std::less<>());
   };
-  std::optional<std::vector<ChunkIndex>> affected =
-      worth_looking_up(state.node->chunk_location(), affected_boxes(array.grid, kept, larger));
+  std::optional<std::vector<Shape>> affected =
+      worth_looking_up(chunks.location(), affected_boxes(array.grid, kept, larger));
   const bool is_listed = !affected;
   if (is_listed) {
     affected.emplace();
@@ -63,16 +62,15 @@ void clear_overhang(const ArrayState& state, const Dims& stored_shape, const Dim
       if (is_outside(index) || array.grid.cut_of(index, kept) != array.grid.cut_of(index, larger))
         affected->push_back(to_shape(index));
     };
-    state.chunks->list(collect, job.quirks);
+    chunks.list(collect, job.quirks);
   }
 
   job.scheduler.parallel_for(affected->size(), [&](std::uint64_t position) {
     const Dims index = to_dims((*affected)[position]);
-    if (!is_listed && !state.chunks->open(index, {FirstRead::Part::head, 1}, job.quirks).blob)
-      return;
+    if (!is_listed && !chunks.open(index, {FirstRead::Part::head, 1}, job.quirks).blob) return;
     if (is_outside(index)) {
       job.keep_lease();
-      state.keyed->store(index, {}, nullptr);
+      chunks.store(index, {}, nullptr);
       return;
     }
     const Dims shape = array.grid.shape_of(index);
@@ -82,7 +80,7 @@ void clear_overhang(const ArrayState& state, const Dims& stored_shape, const Dim
       Region beyond = Region::whole(shape);
       beyond.start[axis] = cut[axis];
       beyond.count[axis] -= cut[axis];
-      write_chunk(*array.codecs, *state.keyed, {index, shape, shape, beyond, {}},
+      write_chunk(*array.codecs, chunks, {index, shape, shape, beyond, {}},
                   array.grid.cut_of(index, stored_shape),
                   ConstView::repeated(array.fill().element(), beyond.count), job);
     }

@@ -1,7 +1,6 @@
 #include "zarr/engine/plain_reader.hpp"
 
 #include "codecs/streaming.hpp"
-#include "zarr/engine/delivery.hpp"
 
 namespace omnizarr {
 namespace {
@@ -9,7 +8,7 @@ namespace {
 constexpr std::int64_t scratch_bytes = std::int64_t{256} << 10;
 /// Reading across a wider gap between rows costs more than another call.
 constexpr std::int64_t largest_row_gap = std::int64_t{16} << 10;
-/// A request to a store with latency costs about as much as this many bytes more in another.
+/// A request to a store with latency costs about as much as transferring this many bytes.
 constexpr std::int64_t request_cost = std::int64_t{64} << 10;
 constexpr std::uint64_t smallest_streamed = std::uint64_t{128} << 10;
 /// A single large chunk is shared among threads in pieces of this size.
@@ -148,8 +147,8 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
     });
     return true;
   }
-  // A stream costs a copy, which pays off if much is passed over or the chunk would not stay in
-  // cache.
+  // A stream costs a copy, which pays off if much of the chunk is skipped, or if the chunk would
+  // not fit the CPU cache.
   const bool is_partial = layout.span_of(count) < size / 8 * 7;
   if (!is_partial && (direct || size <= 8 * static_cast<std::uint64_t>(layout.slab_bytes)))
     return false;
@@ -165,7 +164,7 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
     job.count_decoded(piece.shape, type);
     return true;
   } catch (const Error& error) {
-    // Decoding it whole then names the fault, or finds the quirk that explains it.
+    // Decoding the chunk whole then names the fault, or finds the quirk that explains it.
     if (error.code() != Errc::corrupt_data) throw;
     return false;
   }

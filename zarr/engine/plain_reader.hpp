@@ -1,10 +1,12 @@
 // Reading a chunk of plain elements without holding all of it. Only the selected part is fetched,
-// or decoded if the codec can stream, and it goes to the output in pieces that stay in cache.
+// or decoded if the codec can stream, and it goes to the output in pieces that fit the CPU cache.
 #pragma once
 
 #include <optional>
 
-#include "zarr/engine/reader.hpp"
+#include "zarr/engine/chunk_source.hpp"
+#include "zarr/engine/job.hpp"
+#include "zarr/engine/read_plan.hpp"
 
 namespace omnizarr {
 
@@ -12,7 +14,7 @@ namespace omnizarr {
 /// first of those ranges. Otherwise nothing, and the chunk is fetched whole.
 std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkPiece& piece);
 
-/// Returns false if the chunk is to be decoded whole instead.
+/// Reads `piece` into `out`. Returns false if the chunk is to be decoded whole instead.
 bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
                       const Output& out, const ChunkContext& chunk, const Job& job);
 

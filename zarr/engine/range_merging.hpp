@@ -8,7 +8,7 @@ namespace omnizarr {
 
 struct WantedRange {
   ByteRange range;
-  std::uint64_t tag;  ///< The caller's name for it.
+  std::uint64_t tag;  ///< Identifies the range to the caller.
 };
 
 /// Reads ranges that lie near one another together, in parallel, and calls `use` with each one's

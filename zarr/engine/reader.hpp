@@ -1,78 +1,38 @@
-// The read half of the engine: from a region of a grid of chunks to the caller's memory.
+// The read half of the engine. Every read and prefetch takes the same three steps:
+//
+// 1. Plan: ReadPlan splits the read among the stored chunks, and again within each shard.
+// 2. Fetch: each stored chunk is opened once, and a shard's index gives the ranges to read.
+// 3. Decode and deliver: each chunk is decoded, and its selected elements are copied to the output.
+//
+// A cache (see read_cache.hpp) may supply a shard's index or a decoded chunk instead.
 #pragma once
 
-#include <functional>
-
-#include "core/chunk_grid.hpp"
-#include "omnizarr/options.hpp"
-#include "zarr/engine/chunk_source.hpp"
-#include "zarr/engine/job.hpp"
+#include "zarr/engine/read_cache.hpp"
+#include "zarr/engine/read_plan.hpp"
 #include "zarr/metadata/array_metadata.hpp"
 
 namespace omnizarr {
 
-class ShardIndex;
-
-/// Takes the variable-length elements that one chunk gives, with their place in the output. Several
-/// threads may call it at once.
-using StringSink = std::function<void(const Block& strings, const View& place)>;
-
-/// The caller's memory, in which a variable-length element is a std::string.
-struct Output {
-  View view;
-  const DataType& type;
-  Cast cast = Cast::none;
-  /// If not null, variable-length elements go to it, and `view` is not written.
-  const StringSink* string_sink = nullptr;
-
-  /// The part that takes a chunk's piece of the selection.
-  Output part_for(const ChunkPiece& piece) const {
-    return {view.box(piece.offset, piece.region.count), type, cast, string_sink};
-  }
-};
-
 /// Reads the chunks that `region` touches, in parallel. `out` has the shape of the region.
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                 const Output& out, const Job& job);
+                 const Output& out, const Job& job, const ReadCache* cache = nullptr);
 
-/// The same for one of those chunks, which it opens. Returns whether the chunk is present.
-bool read_stored_chunk(const ArrayMetadata& array, const ChunkSource& chunks,
-                       const ChunkPiece& piece, const Output& out, const Job& job);
+/// Loads the chunks that `region` touches into `cache`, and delivers nothing.
+void preload_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
+                    const Job& job, const ReadCache& cache);
 
-/// Reads `piece` of one chunk or shard; a null `blob` is an absent one. `out` has the piece's
-/// shape.
-void read_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
-                const ChunkPiece& piece, const Output& out, const ChunkContext& chunk,
-                const Job& job);
+/// Reads `piece` of a chunk or shard that is open already, or absent if `blob` is null.
+void read_chunk(const CodecChain& codecs, const BlobPtr& blob, const ChunkPiece& piece,
+                const Output& out, const ChunkContext& chunk, const Job& job);
 
-/// All of a chunk or shard of `shape`, decoded. `cut` is the part within the array, which is all
-/// that some writers store. For `target` see CodecChain::decode.
-Block decode_chunk(const CodecChain& codecs, const std::shared_ptr<const Blob>& blob,
-                   const Dims& shape, const Dims& cut, const ChunkContext& chunk, const Job& job,
-                   std::span<std::byte> target = {});
+/// Reads all the inner chunks of a shard, without undoing the array codecs that precede it.
+void read_whole_shard(const EncodedChunk& shard, const Output& out, const ChunkContext& chunk,
+                      const Job& job);
 
-/// The shard that `blob` holds once the bytes codecs after the sharding, if any, are undone.
-std::shared_ptr<const Blob> unwrap_shard(const CodecChain& codecs, std::shared_ptr<const Blob> blob,
-                                         const Dims& shape, const ChunkContext& chunk);
-
-/// Visits, in parallel, each inner chunk that `piece` of a shard touches, with its bytes or null.
-/// From a slow store, those for which `will_read` holds are fetched together.
-void for_each_inner_chunk(
-    const Sharding& sharding, const ShardIndex& index, const std::shared_ptr<const Blob>& shard,
-    const ChunkPiece& piece, const ChunkContext& chunk, const Job& job,
-    FunctionRef<bool(const ChunkPiece&)> will_read,
-    FunctionRef<void(const ChunkPiece&, const std::shared_ptr<const Blob>&)> visit);
-
-/// The grid of the chunks that are decoded one by one: of the innermost ones, where there are
-/// shards.
+/// The grid of the chunks that are decoded one by one. With shards, these are the innermost chunks.
 ChunkGrid read_chunk_grid(const ArrayMetadata& array);
 
-/// A pointer that does not own `blob`.
-inline std::shared_ptr<const Blob> borrowed(const Blob& blob) {
-  return {std::shared_ptr<const Blob>(), &blob};
-}
-
-/// What to read first of a chunk, for `piece` of it.
+/// The range of a stored chunk to request first, in order to read `piece` of it.
 FirstRead first_read(const CodecChain& codecs, const ChunkPiece& piece);
 
 }  // namespace omnizarr

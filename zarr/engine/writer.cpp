@@ -1,9 +1,8 @@
 #include "zarr/engine/writer.hpp"
 
-#include "codecs/sharding.hpp"
 #include "core/blob.hpp"
 #include "core/copy.hpp"
-#include "zarr/engine/reader.hpp"
+#include "zarr/engine/decoding.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -13,9 +12,11 @@ namespace {
 struct Update {
   ChunkPiece piece;
   ConstView values;
-  /// What is there now; null if the chunk is absent or nothing of it survives.
-  std::shared_ptr<const Blob> old;
+  /// The stored chunk. Null if it is absent, or if the update overwrites all of it.
+  BlobPtr old;
   Dims old_cut;
+  /// If not null, it counts the inner chunks of a shard as they are encoded.
+  ProgressShare* progress = nullptr;
 };
 
 /// The chunk's new encoded form, or no parts if it is to be absent.
@@ -46,7 +47,7 @@ Block merge(const CodecChain& codecs, const Update& update, const ChunkContext& 
   const View whole = View::packed(memory.data(), piece.shape, size);
   Block old;
   if (update.old) {
-    old = decode_chunk(codecs, update.old, piece.shape, update.old_cut, chunk, job);
+    old = decode_chunk({codecs, update.old, piece.shape, update.old_cut}, chunk, job);
   } else {
     // What lies beyond the array's bounds is never read, so any value will do there.
     const Fill fill = piece.covers_chunk() && !elements.fill.is_usable()
@@ -96,14 +97,13 @@ void keep_untouched(const Blob& shard, const ShardIndex& index, const std::vecto
   read_run();
 }
 
-/// `update` is of the shard as the sharding codec sees it.
-Parts encode_shard(const Sharding& sharding, const Update& update, const ChunkContext& chunk,
-                   const WriteJob& job) {
+/// `update` refers to the shard as the sharding codec sees it. `index` is that of the old shard,
+/// or null if there is none.
+Parts encode_shard(const Sharding& sharding, const Update& update, const ShardIndex* index,
+                   const ChunkContext& chunk, const WriteJob& job) {
   const Dims& shape = update.piece.shape;
   const Dims counts = sharding.inner_counts(shape);
   const CodecChain& codecs = sharding.inner_codecs();
-  const auto index =
-      update.old ? std::optional(sharding.read_index(*update.old, shape, chunk)) : std::nullopt;
   std::vector<Parts> inner_chunks(static_cast<std::size_t>(product(counts)));
   std::vector<char> touched(inner_chunks.size());
 
@@ -115,18 +115,21 @@ Parts encode_shard(const Sharding& sharding, const Update& update, const ChunkCo
     Parts& parts = inner_chunks[static_cast<std::size_t>(position)];
     in_inner_chunk(piece.index, [&] {
       const auto range =
-          index && !piece.covers_chunk() ? index->find(position, chunk) : std::nullopt;
-      parts = encode_update(codecs,
-                            {piece, update.values.box(piece.offset, piece.region.count),
-                             range ? slice_of(update.old, range->offset, range->length) : nullptr,
-                             sharding.inner_grid().cut_of(piece.index, update.old_cut)},
-                            chunk, job);
+          index != nullptr && !piece.covers_chunk() ? index->find(position, chunk) : std::nullopt;
+      parts = encode_update(
+          codecs,
+          {piece, update.values.box(piece.offset, piece.region.count),
+           range ? slice_of(update.old, range->offset, range->length) : nullptr,
+           sharding.inner_grid().cut_of(piece.index, update.old_cut), update.progress},
+          chunk, job);
     });
     compact(parts,
             static_cast<std::uint64_t>(product(piece.shape, element_size(codecs.elements().type))));
     touched[static_cast<std::size_t>(position)] = 1;
+    if (update.progress != nullptr && !has_separate_inner_chunks(codecs))
+      update.progress->add(piece.region.count);
   });
-  if (index) keep_untouched(*update.old, *index, touched, counts, chunk, inner_chunks);
+  if (index != nullptr) keep_untouched(*update.old, *index, touched, counts, chunk, inner_chunks);
 
   const bool is_empty = std::all_of(inner_chunks.begin(), inner_chunks.end(),
                                     [](const Parts& parts) { return parts.empty(); });
@@ -137,13 +140,16 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
                     const WriteJob& job) {
   const Sharding* sharding = codecs.sharding();
   Parts shard;
-  if (const std::optional<Dims>& order = codecs.permutation(); sharding != nullptr && order) {
+  if (has_separate_inner_chunks(codecs)) {
+    const Dims& order = *codecs.permutation();
+    std::optional<OpenShard> old;
+    if (update.old)
+      old = open_shard({codecs, update.old, update.piece.shape, update.old_cut}, chunk);
     shard = encode_shard(
         *sharding,
-        {update.piece.permuted(*order), update.values.permuted(*order),
-         update.old ? unwrap_shard(codecs, update.old, update.piece.shape, chunk) : nullptr,
-         permuted(update.old_cut, *order)},
-        chunk, job);
+        {update.piece.permuted(order), update.values.permuted(order),
+         old ? old->data(update.old) : nullptr, permuted(update.old_cut, order), update.progress},
+        old ? &old->index : nullptr, chunk, job);
   } else {
     const bool may_omit = !job.store_fill_chunks && is_all_fill(update.values, codecs.elements());
     if (may_omit && !update.old) return {};
@@ -160,40 +166,42 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
     shard = encode_shard(
         *sharding,
         {ChunkPiece::whole(shape), ConstView::packed(packed.data(), shape, size), nullptr, shape},
-        chunk, job);
+        nullptr, chunk, job);
     for (Bytes& part : shard) part = owned(part);
   }
   if (shard.empty() || !codecs.has_bytes_codecs()) return shard;
   return {codecs.encode_bytes(join(shard), chunk)};
 }
 
-/// As encode_update, but it keeps what the old chunk holds beyond the array's shape.
-Parts encode_keeping_overhang(const CodecChain& codecs, const Update& update,
-                              const std::shared_ptr<const Blob>& old, const ChunkContext& chunk,
-                              const WriteJob& job) {
+/// Works like encode_update, but keeps what the old chunk holds beyond the array's shape.
+Parts encode_keeping_overhang(const CodecChain& codecs, const Update& update, const BlobPtr& old,
+                              const ChunkContext& chunk, const WriteJob& job) {
   Update uncut = update;
   uncut.piece.cut = uncut.piece.shape;
   uncut.old = old;
   try {
     return encode_update(codecs, uncut, chunk, job);
   } catch (const Error& error) {
-    // A damaged chunk can still be mended by writing all its elements.
+    // A damaged chunk can still be repaired by writing all its elements.
     if (error.code() != Errc::corrupt_data) throw;
+    if (update.progress != nullptr) update.progress->start_attempt();
     return encode_update(codecs, update, chunk, job);
   }
 }
 
-/// `values_for` is sure to be given the stored chunk only if it `needs_old`.
+/// Unless `needs_old` is set, `values_for` may be told that the chunk is absent when it is not.
 void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                const Dims& stored_cut, bool needs_old,
                FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
   const std::string place = chunks.place_of(piece.index);
   const bool keeps_overhang =
       job.keeps_overhang && piece.cut != piece.shape && codecs.elements().fill.is_usable();
+  ProgressShare progress(job.progress);
   const auto encode = [&](const StoredChunk& old) {
     const Update update{piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob,
-                        stored_cut};
+                        stored_cut, &progress};
     const auto encode_for = [&](const WriteJob& writing) {
+      progress.start_attempt();
       const ChunkContext chunk{&job.quirks, place};
       return keeps_overhang && old.blob
                  ? encode_keeping_overhang(codecs, update, old.blob, chunk, writing)
@@ -220,6 +228,7 @@ void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkP
   };
   job.keep_lease();
   with_key(place, [&] { retry_until_won(place, attempt); });
+  if (job.progress != nullptr) progress.reach(product(piece.region.count));
 }
 
 }  // namespace
@@ -245,11 +254,13 @@ void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const Chu
 void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
                   const Region& region, const ConstView& values, const WriteJob& job) {
   const ChunkWalk walk(array.grid, array.shape, region);
+  if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
   job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
     const ChunkPiece piece = walk[position];
     write_chunk(*array.codecs, chunks, piece, array.grid.cut_of(piece.index, stored_shape),
                 values.box(piece.offset, piece.region.count), job);
   });
+  if (job.progress != nullptr) job.progress->finish();
 }
 
 }  // namespace omnizarr

@@ -1,5 +1,5 @@
 // The write half of the engine. A chunk that is only partly written is read, changed and put on the
-// condition that nobody has replaced it meanwhile. A shard is put once a call, and its untouched
+// condition that nobody has replaced it meanwhile. A shard is put once per call, and its untouched
 // inner chunks are copied still encoded.
 #pragma once
 
@@ -12,7 +12,7 @@ namespace omnizarr {
 
 struct WriteJob : Job {
   bool store_fill_chunks = false;
-  /// The array's lease, if the write holds it. It is kept up as chunks are stored.
+  /// The array's lease, if the write holds it. It is renewed as chunks are stored.
   Lease* lease = nullptr;
   /// Whether to keep what an edge chunk holds beyond the array's shape. Another writer may be
   /// appending there.
@@ -28,18 +28,19 @@ struct WriteJob : Job {
 void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
                   const Region& region, const ConstView& values, const WriteJob& job);
 
-/// The same for one chunk, of which `stored_cut` lay within the array when it was last written.
+/// Stores `piece` of one chunk. `stored_cut` is the part of the chunk that lay within the array
+/// when the chunk was last written.
 void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                  const Dims& stored_cut, const ConstView& values, const WriteJob& job);
 
-/// The same with values that depend on the chunk as it is stored. `values_for` is called again if
-/// another writer gets in between.
+/// Works like write_chunk, with values that depend on the stored chunk. `values_for` is called
+/// again if another writer replaces the chunk meanwhile.
 void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                   const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
                   const WriteJob& job);
 
-/// A new chunk or shard that holds `values` in `piece` and the fill value elsewhere, encoded; no
-/// parts if it is to be absent. The parts may borrow from `values`.
+/// Encodes a new chunk or shard that holds `values` in `piece` and the fill value elsewhere.
+/// Returns no parts if the chunk is to be absent. The parts may borrow from `values`.
 Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
                    const ChunkContext& chunk, const WriteJob& job);
 

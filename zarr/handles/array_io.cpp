@@ -3,7 +3,7 @@
 #include "core/cast.hpp"
 #include "core/selection.hpp"
 #include "zarr/cache/read_tracker.hpp"
-#include "zarr/engine/delivery.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -79,12 +79,13 @@ void Array::read_into(const Selection& selection, const ArrayView& out,
                       const ReadOptions& options) const {
   const auto state = impl_->state();
   const ArrayMetadata& array = state->metadata;
-  with_key(state->node->location().shown, [&] {
+  with_progress(options.progress, state->node->location().shown, [&](ProgressMeter* progress) {
     require_convertible(array.type(), out.data_type, options.cast);
     const ResolvedSelection resolved(selection, array.shape);
     const View view = resolved.align(out.data, out.shape, out.byte_strides, out.data_type.size());
     const Output output{view, out.data_type, options.cast};
-    const Job job = impl_->job(*state, options.stop);
+    Job job = impl_->job(*state, options.stop);
+    job.progress = progress;
     job.counters->reads.add();
     impl_->tracker->before_read(state->cached, resolved.region());
     const BufferReuse reuse;
@@ -104,14 +105,15 @@ void Array::prefetch(const Selection& selection) const {
 void Array::write(const Selection& selection, const ConstArrayView& values,
                   const WriteOptions& options) const {
   const auto known = impl_->writable_state();
-  with_key(known->node->location().shown, [&] {
+  with_progress(options.progress, known->node->location().shown, [&](ProgressMeter* progress) {
     require_convertible(values.data_type, known->metadata.type(), options.cast);
     const ResolvedSelection resolved(selection, known->metadata.shape);
     write_checked(*impl_, *known, [&](const ArrayState& stored) {
       const Dims& shape = stored.metadata.shape;
       if (!lies_within(resolved.region(), shape)) refuse_reshaped(known->metadata.shape, shape);
-      write_selection(stored, shape, resolved, values, options.cast,
-                      impl_->write_job(stored, options));
+      WriteJob job = impl_->write_job(stored, options);
+      job.progress = progress;
+      write_selection(stored, shape, resolved, values, options.cast, job);
     });
   });
 }

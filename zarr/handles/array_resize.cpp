@@ -1,7 +1,6 @@
 // Changing an Array's shape. Whoever does so holds the array's Lease, so that two appends cannot
 // write their values to the same place.
 #include "core/cast.hpp"
-#include "zarr/engine/delivery.hpp"
 #include "zarr/engine/overhang.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
@@ -152,12 +151,14 @@ void Array::resize(const Shape& shape) const {
   const auto covering = larger == before ? state : reshaped(*impl_, *state, larger);
   const WriteJob job = impl_->write_job(*state, {}, lease.get());
   // In this order, a kill at any point leaves the old array or the new one.
-  if (larger != before) clear_overhang(*covering, before, before, larger, job);
+  if (larger != before)
+    clear_overhang(covering->metadata, *covering->keyed, before, before, larger, job);
   lease->keep();
   const Location& location = state->node->location();
   if (!replace_shape(*impl_, *state, before, after)) refuse_changed(location);
   refresh_consolidated(location, format(), Changed::node, impl_->options.durable);
-  if (larger != after) clear_overhang(*covering, before, after, larger, job);
+  if (larger != after)
+    clear_overhang(covering->metadata, *covering->keyed, before, after, larger, job);
 }
 
 void Array::append(const ConstArrayView& values, std::size_t axis,
@@ -166,12 +167,13 @@ void Array::append(const ConstArrayView& values, std::size_t axis,
   const std::unique_ptr<Lease> lease = take_lease(*impl_, {.stop = options.stop});
   const auto state = reloaded(*impl_);
   const Dims& before = state->metadata.shape;
-  with_key(path(), [&] {
+  with_progress(options.progress, path(), [&](ProgressMeter* progress) {
     const Appending plan = plan_append(before, values.shape, axis);
     require_convertible(values.data_type, state->metadata.type(), options.cast);
     const auto grown = reshaped(*impl_, *state, plan.shape);
-    write_selection(*grown, before, {plan.selection, plan.shape}, values, options.cast,
-                    impl_->write_job(*grown, options, lease.get()));
+    WriteJob job = impl_->write_job(*grown, options, lease.get());
+    job.progress = progress;
+    write_selection(*grown, before, {plan.selection, plan.shape}, values, options.cast, job);
     commit_append(*impl_, *state, before, plan.shape, *lease);
   });
 }

@@ -8,7 +8,7 @@
 #include "core/cast.hpp"
 #include "core/os/per_process.hpp"
 #include "core/selection.hpp"
-#include "zarr/engine/delivery.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/handles/pending_chunk.hpp"

@@ -35,7 +35,7 @@ void CheckedCast::read(const ArrayMetadata& array, const ChunkSource& chunks, co
   job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
     const ChunkPiece piece = walk[position];
     const ConstView from = stored.view().box(piece.offset, piece.region.count).as_const();
-    const View to = out.part_for(piece).view;
+    const View to = out.view.box(piece.offset, piece.region.count);
     cast_elements(from, meant_type, to, out.type, out.cast);
     for_each_row(from, to, check_row);
   });

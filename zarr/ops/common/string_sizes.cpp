@@ -61,9 +61,8 @@ MeasuredChunk measure_chunk(const ArrayMetadata& array, const ChunkSource& chunk
     measured.inner_chunks.add(static_cast<std::uint64_t>(strings.total()));
   };
   const Dims cut = array.grid.cut_of(index, array.shape);
-  const ChunkPiece piece{index, array.grid.shape_of(index), cut, Region::whole(cut), {}};
-  read_stored_chunk(array, chunks, piece,
-                    {View::repeated(nullptr, cut), array.type(), Cast::none, &measure}, job);
+  read_region(array, chunks, Region::box(array.grid.origin_of(index), cut),
+              {View::repeated(nullptr, cut), array.type(), Cast::none, &measure}, job);
   return measured;
 }
 

@@ -15,8 +15,6 @@
 namespace omnizarr {
 namespace {
 
-using BlobPtr = std::shared_ptr<const Blob>;
-
 /// A chunk, a shard, or an inner chunk at any depth.
 struct Part {
   const CodecChain& codecs;
@@ -66,7 +64,7 @@ class ChunkCheck {
     const bool is_zstd =
         ends_in_zstd(part.codecs) && part.blob->size() <= part.codecs.encoded_size(part.shape).max;
     const Bytes stream = is_zstd ? part.blob->read(0, part.blob->size()) : Bytes();
-    decode_chunk(part.codecs, is_zstd ? Blob::of(stream) : part.blob, part.shape, part.cut, chunk,
+    decode_chunk({part.codecs, is_zstd ? Blob::of(stream) : part.blob, part.shape, part.cut}, chunk,
                  job_);
     if (const std::string_view form = is_zstd ? odd_zstd_form(stream) : ""; !form.empty()) {
       findings_.add(subject_, FindingId::zstd_stream,
@@ -80,13 +78,12 @@ class ChunkCheck {
     const std::optional<Dims>& order = part.codecs.permutation();
     const Dims shape = part.codecs.serialized_shape(part.shape);
     const Dims cut = order ? permuted(part.cut, *order) : shape;
-    BlobPtr shard;
-    std::optional<ShardIndex> index;
-    step(part.inner_chunk, FindingId::damaged_shard, [&](const ChunkContext& chunk) {
-      shard = unwrap_shard(part.codecs, part.blob, part.shape, chunk);
-      index = sharding.read_index(*shard, shape, chunk);
-    });
-    if (!index) return;
+    const EncodedChunk encoded{part.codecs, part.blob, part.shape, part.cut};
+    std::optional<OpenShard> opened;
+    step(part.inner_chunk, FindingId::damaged_shard,
+         [&](const ChunkContext& chunk) { opened = open_shard(encoded, chunk); });
+    if (!opened) return;
+    const BlobPtr& shard = opened->data(part.blob);
 
     const Dims counts = sharding.inner_counts(shape);
     const auto path_to = [&](std::uint64_t position) {
@@ -94,7 +91,7 @@ class ChunkCheck {
       path.push_back(to_shape(unravel(static_cast<std::int64_t>(position), counts)));
       return path;
     };
-    std::vector<WantedRange> present = present_ranges(*index, product(counts), path_to);
+    std::vector<WantedRange> present = present_ranges(opened->index, product(counts), path_to);
     check_overlaps(present, path_to);
     const auto check_inner = [&](std::uint64_t position, const BlobPtr& blob) {
       std::vector<Shape> path = path_to(position);
@@ -111,7 +108,7 @@ class ChunkCheck {
     // An array codec ahead of the shard may refuse what the inner chunks hold.
     if (order || is_damaged_) return;
     step(part.inner_chunk, FindingId::damaged_chunk, [&](const ChunkContext& /*chunk*/) {
-      decode_chunk(part.codecs, part.blob, part.shape, part.cut, {nullptr, place_}, job_);
+      decode_chunk(encoded, {nullptr, place_}, job_);
     });
   }
 

@@ -9,8 +9,6 @@
 namespace omnizarr {
 namespace {
 
-using BlobPtr = std::shared_ptr<const Blob>;
-
 bool have_same_elements(const Block& one, const Block& other, const DataType& type) {
   const std::size_t size = element_size(type);
   const Bytes left = one.to_packed(size);
@@ -42,7 +40,7 @@ Bytes repaired_chunk(const CodecChain& codecs, const Blob& blob, const Dims& sha
                      const Job& job) {
   const Bytes stored = blob.read(0, blob.size());
   QuirkLog quirks(false, false);
-  const Block block = decode_chunk(codecs, Blob::of(stored), shape, cut, {&quirks}, job);
+  const Block block = decode_chunk({codecs, Blob::of(stored), shape, cut}, {&quirks}, job);
   if (quirks.entries().empty()) return stored;
   const std::optional<Bytes> frame = without_padding(codecs, stored, quirks);
   const Bytes encoded = frame ? *frame : owned(codecs.encode(block, {}));
@@ -63,16 +61,16 @@ Bytes repaired_shard(const CodecChain& codecs, const BlobPtr& blob, const Dims& 
   const Dims shape = codecs.serialized_shape(outer_shape);
   const Dims cut = codecs.permutation() ? permuted(outer_cut, *codecs.permutation()) : shape;
   const Dims counts = sharding.inner_counts(shape);
-  const BlobPtr shard = unwrap_shard(codecs, blob, outer_shape, {});
-  const ShardIndex index = sharding.read_index(*shard, shape, {});
+  const OpenShard shard = open_shard({codecs, blob, outer_shape, outer_cut}, {});
   std::vector<Parts> inner_chunks(static_cast<std::size_t>(product(counts)));
   job.scheduler.parallel_for(inner_chunks.size(), [&](std::uint64_t item) {
     const auto position = static_cast<std::int64_t>(item);
-    const std::optional<ByteRange> range = index.find(position, {});
+    const std::optional<ByteRange> range = shard.index.find(position, {});
     if (!range) return;
     const Dims inner = unravel(position, counts);
     inner_chunks[item] = {in_inner_chunk(inner, [&] {
-      return repaired(sharding.inner_codecs(), slice_of(shard, range->offset, range->length),
+      return repaired(sharding.inner_codecs(),
+                      slice_of(shard.data(blob), range->offset, range->length),
                       sharding.inner_shape(), sharding.inner_grid().cut_of(inner, cut), job);
     })};
   });

@@ -1,0 +1,42 @@
+// The seam between the reader and a cache. The reader asks only for whole chunks and for shard
+// indexes, so a cache knows nothing of what a read selects or where the elements go.
+#pragma once
+
+#include "zarr/engine/decoding.hpp"
+
+namespace omnizarr {
+
+/// The positions that lead to an inner chunk, one per shard. Empty for the stored chunk itself.
+using PartPath = std::vector<std::int64_t>;
+
+/// The cache of one version of one stored chunk or shard. What is missing is decoded from
+/// `encoded`, and kept. The result is null if there is no room. Any thread may call any member.
+class CachedParts {
+ public:
+  virtual ~CachedParts() = default;
+
+  virtual std::shared_ptr<const Block> chunk(const PartPath& path,
+                                             const EncodedChunk& encoded) const = 0;
+  virtual std::shared_ptr<const OpenShard> shard(const PartPath& path,
+                                                 const EncodedChunk& encoded) const = 0;
+  /// Loads a chunk that a later read is expected to want.
+  virtual void preload(const PartPath& path, const EncodedChunk& encoded) const = 0;
+  /// Whether the part is there or is being loaded, so that its bytes need not be fetched.
+  virtual bool has(const PartPath& path) const = 0;
+};
+
+class ReadCache {
+ public:
+  /// Takes the members of a StoredChunk, and the cache of its parts.
+  using Visitor = FunctionRef<void(const BlobPtr& blob, std::string_view place,
+                                   const CodecChain* codecs, const CachedParts* parts)>;
+
+  virtual ~ReadCache() = default;
+
+  /// Calls `read` with the stored chunk at `index`, whose blob is opened only if it is read from.
+  /// Returns false if the chunk must be read without the cache: there is no room for it, or it was
+  /// replaced during the call.
+  virtual bool visit(const Dims& index, Visitor read) const = 0;
+};
+
+}  // namespace omnizarr
