@@ -20,6 +20,21 @@ class Executor {
   virtual void submit(std::function<void()> task) = 0;
 };
 
+class Store;
+
+/// What a StoreFactory is asked to open. Later releases may add members.
+struct StoreRequest {
+  std::string url{};  ///< The whole URL, as the caller wrote it.
+  /// The text between "://" and the path, such as a host or a bucket. It may be empty.
+  std::string authority{};
+  bool writes = false;  ///< Whether the caller may write to the store.
+};
+
+/// Returns the store at the root of a URL, "scheme://authority/", or null if there is none.
+/// omnizarr looks up the URL's path in that store. The path ends at a "?" or "#", and is not
+/// percent-decoded. Any thread may call the factory, and one operation may call it several times.
+using StoreFactory = std::function<std::shared_ptr<Store>(const StoreRequest&)>;
+
 struct ContextOptions {
   /// The maximum number of threads that decode or encode for one call, including the caller's. With
   /// 1, omnizarr starts no thread. 0 means $OMNIZARR_THREADS, or else the number of cores that the
@@ -45,6 +60,9 @@ struct ContextOptions {
   unsigned max_open_files = 64;
 
   RemoteOptions remote{};
+  /// The program's own URL schemes, by name without "://". They take precedence over http, https
+  /// and s3. A "file" URL is always a local path.
+  std::map<std::string, StoreFactory, std::less<>> schemes{};
 };
 
 /// Counters for all arrays of a Context since it was created. Later releases may add members.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "zarr/handles/handles.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/ops/validate.hpp"
 
 namespace omnizarr::fuzz {
@@ -166,7 +167,7 @@ class StoreChecker {
 
  private:
   void check_group(const NodePtr& node, std::deque<NodePtr>& nodes) const {
-    const Group group = Access::group(node, options_);
+    const Group group = group_handle(node, options_);
     error_of([&] { group.attributes(); });
     for (const Child& child : group.children()) {
       nodes.push_back(node->child(child.name));
@@ -176,14 +177,14 @@ class StoreChecker {
   }
 
   void check_array(const NodePtr& node) const {
-    const Array array = Access::array(node, options_);
+    const Array array = array_handle(node, options_);
     if (checks_.thorough) check_description(array);
     const Dims corner = corner_of(array);
     const Box whole(array, selection_of(corner));
     check_partial_read(array, corner, whole, random_);
     check_other_reader(array, node->location(), corner, whole);
     if (checks_.thorough && (node->format() == Format::v2 || node->format() == Format::v3)) {
-      check_rewrite(Access::array(node, {.mode = Mode::read_write, .context = options_.context}),
+      check_rewrite(array_handle(node, {.mode = Mode::read_write, .context = options_.context}),
                     corner, whole, random_);
     }
   }
@@ -218,7 +219,7 @@ class StoreChecker {
     error_of([&] { node = open_node(location, options); });
     if (!node || node->document() != Access::of(array).state()->node->document()) return;
     const std::optional<Error> error = error_of([&] {
-      require(Box(Access::array(node, options), selection_of(corner)) == whole,
+      require(Box(array_handle(node, options), selection_of(corner)) == whole,
               "every reader finds the same values");
     });
     // The cache decodes whole chunks, and so may meet damage that lies beyond the corner.

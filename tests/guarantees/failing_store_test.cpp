@@ -4,6 +4,7 @@
 
 #include "tests/guarantees/guarantee_testing.hpp"
 #include "zarr/metadata/consolidated.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/ops/validate.hpp"
 #include "zarr/store/keys.hpp"
 

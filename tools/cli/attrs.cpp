@@ -8,6 +8,7 @@
 #include "tools/cli/list_argument.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/attributes.hpp"
+#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -126,7 +127,7 @@ void change(const AttrsArguments& arguments, const Context& context) {
   // Opening a handle refuses a node that cannot be changed.
   const HandleBase handle(*node, options);
   warn_of_listed_names(*node, arguments.remove);
-  if (arguments.set_names) Access::array(node, options).set_dimension_names(names);
+  if (arguments.set_names) array_handle(node, options).set_dimension_names(names);
   if (!arguments.set.empty() || !arguments.remove.empty()) {
     edit_attributes(*node, arguments.durable, [&](ObjectText& attributes) {
       attributes.remove_all(arguments.remove);
@@ -146,7 +147,7 @@ int run(const AttrsArguments& arguments, const Context& context) {
     return exit_done;
   }
   const NodePtr node = open_node(arguments.path, {.context = context});
-  return arguments.get_names ? print_names(Access::array(node, {.context = context}))
+  return arguments.get_names ? print_names(array_handle(node, {.context = context}))
                              : print_attributes(*node, arguments.get);
 }
 

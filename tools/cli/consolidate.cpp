@@ -4,6 +4,7 @@
 #include "tools/cli/console.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/metadata/consolidated.hpp"
+#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -17,7 +18,7 @@ int run(const ConsolidateArguments& arguments, const Context& context) {
   const OpenOptions options{
       .mode = Mode::read_write, .durable = arguments.durable, .context = context};
   const NodePtr node = open_node(arguments.path, options);
-  const Group group = Access::group(node, options);
+  const Group group = group_handle(node, options);
   QuirkPrinter().print(group.quirks());
   const std::size_t count = consolidate(node->location(), node->format(), arguments.durable);
   node->location().store->flush();

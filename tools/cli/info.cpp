@@ -6,6 +6,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/summary.hpp"
+#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {

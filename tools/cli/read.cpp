@@ -9,6 +9,7 @@
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/output_guard.hpp"
 #include "zarr/handles/handles.hpp"
+#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -54,7 +55,7 @@ int run_read(const ReadArguments& arguments, const Context& context) {
                 "found a group, expected an array; \"omnizarr info\" lists its members",
                 node->location().shown);
   }
-  const Array array = Access::array(node, options);
+  const Array array = array_handle(node, options);
   if (arguments.strict) node->attributes_text(Access::of(array).quirks);
 
   if (arguments.check) {

@@ -124,7 +124,7 @@ void describe_document(const Node& node, Summary& summary) {
 }
 
 void describe_group(const NodePtr& node, bool count_chunks, Summary& summary) {
-  const Group group = Access::group(node, {});
+  const Group group = group_handle(node, {});
   QuirkLog& quirks = Access::of(group).quirks;
   summary.attributes_json = node->attributes_text(quirks);
   std::vector<std::string> names;
@@ -165,7 +165,7 @@ Summary summarize(const NodePtr& node, bool count_chunks) {
       describe_group(node, count_chunks, summary);
       return summary;
     }
-    describe_array(array.emplace(Access::array(node, {})), count_chunks, summary);
+    describe_array(array.emplace(array_handle(node, {})), count_chunks, summary);
   } catch (const Error& error) {
     const bool is_unknown = error.code() == Errc::unsupported;
     if (!array && !is_unknown) throw;

@@ -12,6 +12,7 @@
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "zarr/open/locate.hpp"
 
 namespace omnizarr::cli {
 namespace {

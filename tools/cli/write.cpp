@@ -15,6 +15,7 @@
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/ops/common/ignored_extensions.hpp"
 
 namespace omnizarr::cli {

@@ -9,6 +9,7 @@
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
 #include "zarr/handles/handles.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/store/draft_folder.hpp"
 
 namespace omnizarr::cli::tdb {
@@ -205,8 +206,8 @@ int run_export(const ExportArguments& arguments, const Context& context) {
                 arguments.destination);
   }
   DraftFolder draft(path);
-  source->is_array() ? exporter.copy(Access::array(source, options), draft.content_path())
-                     : exporter.copy(Access::group(source, options), draft.content_path());
+  source->is_array() ? exporter.copy(array_handle(source, options), draft.content_path())
+                     : exporter.copy(group_handle(source, options), draft.content_path());
   draft.publish(is_taken, false);
   return exit_done;
 }

@@ -11,6 +11,7 @@
 #include "tools/tiledb/schema.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/open/locate.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {

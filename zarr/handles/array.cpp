@@ -5,6 +5,7 @@
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/open/open_node.hpp"
 
 namespace omnizarr {
 namespace {
@@ -44,12 +45,12 @@ Array create_at(const Location& location, const ArrayOptions& options) {
 }  // namespace
 
 Array open_array(const std::string& path, const OpenOptions& options) {
-  return Access::array(open_node(path, options), options);
+  return array_handle(open_node(path, options), options);
 }
 
 Array open_array(std::shared_ptr<Store> store, const std::string& path,
                  const OpenOptions& options) {
-  return Access::array(open_node(locate(std::move(store), path), options), options);
+  return array_handle(open_node(locate(std::move(store), path), options), options);
 }
 
 Array create_array(const std::string& path, const ArrayOptions& options) {

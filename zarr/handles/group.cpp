@@ -6,6 +6,7 @@
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/store/links.hpp"
 
 namespace omnizarr {
@@ -14,7 +15,7 @@ namespace {
 Group create_at(const Location& location, Format format, bool overwrite,
                 const OpenOptions& options) {
   create_group_node(location, format, overwrite, options.durable);
-  return Access::group(make_zarr_node(location, format, false, author_group(format)), options);
+  return group_handle(make_zarr_node(location, format, false, author_group(format)), options);
 }
 
 Group create_at(const Location& location, const GroupOptions& options) {
@@ -74,12 +75,12 @@ std::optional<bool> is_array_member(const Node& group, const std::string& name) 
 }  // namespace
 
 Group open_group(const std::string& path, const OpenOptions& options) {
-  return Access::group(open_node(path, options), options);
+  return group_handle(open_node(path, options), options);
 }
 
 Group open_group(std::shared_ptr<Store> store, const std::string& path,
                  const OpenOptions& options) {
-  return Access::group(open_node(locate(std::move(store), path), options), options);
+  return group_handle(open_node(locate(std::move(store), path), options), options);
 }
 
 Group create_group(const std::string& path, const GroupOptions& options) {
@@ -121,11 +122,11 @@ bool Group::contains(const std::string& name) const {
 }
 
 Array Group::open_array(const std::string& name) const {
-  return Access::array(require_member(*impl_->node(), name), impl_->options);
+  return array_handle(require_member(*impl_->node(), name), impl_->options);
 }
 
 Group Group::open_group(const std::string& name) const {
-  return Access::group(require_member(*impl_->node(), name), impl_->options);
+  return group_handle(require_member(*impl_->node(), name), impl_->options);
 }
 
 Array Group::create_array(const std::string& name, const ArrayOptions& options) const {
@@ -162,7 +163,7 @@ void Group::batch(const std::function<void(const Group&)>& edits) const {
   Location location = node->location();
   if (location.batch && location.batch->is_open()) return edits(*this);
   const auto changes = location.batch = std::make_shared<ChangeBatch>();
-  const Group batched = Access::group(
+  const Group batched = group_handle(
       make_zarr_node(location, node->format(), false, node->document()), impl_->options);
   const NodePtr unedited = batched.impl_->node();
   const auto finish = [&] {

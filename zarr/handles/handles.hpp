@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "core/context.hpp"
 #include "core/os/per_process.hpp"
 #include "core/selection.hpp"
 #include "omnizarr/group.hpp"
@@ -13,21 +14,11 @@
 #include "zarr/engine/writer.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/node.hpp"
-#include "zarr/remote/session.hpp"
 
 namespace omnizarr {
 
 class CachedArray;
-class ContextCache;
 class ReadTracker;
-
-struct Context::Impl {
-  ContextOptions options;
-  Scheduler scheduler;
-  std::shared_ptr<Counters> counters;
-  std::shared_ptr<const ContextCache> cache;  ///< Null if it is off.
-  std::shared_ptr<const remote::Session> remote_session = std::make_shared<remote::Session>();
-};
 
 /// An array as of one version of its metadata. Immutable.
 struct ArrayState {
@@ -110,18 +101,10 @@ struct Group::Impl : HandleBase {
   NodePtr node_;
 };
 
-struct Access {
-  using ArrayImpl = Array::Impl;
-
-  static const Context::Impl& of(const Context& context) { return *context.impl_; }
-  static Array::Impl& of(const Array& array) { return *array.impl_; }
-  static Group::Impl& of(const Group& group) { return *group.impl_; }
-
-  /// These throw Errc::invalid_argument if the node is of the other kind.
-  static Array array(const NodePtr& node, const OpenOptions& options,
-                     ArrayOrigin origin = ArrayOrigin::opened);
-  static Group group(const NodePtr& node, const OpenOptions& options);
-};
+/// These throw Errc::invalid_argument if the node is of the other kind.
+Array array_handle(const NodePtr& node, const OpenOptions& options,
+                   ArrayOrigin origin = ArrayOrigin::opened);
+Group group_handle(const NodePtr& node, const OpenOptions& options);
 
 /// The shape of what `selection` selects of `shape`, checked to hold `count` elements.
 Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t count);

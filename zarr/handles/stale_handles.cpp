@@ -6,6 +6,7 @@
 #include "zarr/handles/handles.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {

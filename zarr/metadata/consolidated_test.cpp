@@ -8,6 +8,7 @@
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/metadata/document_testing.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/open/locate.hpp"
 
 namespace omnizarr::testing {
 namespace {

@@ -55,8 +55,4 @@ class Node {
   bool is_array_;
 };
 
-/// The node at a path or URL, or at a place in a store. Throws Errc::not_found.
-NodePtr open_node(const std::string& path, const OpenOptions& options);
-NodePtr open_node(const Location& location, const OpenOptions& options);
-
 }  // namespace omnizarr

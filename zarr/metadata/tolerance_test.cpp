@@ -6,6 +6,7 @@
 #include "tests/support/watched_store.hpp"
 #include "zarr/metadata/quirk_testing.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::testing {
 namespace {

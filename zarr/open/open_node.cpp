@@ -1,7 +1,8 @@
+#include "zarr/open/open_node.hpp"
+
 #include "core/error.hpp"
 #include "zarr/foreign/hdf5/detect.hpp"
 #include "zarr/metadata/n5.hpp"
-#include "zarr/metadata/node.hpp"
 #include "zarr/metadata/v3_draft.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/store/keys.hpp"

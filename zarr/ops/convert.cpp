@@ -4,6 +4,7 @@
 #include "core/local_paths.hpp"
 #include "core/os/file.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/convert/ledger.hpp"
@@ -94,9 +95,9 @@ class Conversion {
         survey_with_sizes(*node.array, options_.stop, options_.memory_bytes);
     listed_ += digest_of(node.path, survey.digest);
     const NodeDesign& design = designs_.emplace_back(design_array(node, survey, rules_, warn));
-    const Array output = Access::array(make_zarr_node(destination_->output().child(node.path),
-                                                      rules_.format, true, design.document),
-                                       node.handle().options, ArrayOrigin::staged);
+    const Array output = array_handle(make_zarr_node(destination_->output().child(node.path),
+                                                     rules_.format, true, design.document),
+                                      node.handle().options, ArrayOrigin::staged);
     const ArrayMetadata& to = Access::of(output).state()->metadata;
     Terrain terrain{.shape = to.shape,
                     .grain = OutputGrid::of(to).stored,

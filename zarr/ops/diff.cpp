@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/diff/elements.hpp"

@@ -8,6 +8,7 @@
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
@@ -100,8 +101,8 @@ void write_stripes(const Array& values, const std::vector<StackRow>& rows, std::
 /// Makes a member of a group that has no metadata yet.
 void add_member(const Location& location, const AuthoredArray& array, const OpenOptions& open,
                 FunctionRef<void(const Array&)> populate) {
-  populate(Access::array(make_zarr_node(location, array.format, true, array.document), open,
-                         ArrayOrigin::staged));
+  populate(array_handle(make_zarr_node(location, array.format, true, array.document), open,
+                        ArrayOrigin::staged));
   const PutOptions plainly{.durable = open.durable};
   if (!array.attributes.empty())
     put_document(location, v2_attributes_name, array.attributes, plainly);
@@ -163,7 +164,7 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
   const std::string document = author_group(format);
   group.publish(false, document);
   location.store->flush();
-  return Access::group(make_zarr_node(location, format, false, document), open);
+  return group_handle(make_zarr_node(location, format, false, document), open);
 }
 
 }  // namespace omnizarr

@@ -7,6 +7,7 @@
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"

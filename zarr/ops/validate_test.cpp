@@ -7,6 +7,7 @@
 
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/quirk_testing.hpp"
+#include "zarr/open/locate.hpp"
 
 namespace omnizarr::testing {
 namespace {

@@ -1,8 +1,9 @@
 #include "zarr/remote/open.hpp"
 
+#include "core/context.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "zarr/handles/handles.hpp"
+#include "zarr/remote/session.hpp"
 #include "zarr/store/location.hpp"
 
 #ifdef OMNIZARR_HAS_CURL

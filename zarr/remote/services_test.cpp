@@ -11,6 +11,7 @@
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/testing.hpp"
 #include "zarr/metadata/consolidated.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/remote/loopback_testing.hpp"
 #include "zarr/store/lease.hpp"
 

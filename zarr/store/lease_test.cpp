@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tests/support/testing.hpp"
+#include "zarr/open/locate.hpp"
 
 namespace omnizarr::testing {
 namespace {

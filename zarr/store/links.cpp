@@ -35,7 +35,7 @@ std::optional<Location> link_target(const Location& folder) {
   if (!path) return std::nullopt;
   const std::string real = real_path(*path);
   if (real == *path) return std::nullopt;
-  return locate(real, Mode::read_write);
+  return local_location(real, real);
 }
 
 bool passes_link(const Location& folder, std::string_view path) {

@@ -1,4 +1,4 @@
-// From a user's path or URL to a place in a store.
+// A place in a store, and how messages show it.
 #pragma once
 
 #include <optional>
@@ -45,10 +45,10 @@ struct Location {
 /// segment of "." or "..".
 std::string normalized_path(std::string_view path);
 
-/// Resolves a path or URL. One that names a metadata document means its folder. A local path gets
-/// a store at the root of the file system, so that the groups above it can be reached; a URL gets
-/// one at the root of its server or bucket, with the RemoteOptions of `context`.
-Location locate(const std::string& path, Mode mode, const Context& context = {});
-Location locate(std::shared_ptr<Store> store, const std::string& path);
+std::string without_end_slashes(std::string path);
+
+/// The folder at a local path, in a store at the root of the file system, so that the groups above
+/// the folder can be reached.
+Location local_location(const std::string& path, std::string shown);
 
 }  // namespace omnizarr

@@ -11,6 +11,7 @@
 #include "omnizarr/zip.hpp"
 #include "tests/support/testing.hpp"
 #include "zarr/handles/handles.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/zip/zip_location.hpp"
 
@@ -199,7 +200,7 @@ TEST_CASE("a zip file in any store is read in place") {
   const auto store = memory_store();
   store->set("bucket/a.zip", Bytes(read_file(folder / "a.zip")));
   const Location inside = through_zip(locate(store, "bucket/a.zip/g/a"), Mode::read);
-  CHECK(text_of(Access::array(open_node(inside, {}), {})) == "abcd");
+  CHECK(text_of(array_handle(open_node(inside, {}), {})) == "abcd");
 }
 
 }  // namespace omnizarr

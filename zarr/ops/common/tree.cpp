@@ -7,6 +7,7 @@
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
@@ -29,7 +30,7 @@ class TreeWalk {
   /// `copies` is the consolidated metadata that named the node, if any did.
   void add(const NodePtr& node, const std::string& path, Copies copies) {
     constexpr std::ptrdiff_t most_levels = 128;
-    if (node->is_array()) return tree_.push_back({path, node, Access::array(node, options_), {}});
+    if (node->is_array()) return tree_.push_back({path, node, array_handle(node, options_), {}});
     const Location& location = node->location();
     if (std::count(path.begin(), path.end(), '/') >= most_levels) {
       throw Error(Errc::limit_exceeded,
@@ -37,7 +38,7 @@ class TreeWalk {
                               most_levels),
                   location.shown);
     }
-    tree_.push_back({path, node, {}, Access::group(node, options_)});
+    tree_.push_back({path, node, {}, group_handle(node, options_)});
     if (node->format() == Format::hdf5 || location.store->traits().listable)
       return add_listed_members(*node, path);
     if (!copies || !has_group(*copies, location)) {

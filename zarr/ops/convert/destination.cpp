@@ -3,6 +3,7 @@
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/remote_store.hpp"
 

@@ -12,6 +12,7 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/open_node.hpp"
 #include "zarr/ops/convert/destination.hpp"
 #include "zarr/ops/convert/in_place_links.hpp"
 #include "zarr/ops/convert/labels.hpp"
@@ -59,8 +60,8 @@ void prefer_v2(TreeNode& node, const OpenOptions& options) {
   if (!v2) v2 = make_zarr_node(location, Format::v2, false, author_group(Format::v2));
   if (v2->format() != Format::v2) return;
   node.node = v2;
-  node.array = v2->is_array() ? std::optional(Access::array(v2, options)) : std::nullopt;
-  node.group = v2->is_array() ? std::nullopt : std::optional(Access::group(v2, options));
+  node.array = v2->is_array() ? std::optional(array_handle(v2, options)) : std::nullopt;
+  node.group = v2->is_array() ? std::nullopt : std::optional(group_handle(v2, options));
 }
 
 /// Whether a hierarchy is as the first pass leaves it: v3 throughout, with some v2 left in it.
@@ -246,8 +247,8 @@ class Migration {
   }
 
   Array as_v3_array(const TreeNode& node, const NodeDesign& design) const {
-    return Access::array(make_zarr_node(node.node->location(), Format::v3, true, design.document),
-                         opening_);
+    return array_handle(make_zarr_node(node.node->location(), Format::v3, true, design.document),
+                        opening_);
   }
 
   /// A `zarr.json` that another tool wrote may hold changes that the v2 documents lack.

@@ -4,6 +4,7 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "core/local_paths.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/store/links.hpp"
 
 namespace omnizarr {

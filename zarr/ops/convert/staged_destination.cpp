@@ -3,6 +3,7 @@
 
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/ops/convert/destination.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/zip/zip_writer.hpp"

@@ -82,7 +82,7 @@ void survey_array(Survey& survey, const NodePtr& node, const Subject& subject,
   survey.report.arrays.push_back({subject.path, describe(*node, metadata)});
   if (metadata == nullptr) return;
   survey.findings.attempt(subject, [&] {
-    const Array handle = Access::array(node, {.context = survey.options.context});
+    const Array handle = array_handle(node, {.context = survey.options.context});
     survey.report.arrays.back().opens = true;
     if (survey.options.metadata_only) return;
     survey.arrays.push_back(

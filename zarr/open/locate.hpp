@@ -1,0 +1,14 @@
+// From a user's path or URL to a place in a store.
+#pragma once
+
+#include "zarr/store/location.hpp"
+
+namespace omnizarr {
+
+/// Resolves a path or URL. If it names a metadata document, the result is the document's folder.
+/// The store is at the root of the file system, server, bucket or zip file, so that the groups
+/// above the place can be reached. `context` supplies the URL schemes and the RemoteOptions.
+Location locate(const std::string& path, Mode mode, const Context& context = {});
+Location locate(std::shared_ptr<Store> store, const std::string& path);
+
+}  // namespace omnizarr
