@@ -22,13 +22,27 @@ enum class Errc {
   out_of_range = 12,     ///< A value does not fit the type that it must be converted to.
 };
 
+/// More about a failure than its Errc says. Later releases may add details; these keep their
+/// values.
+enum class ErrorDetail {
+  none = 0,
+  /// The store refuses access to a key, and does not reveal whether the key exists. omnizarr treats
+  /// such a key as absent in the folders above a node, and tries a node's other documents.
+  access_denied = 1,
+  /// The key cannot exist, because the way to it leads through a file or a dangling link. That is
+  /// an error for a chunk, whereas a metadata document counts as absent.
+  broken_path = 2,
+};
+
 /// The only exception type that omnizarr throws, apart from std::bad_alloc. what() returns "key:
 /// pointer: cause", omitting the parts that are empty.
 class Error : public std::runtime_error {
  public:
   Error(Errc code, std::string cause, std::string key = {}, std::string pointer = {});
+  Error(Errc code, std::string cause, std::string key, std::string pointer, ErrorDetail detail);
 
   Errc code() const noexcept;
+  ErrorDetail detail() const noexcept;
   /// What was found and what was expected.
   const std::string& cause() const noexcept;
   /// The path or URL of the chunk or document at fault, or "".

@@ -8,8 +8,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "omnizarr/bytes.hpp"
+#include "omnizarr/error.hpp"
+#include "omnizarr/quirk.hpp"
 
 namespace omnizarr {
 
@@ -52,15 +55,17 @@ struct PutOptions {
   bool durable = false;
 };
 
-/// A key, or a prefix of further keys, directly below a listed prefix.
+/// A key, or a prefix of further keys, below a listed prefix.
 struct StoreEntry {
-  std::string name{};  ///< One segment, with no slash.
+  std::string name{};  ///< Relative to the listed prefix, with no slash at its end.
   bool is_prefix = false;
   std::uint64_t size = 0;  ///< The size of the value, if the entry is a key.
+  /// Whether the entry is a symbolic link to a folder, or was reached through one. omnizarr erases
+  /// such a link, and not the keys behind it.
+  bool is_link = false;
 };
 
-/// What a store can do. Any capability that a later release adds is off until the store declares it
-/// here.
+/// What a store can do.
 struct StoreTraits {
   bool writable = false;
   bool listable = false;
@@ -68,10 +73,42 @@ struct StoreTraits {
   unsigned concurrent_requests = 0;
 };
 
+/// A change that may carry PutOptions::if_version.
+enum class StoreChange { put, erase };
+
+/// What is about to be staged; see Store::stage().
+struct StagingOptions {
+  enum class Content {
+    keys,      ///< Any number of keys, over any length of time.
+    metadata,  ///< Only the few metadata documents of one array or group.
+    none,      ///< Nothing, so that publishing removes the array or group.
+  };
+  Content content = Content::keys;
+  /// Take over unfinished work even if the store cannot tell whether its writer still runs.
+  bool take_over = false;
+  /// Return from Staging::publish() only when the change would survive a power cut.
+  bool durable = false;
+};
+
+/// One replacement of all the keys below a prefix, which is called the destination. One thread at a
+/// time may use it. Its destructor discards what has been staged and not published.
+class Staging {
+ public:
+  virtual ~Staging() = default;
+
+  /// Returns the prefix below which the caller is to put the new keys, the top metadata document
+  /// last. It is called once. If `replace` is false, the destination is empty, and the result may
+  /// be the destination itself. Throws Errc::conflict if another writer is at work there.
+  virtual std::string begin(bool replace) = 0;
+  /// Makes the keys below `staged` the content of the destination. `staged` is the result of
+  /// begin(), or a hidden prefix that the caller has filled beforehand and erases afterwards.
+  virtual void publish(std::string_view staged) = 0;
+};
+
 /// A map from keys to bytes. A key consists of segments joined by "/", none of which is empty, "."
 /// or "..". A prefix is "" or a key followed by "/". Any thread may call any member, and failures
 /// are thrown as Error. A read-only store needs to override only open(); any other store declares
-/// in traits() what it can do.
+/// in traits() what it can do. To wrap another store, derive from ForwardingStore.
 class Store {
  public:
   /// A visitor returns true to continue the listing, and false to stop it.
@@ -100,10 +137,80 @@ class Store {
   /// Returns the key as it appears in messages: a path or URL that contains no secrets.
   virtual std::string describe(std::string_view key) const { return std::string(key); }
 
+  // The default bodies of the next members suit any store. Override one if the store can do better.
+
+  /// Visits every key below `prefix`, at any depth and in any order. It may visit prefixes too. By
+  /// default it calls list() for each prefix that it finds.
+  virtual void list_all(std::string_view prefix, const Visitor& visit) const;
+  /// Prepares to create, replace or erase the array or group at `prefix`, and first finishes or
+  /// clears what an interrupted writer has left there. The store must outlive the result.
+  ///
+  /// By default, a replacement is staged below a hidden prefix. Only when it is complete are the
+  /// old keys erased, metadata first, and the new ones copied into place, metadata last.
+  virtual std::unique_ptr<Staging> stage(std::string_view prefix, const StagingOptions& options);
+  /// Returns a name for `prefix`, by which a write invalidates the caches of the process. Stores
+  /// that reach the same keys should return the same name, and the name of a longer prefix must
+  /// begin with it. By default it is describe("") followed by `prefix`.
+  virtual std::string identity(std::string_view prefix) const;
+  /// Returns StoreTraits::concurrent_requests. Override it if traits() has to send a request.
+  virtual unsigned concurrent_requests() const { return traits().concurrent_requests; }
+  /// Whether the store checks PutOptions::if_version and makes the change to `key` in one step.
+  virtual bool is_atomic(StoreChange /*change*/, std::string_view /*key*/) const { return true; }
+  /// If the keys are local files, returns the absolute path of the folder for `prefix`, with no
+  /// slash at its end. omnizarr uses it to resolve symbolic links and to lock folders, and never to
+  /// read or write a value.
+  virtual std::optional<std::string> local_folder(std::string_view /*prefix*/) const {
+    return std::nullopt;
+  }
+  /// Returns the prefix below which the whole hierarchy lies, such as the single top folder of an
+  /// archive. omnizarr takes the path of an array or group to be relative to it.
+  virtual std::string root_prefix() const { return {}; }
+  /// Returns the quirks of the store itself, which every array and group in it reports. Only `id`
+  /// and `detail` are used, and `id` must be that of a quirk that omnizarr knows.
+  virtual std::vector<Quirk> quirks() const { return {}; }
+  /// Checks the store's own records of the keys below `prefix`, for validation. Returns an error
+  /// for each key whose record is damaged, with that key as Error::key().
+  virtual std::vector<Error> faults(std::string_view /*prefix*/) const { return {}; }
+
   /// Returns the whole value, or std::nullopt if the key is absent.
   std::optional<Bytes> get(std::string_view key) const;
   /// Replaces the value unconditionally.
   void set(std::string_view key, const Bytes& value);
+};
+
+/// A store that passes every call on to another store, including the calls that later releases add.
+/// A subclass overrides those that it wants to log or change, and keeps the guarantees of the inner
+/// store. Each call is passed on as it is, so list_all() does not call the subclass's list().
+///
+/// Every value passes through the subclass's put() and open(), but the inner store then moves
+/// staged values to their final keys, and erases the old ones. If a stored value depends on its
+/// key, override stage() to call Store::stage(), which copies instead. To rename keys, derive from
+/// Store.
+class ForwardingStore : public Store {
+ public:
+  /// Throws Errc::invalid_argument if `inner` is null.
+  explicit ForwardingStore(std::shared_ptr<Store> inner);
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override;
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override;
+  bool erase(std::string_view key, const PutOptions& options) override;
+  void erase_prefix(std::string_view prefix) override;
+  void list(std::string_view prefix, const Visitor& visit) const override;
+  void flush() override;
+  StoreTraits traits() const override;
+  std::string describe(std::string_view key) const override;
+  void list_all(std::string_view prefix, const Visitor& visit) const override;
+  std::unique_ptr<Staging> stage(std::string_view prefix, const StagingOptions& options) override;
+  std::string identity(std::string_view prefix) const override;
+  unsigned concurrent_requests() const override;
+  bool is_atomic(StoreChange change, std::string_view key) const override;
+  std::optional<std::string> local_folder(std::string_view prefix) const override;
+  std::string root_prefix() const override;
+  std::vector<Quirk> quirks() const override;
+  std::vector<Error> faults(std::string_view prefix) const override;
+
+ private:
+  std::shared_ptr<Store> inner_;
 };
 
 /// Returns a store with one file per key below the folder `root`, which the first write creates.

@@ -3,7 +3,6 @@
 #include "tools/cli/tiles.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/ops/common/survey.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -43,7 +42,7 @@ class ArrayChecker {
       return survey_array(*state_, job_).is_sparse();
     } catch (const Error& error) {
       // A bucket may allow reading and not listing.
-      if (is_forbidden(error)) return false;
+      if (error.detail() == ErrorDetail::access_denied) return false;
       throw;
     }
   }

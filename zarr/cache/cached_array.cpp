@@ -3,8 +3,6 @@
 #include <chrono>
 
 #include "core/copy.hpp"
-#include "zarr/cache/invalidation.hpp"
-#include "zarr/store/directory_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -40,9 +38,9 @@ class CopyingBlob final : public Blob {
 Decoding decoding_of(const Node& node, const std::shared_ptr<const ChunkSource>& chunks,
                      bool are_keys, bool strict) {
   const Location location = node.chunk_location();
-  if (!are_keys) return {cache_folder(location), chunks, "", strict};
-  const bool is_local = dynamic_cast<const DirectoryStore*>(location.store.get()) != nullptr;
-  return {cache_folder(location), is_local ? nullptr : location.store, node.document(), strict};
+  std::string folder = location.store->identity(location.prefix);
+  if (!are_keys) return {std::move(folder), chunks, "", strict};
+  return {std::move(folder), location.store, node.document(), strict};
 }
 
 std::uint64_t bytes_of(const Dims& shape, const DataType& type) {

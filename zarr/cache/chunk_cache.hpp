@@ -11,13 +11,14 @@
 #include <mutex>
 
 #include "zarr/engine/read_cache.hpp"
+#include "zarr/store/change_notice.hpp"
 
 namespace omnizarr {
 
 /// All that decides what an array's chunks decode to. Handles that agree on it share Records.
 struct Decoding {
-  std::string folder;  ///< See cache_folder().
-  /// Empty where the folder alone says where the chunks are.
+  std::string folder;  ///< See Store::identity().
+  /// The store or other source of the chunks. A wrapper shares its folder with the inner store.
   std::weak_ptr<const void> source;
   std::string document;
   bool strict = false;
@@ -25,7 +26,7 @@ struct Decoding {
 };
 
 /// Any thread may call any member.
-class ChunkCache {
+class ChunkCache final : public ChangeListener {
  public:
   struct Record;
 
@@ -110,6 +111,9 @@ class ChunkCache {
   void drop(Record& record);
   /// Drops the Records whose keys begin so: a key_of(), a folder, or "".
   void drop_all(const std::string& prefix);
+  void on_change(const std::string& folder, const Dims* chunk) override {
+    drop_all(chunk != nullptr ? key_of(folder, *chunk) : folder);
+  }
 
   std::uint64_t bytes() const;
   std::size_t open_files() const;

@@ -2,7 +2,7 @@
 
 #include "core/os/file.hpp"
 #include "core/os/memory_pressure.hpp"
-#include "zarr/cache/invalidation.hpp"
+#include "zarr/store/change_notice.hpp"
 
 namespace omnizarr {
 namespace {
@@ -23,7 +23,7 @@ ContextCache::ContextCache(const ContextOptions& options, unsigned thread_count,
       counters(totals),
       chunks_([this, files = options.max_open_files] {
         auto cache = std::make_shared<ChunkCache>(capacity, affordable_files(files), counters);
-        watch_for_changes(cache);
+        subscribe_to_changes(cache);
         return cache;
       }),
       background_([executor = options.executor.get()] {

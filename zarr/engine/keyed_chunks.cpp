@@ -6,7 +6,6 @@
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -26,7 +25,7 @@ KeyedChunks::KeyedChunks(Location location, KeyEncoding keys, std::size_t rank, 
       other_keys_(keys_.with_other_separator()),
       rank_(rank),
       durable_(durable),
-      concurrent_requests_(concurrent_requests_of(*location_.store)) {}
+      concurrent_requests_(location_.store->concurrent_requests()) {}
 
 StoredChunk KeyedChunks::open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const {
   const auto open_with = [&](const KeyEncoding& keys) {
@@ -81,8 +80,7 @@ const KeyEncoding& KeyedChunks::keys_for_writing() const {
 }
 
 bool KeyedChunks::erases_atomically(const Dims& index) const {
-  const ObjectStore* const objects = as_object_store(*location_.store);
-  return objects == nullptr || objects->erases_atomically(location_.key(keys_.key(index)));
+  return location_.store->is_atomic(StoreChange::erase, location_.key(keys_.key(index)));
 }
 
 std::string KeyedChunks::key_for_writing(const Dims& index, const StoredChunk* expected) const {

@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "core/bytes.hpp"
-#include "zarr/cache/invalidation.hpp"
 #include "zarr/engine/chunk_source.hpp"
 #include "zarr/metadata/array_metadata.hpp"
+#include "zarr/store/change_notice.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {

@@ -12,7 +12,6 @@
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/links.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -214,10 +213,9 @@ void refresh_consolidated(const Location& node, Format format, Changed changed, 
 }
 
 void require_refreshable(const NodeChange& change) {
-  const ObjectStore* const objects = as_object_store(*change.node.store);
-  if (objects == nullptr) return;
   try {
-    if (!objects->can_edit(change.node.key(document_name(change.format, false))))
+    if (!change.node.store->is_atomic(StoreChange::put,
+                                      change.node.key(document_name(change.format, false))))
       Refresh().require_no_copies(change);
   } catch (const Error& error) {
     throw Error(error.code(), "it is left as it was: " + error.cause(), change.node.shown);

@@ -4,11 +4,11 @@
 
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
-#include "zarr/cache/invalidation.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/metadata/copy_list.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
+#include "zarr/store/change_notice.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
@@ -76,12 +76,12 @@ void require_no_file(const Location& location) {
 
 /// Access to a bucket is often granted for one prefix, and what lies above it is another's affair.
 bool is_out_of_reach(const Location& folder) {
-  if (!is_object_store(*folder.store)) return false;
+  if (local_folder(folder)) return false;
   try {
     has_document(folder, "zarr.json");
     return false;
   } catch (const Error& error) {
-    if (!is_forbidden(error)) throw;
+    if (error.detail() != ErrorDetail::access_denied) throw;
     return true;
   }
 }

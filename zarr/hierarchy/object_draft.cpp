@@ -4,9 +4,10 @@
 #include <set>
 
 #include "core/error.hpp"
-#include "zarr/cache/invalidation.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/store/change_notice.hpp"
+#include "zarr/store/keys.hpp"
 #include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
@@ -25,7 +26,7 @@ ObjectStore& objects_of(const Location& location) {
 /// As prefixes relative to the node, and without its work folder.
 std::set<std::string> folders_below(const Location& node) {
   std::set<std::string> folders;
-  objects_of(node).walk(node.prefix, [&](const std::string& key, std::uint64_t /*size*/) {
+  walk_keys(*node.store, node.prefix, [&](const std::string& key, std::uint64_t /*size*/) {
     if (key.starts_with(work_folder_name)) return true;
     for (std::size_t end = 0; (end = key.find('/', end)) != std::string::npos;)
       folders.insert(key.substr(0, ++end));

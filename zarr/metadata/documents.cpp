@@ -5,7 +5,6 @@
 #include "core/json.hpp"
 #include "core/os/file.hpp"
 #include "zarr/store/links.hpp"
-#include "zarr/store/remote_store.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -47,7 +46,9 @@ bool has_document_above(const Location& folder, std::string_view name) {
     return has_document(folder, name);
   } catch (const Error& error) {
     const std::optional<std::string> path = local_folder(folder);
-    if (path ? is_unreadable(*path + "/" + std::string(name)) : is_forbidden(error)) return false;
+    if (path ? is_unreadable(*path + "/" + std::string(name))
+             : error.detail() == ErrorDetail::access_denied)
+      return false;
     throw;
   }
 }

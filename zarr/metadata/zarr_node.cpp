@@ -13,7 +13,6 @@
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -121,7 +120,7 @@ NodePtr find_in(const Location& location, Format format, const Origin& origin,
     try {
       text = fetch(location, name, origin);
     } catch (const Error& error) {
-      if (forbidden == nullptr || !is_forbidden(error)) throw;
+      if (forbidden == nullptr || error.detail() != ErrorDetail::access_denied) throw;
       if (!*forbidden) *forbidden = std::current_exception();
     }
     if (text) {

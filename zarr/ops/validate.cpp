@@ -11,7 +11,6 @@
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr {
 namespace {
@@ -306,8 +305,10 @@ Location walk_from_root(FunctionRef<NodePtr(const OpenOptions&)> open, FunctionR
 void report_zip_faults(Findings& findings, const Location& root) {
   const Subject subject{root.shown, Format::v3};
   findings.attempt(subject, [&] {
-    for (const Error& fault : zip_faults(root)) {
-      findings.add(subject, fault, FindingId::damaged_zip, {root.shown});
+    for (const Error& fault : root.store->faults(root.prefix)) {
+      const std::size_t known = fault.key().starts_with(root.prefix) ? root.prefix.size() : 0;
+      const Error placed(fault.code(), fault.cause(), root.show(fault.key().substr(known)));
+      findings.add(subject, placed, FindingId::damaged_zip, {root.shown});
     }
   });
 }

@@ -7,7 +7,6 @@
 #include "zarr/remote/retry.hpp"
 #include "zarr/remote/s3_error.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::remote {
 namespace {
@@ -44,7 +43,7 @@ class WebFile final : public Resource {
   Settings settings_;
 };
 
-class HttpStore final : public RemoteStore {
+class HttpStore final : public Store {
  public:
   HttpStore(Url url, std::string root, Settings settings)
       : url_(std::move(url)), root_(std::move(root)), settings_(std::move(settings)) {}
@@ -65,7 +64,6 @@ class HttpStore final : public RemoteStore {
                 describe(prefix));
   }
 
-  unsigned concurrent_requests() const override { return settings_.requests; }
   StoreTraits traits() const override { return {.concurrent_requests = settings_.requests}; }
 
   std::string describe(std::string_view key) const override {

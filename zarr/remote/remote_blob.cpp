@@ -11,7 +11,6 @@
 #include "core/text.hpp"
 #include "zarr/remote/body.hpp"
 #include "zarr/remote/url.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::remote {
 namespace {
@@ -280,11 +279,15 @@ std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, st
 }
 
 void fail_forbidden(std::string_view note) {
-  fail(Errc::io,
-       "{}: it may not be read, or it is absent and the server hides that, as S3 does from those "
-       "without the permission to list (s3:ListBucket){}; if all that is there may be read, "
-       "--forbidden-as-absent (RemoteOptions::forbidden_as_absent) takes 403 to mean absent",
-       forbidden_cause, note);
+  throw Error(
+      Errc::io,
+      fmt::format(
+          "status 403 (access denied): it may not be read, or it is absent and the server hides "
+          "that, as S3 does from those "
+          "without the permission to list (s3:ListBucket){}; if all that is there may be read, "
+          "--forbidden-as-absent (RemoteOptions::forbidden_as_absent) takes 403 to mean absent",
+          note),
+      "", "", ErrorDetail::access_denied);
 }
 
 }  // namespace omnizarr::remote

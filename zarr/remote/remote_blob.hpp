@@ -30,7 +30,8 @@ class Resource {
 std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
                                     const FirstRead& first, std::atomic<bool>& lacks_suffix_ranges);
 
-/// Throws the error for a status of 403 to a GET; see is_forbidden. `note` is added to it.
+/// Throws the error for a status of 403 to a GET; see ErrorDetail::access_denied. `note` is added
+/// to it.
 [[noreturn]] void fail_forbidden(std::string_view note);
 
 }  // namespace omnizarr::remote

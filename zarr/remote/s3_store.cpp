@@ -39,11 +39,10 @@ class S3Store final : public ObjectStore {
     return object_at(key).erase(options);
   }
 
-  bool erases_atomically(std::string_view key) const override {
-    return object_at(key).erases_atomically();
+  bool is_atomic(StoreChange change, std::string_view key) const override {
+    return change == StoreChange::put ? object_at(key).can_edit()
+                                      : object_at(key).erases_atomically();
   }
-
-  bool can_edit(std::string_view key) const override { return object_at(key).can_edit(); }
 
   void erase_prefix(std::string_view prefix) override {
     erase_where(std::string(prefix), [](std::string_view) { return true; });
@@ -93,11 +92,9 @@ class S3Store final : public ObjectStore {
                [&](const StoreEntry& entry) { return !is_key(entry.name) || visit(entry); });
   }
 
-  void walk(const std::string& prefix,
-            FunctionRef<bool(const std::string&, std::uint64_t)> visit) const override {
-    list_below(prefix, Depth::all, [&](const StoreEntry& entry) {
-      return !is_key(entry.name) || visit(entry.name, entry.size);
-    });
+  void list_all(std::string_view prefix, const Visitor& visit) const override {
+    list_below(prefix, Depth::all,
+               [&](const StoreEntry& entry) { return !is_key(entry.name) || visit(entry); });
   }
 
   unsigned concurrent_requests() const override { return client_->settings().requests; }

@@ -181,6 +181,14 @@ void DirectoryStore::list(std::string_view prefix, const Visitor& visit) const {
   if (error) throw Error(Errc::io, "cannot list: " + error.message(), folder);
 }
 
+std::string DirectoryStore::identity(std::string_view prefix) const {
+  std::string folder = folder_of(prefix);
+  boost::system::error_code error;
+  const fs::path resolved = fs::weakly_canonical(folder, error);
+  if (!error) folder = resolved.string();
+  return folder.ends_with('/') ? folder : folder + "/";
+}
+
 std::shared_ptr<Store> directory_store(const std::string& root) {
   return std::make_shared<DirectoryStore>(root);
 }

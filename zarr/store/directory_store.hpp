@@ -21,6 +21,10 @@ class DirectoryStore final : public Store {
   void list(std::string_view prefix, const Visitor& visit) const override;
   StoreTraits traits() const override { return {.writable = true, .listable = true}; }
   std::string describe(std::string_view key) const override { return root_ + std::string(key); }
+  std::string identity(std::string_view prefix) const override;
+  std::optional<std::string> local_folder(std::string_view prefix) const override {
+    return folder_of(prefix);
+  }
 
   /// The absolute path of a prefix's folder, with no slash at its end.
   std::string folder_of(std::string_view prefix) const;

@@ -2,29 +2,8 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
-namespace {
-
-bool walk(const Store& store, const std::string& prefix, const std::string& below,
-          FunctionRef<bool(const std::string&, std::uint64_t)> visit) {
-  // Folders are entered after the listing, so that one listing is open at a time.
-  std::vector<std::string> folders;
-  bool going = true;
-  store.list(prefix + below, [&](const StoreEntry& entry) {
-    if (entry.is_prefix) {
-      folders.push_back(below + entry.name + "/");
-    } else {
-      going = visit(below + entry.name, entry.size);
-    }
-    return going;
-  });
-  for (const std::string& folder : folders) going = going && walk(store, prefix, folder, visit);
-  return going;
-}
-
-}  // namespace
 
 bool is_key(std::string_view key) {
   for (std::size_t start = 0; start <= key.size();) {
@@ -58,22 +37,15 @@ bool is_temporary_name(std::string_view name) { return name.starts_with(".omniza
 
 void walk_keys(const Store& store, const std::string& prefix,
                FunctionRef<bool(const std::string&, std::uint64_t)> visit) {
-  if (const auto* objects = dynamic_cast<const ObjectStore*>(&store))
-    return objects->walk(prefix, visit);
-  walk(store, prefix, "", visit);
+  store.list_all(prefix, [&](const StoreEntry& entry) {
+    return entry.is_prefix || visit(entry.name, entry.size);
+  });
 }
 
 bool has_entries(const Store& store, const std::string& prefix) {
   bool found = false;
-  // Some servers go on listing a folder after its last key has gone.
-  if (const auto* objects = dynamic_cast<const ObjectStore*>(&store)) {
-    objects->walk(prefix, [&](const std::string& key, std::uint64_t /*size*/) {
-      found = !is_temporary_name(key);
-      return !found;
-    });
-    return found;
-  }
-  store.list(prefix, [&](const StoreEntry& entry) {
+  // Store::list() would not do: some servers still list a folder after its last key has gone.
+  store.list_all(prefix, [&](const StoreEntry& entry) {
     found = !is_temporary_name(entry.name);
     return !found;
   });
@@ -82,18 +54,7 @@ bool has_entries(const Store& store, const std::string& prefix) {
 
 bool has_more_entries_than(const Store& store, const std::string& prefix, std::uint64_t most) {
   std::uint64_t count = 0;
-  if (is_object_store(store)) {
-    walk_keys(store, prefix, [&](const std::string&, std::uint64_t) { return ++count <= most; });
-    return count > most;
-  }
-  for (std::vector folders{prefix}; !folders.empty() && count <= most;) {
-    const std::string folder = std::move(folders.back());
-    folders.pop_back();
-    store.list(folder, [&](const StoreEntry& entry) {
-      if (entry.is_prefix) folders.push_back(folder + entry.name + "/");
-      return ++count <= most;
-    });
-  }
+  store.list_all(prefix, [&](const StoreEntry& /*entry*/) { return ++count <= most; });
   return count > most;
 }
 

@@ -3,7 +3,6 @@
 #include "zarr/store/lease.hpp"
 
 #include "core/error.hpp"
-#include "zarr/store/remote_store.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -113,9 +112,8 @@ std::shared_ptr<Blob> Lease::own_value() const {
 void Lease::release() const {
   // Without the condition, a request that is sent twice could erase the next owner's lease.
   const PutOptions if_own{.if_version = own_value()->version(), .durable = options_.durable};
-  const ObjectStore* const objects = as_object_store(*folder_.store);
   try {
-    if (objects == nullptr || objects->erases_atomically(key_)) {
+    if (folder_.store->is_atomic(StoreChange::erase, key_)) {
       folder_.store->erase(key_, if_own);
       return;
     }

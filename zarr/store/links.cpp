@@ -11,9 +11,7 @@
 namespace omnizarr {
 
 std::optional<std::string> local_folder(const Location& location) {
-  const auto* directory = dynamic_cast<const DirectoryStore*>(location.store.get());
-  if (directory == nullptr) return std::nullopt;
-  return directory->folder_of(location.prefix);
+  return location.store->local_folder(location.prefix);
 }
 
 std::string real_path(const std::string& path) {

@@ -1,6 +1,8 @@
 // The members that Store supplies itself.
 #include "omnizarr/store.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/retries.hpp"
@@ -28,6 +30,30 @@ void Store::erase_prefix(std::string_view prefix) {
 void Store::list(std::string_view prefix, const Visitor& /*visit*/) const {
   throw Error(Errc::unsupported, "the store cannot list its keys", describe(prefix));
 }
+
+void Store::list_all(std::string_view prefix, const Visitor& visit) const {
+  // A folder is entered after its parent's listing has ended, so one listing is open at a time.
+  bool going = true;
+  for (std::vector<StoreEntry> folders(1); going && !folders.empty();) {
+    const StoreEntry folder = std::move(folders.back());
+    folders.pop_back();
+    const std::string below = folder.name.empty() ? "" : folder.name + "/";
+    const auto first_found = std::ssize(folders);
+    list(std::string(prefix) + below, [&](const StoreEntry& found) {
+      const StoreEntry entry{below + found.name, found.is_prefix, found.size,
+                             found.is_link || folder.is_link};
+      if (entry.is_prefix) folders.push_back(entry);
+      return going = visit(entry);
+    });
+    std::reverse(folders.begin() + first_found, folders.end());
+  }
+}
+
+std::unique_ptr<Staging> Store::stage(std::string_view prefix, const StagingOptions& /*options*/) {
+  throw Error(Errc::unsupported, "the store cannot stage", describe(prefix));
+}
+
+std::string Store::identity(std::string_view prefix) const { return describe("").append(prefix); }
 
 std::optional<Bytes> Store::get(std::string_view key) const {
   return reread_on_conflict([&]() -> std::optional<Bytes> {

@@ -9,7 +9,6 @@
 #include "core/os/fork_guard.hpp"
 #include "omnizarr/zip.hpp"
 #include "zarr/store/directory_store.hpp"
-#include "zarr/store/remote_store.hpp"
 #include "zarr/store/windowed_blob.hpp"
 #include "zarr/zip/zip_writer.hpp"
 
@@ -93,11 +92,6 @@ Location inside(std::shared_ptr<Store> zip, const Location& file, const Location
   return with_zip_quirks({std::move(zip), path.prefix.substr(file.prefix.size()), path.shown, 0});
 }
 
-/// Null if `location` is in another kind of store.
-const ZipStore* zip_of(const Location& location) {
-  return dynamic_cast<const ZipStore*>(location.store.get());
-}
-
 }  // namespace
 
 std::shared_ptr<Store> zip_store(const std::string& path, Mode mode) {
@@ -123,18 +117,23 @@ Location through_zip(const Location& outer, Mode mode) {
     const std::string key = next->prefix.substr(0, next->prefix.size() - 1);
     if (const auto file = outer.store->open(key, {FirstRead::Part::tail, zip_tail_bytes})) {
       return inside(
-          read_zip(with_read_windows(file), next->shown, concurrent_requests_of(*outer.store)),
-          *next, outer);
+          read_zip(with_read_windows(file), next->shown, outer.store->concurrent_requests()), *next,
+          outer);
     }
   }
   return outer;
 }
 
 Location with_zip_quirks(Location location) {
-  const ZipStore* zip = zip_of(location);
-  if (zip == nullptr) return location;
-  location.quirks = zip->quirks();
-  const std::string top = zip->top_folder();
+  location.quirks.clear();
+  for (const Quirk& quirk : location.store->quirks()) {
+    const auto kind = std::ranges::find(quirk_kinds(), quirk.id, &QuirkKind::name);
+    if (kind == quirk_kinds().end())
+      throw Error(Errc::invalid_argument,
+                  "the store reports the unknown quirk " + quote_json(quirk.id), location.shown);
+    location.quirks.push_back({kind->id, quirk.detail});
+  }
+  const std::string top = location.store->root_prefix();
   if (top.empty()) return location;
   location.quirks.push_back(
       {QuirkId::zip_top_folder, "everything in the zip file is under " + quote_json(top)});
@@ -145,17 +144,6 @@ Location with_zip_quirks(Location location) {
     location.prefix.insert(0, top);
   }
   return location;
-}
-
-std::vector<Error> zip_faults(const Location& location) {
-  const ZipStore* zip = zip_of(location);
-  if (zip == nullptr) return {};
-  std::vector<Error> errors;
-  for (const auto& [key, cause] : zip->faults(location.prefix)) {
-    errors.emplace_back(Errc::corrupt_data, cause,
-                        location.show(std::string_view(key).substr(location.prefix.size())));
-  }
-  return errors;
 }
 
 HeldZips::HeldZips() : outer_(ZipWriters::instance().exchange_holder(this)) {}

@@ -17,10 +17,6 @@ Location through_zip(const Location& outer, Mode mode);
 /// folder if it has one. Otherwise `location`.
 Location with_zip_quirks(Location location);
 
-/// If `location` is in a zip file: an error for each entry below it whose local header disagrees
-/// with the directory. It reads every such header that has not been read yet.
-std::vector<Error> zip_faults(const Location& location);
-
 /// While one exists, the zip files that the process changes appear only through finish(), which
 /// reports their errors. Those that it does not finish stay as they were.
 class HeldZips {

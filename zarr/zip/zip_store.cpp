@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/quirks.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/sorted_keys.hpp"
 #include "zarr/zip/zip_names.hpp"
@@ -36,9 +37,9 @@ class ZipReader final : public ZipStore {
   StoreTraits traits() const override {
     return {.listable = true, .concurrent_requests = concurrent_requests_};
   }
-  std::vector<Location::StoreQuirk> quirks() const override { return content_.quirks; }
-  std::string top_folder() const override { return content_.top_folder(); }
-  std::vector<ZipFault> faults(std::string_view prefix) const override {
+  std::vector<Quirk> quirks() const override { return content_.quirks; }
+  std::string root_prefix() const override { return content_.top_folder(); }
+  std::vector<Error> faults(std::string_view prefix) const override {
     return content_.faults(prefix);
   }
 
@@ -54,9 +55,10 @@ ZipContent ZipContent::read(const std::shared_ptr<const Blob>& file, bool is_rem
   ZipContent content;
   content.comment = std::move(directory.comment);
   const auto note = [&](QuirkId id, std::string_view name, std::string_view what) {
-    const auto is_same = [id](const auto& quirk) { return quirk.id == id; };
-    if (std::any_of(content.quirks.begin(), content.quirks.end(), is_same)) return;
-    content.quirks.push_back({id, fmt::format("the zip entry {} {}", quote_json(name), what)});
+    const std::string kind(quirk_kind(id).name);
+    if (std::ranges::count(content.quirks, kind, &Quirk::id) != 0) return;
+    content.quirks.push_back(
+        {.id = kind, .detail = fmt::format("the zip entry {} {}", quote_json(name), what)});
   };
   // A leading slash on every name is a writer's habit; on some, it points elsewhere.
   const auto is_absolute = [](const auto& named) { return named.first.starts_with('/'); };
@@ -108,8 +110,12 @@ std::string ZipContent::top_folder() const {
   return !top.empty() && std::any_of(keys.begin(), keys.end(), is_node_below) ? top : "";
 }
 
-std::vector<ZipFault> ZipContent::faults(std::string_view prefix) const {
-  return audit ? audit->faults(prefix) : std::vector<ZipFault>();
+std::vector<Error> ZipContent::faults(std::string_view prefix) const {
+  std::vector<Error> errors;
+  if (!audit) return errors;
+  for (const auto& [key, cause] : audit->faults(prefix))
+    errors.emplace_back(Errc::corrupt_data, cause, key);
+  return errors;
 }
 
 std::shared_ptr<ZipStore> read_zip(const std::shared_ptr<const Blob>& file, std::string shown,

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "zarr/store/location.hpp"
+#include "omnizarr/store.hpp"
 #include "zarr/zip/zip_audit.hpp"
 
 namespace omnizarr {
@@ -16,15 +16,17 @@ struct ZipContent {
 
   std::shared_ptr<Blob> open(std::string_view key) const;
   std::vector<StoreEntry> list(std::string_view prefix) const;
-  /// See ZipStore.
+  /// Returns the prefix below which the whole hierarchy lies, or "".
   std::string top_folder() const;
-  std::vector<ZipFault> faults(std::string_view prefix) const;
+  /// Returns an error for each entry below `prefix` whose local header disagrees with the
+  /// directory. It reads every such header that has not been read yet.
+  std::vector<Error> faults(std::string_view prefix) const;
 
   Entries keys;
   /// Folders, macOS's metadata, and names that lead outside: never read, but kept in a rewrite.
   Entries others;
   std::string comment;
-  std::vector<Location::StoreQuirk> quirks;
+  std::vector<Quirk> quirks;
   /// Null if the entries are known to be sound.
   std::shared_ptr<const ZipAudit> audit;
 };
@@ -36,12 +38,6 @@ class ZipStore : public Store {
 
   std::string describe(std::string_view key) const final { return shown_ + "/" + std::string(key); }
   const std::string& shown() const { return shown_; }
-  /// Those of the file as it was read.
-  virtual std::vector<Location::StoreQuirk> quirks() const = 0;
-  /// The prefix that all of a hierarchy in the file is below, or "".
-  virtual std::string top_folder() const = 0;
-  /// See ZipAudit::faults.
-  virtual std::vector<ZipFault> faults(std::string_view prefix) const = 0;
 
  private:
   std::string shown_;

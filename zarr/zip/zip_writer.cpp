@@ -114,8 +114,8 @@ void ZipWriter::begin_change() {
           describe(name));
     });
     // A rewrite would make the directory's version of a damaged entry the only one.
-    if (const std::vector<ZipFault> found = content_.faults(""); !found.empty()) {
-      throw Error(Errc::corrupt_data, found[0].cause, describe(found[0].key));
+    if (const std::vector<Error> found = content_.faults(""); !found.empty()) {
+      throw Error(Errc::corrupt_data, found[0].cause(), describe(found[0].key()));
     }
     content_.audit = nullptr;
     make_folders(draft_->content_path());
@@ -214,17 +214,17 @@ void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
   }
 }
 
-std::vector<Location::StoreQuirk> ZipWriter::quirks() const {
+std::vector<Quirk> ZipWriter::quirks() const {
   const ForkSafeLock lock(mutex_);
   return content_.quirks;
 }
 
-std::string ZipWriter::top_folder() const {
+std::string ZipWriter::root_prefix() const {
   const ForkSafeLock lock(mutex_);
   return content_.top_folder();
 }
 
-std::vector<ZipFault> ZipWriter::faults(std::string_view prefix) const {
+std::vector<Error> ZipWriter::faults(std::string_view prefix) const {
   const ForkSafeLock lock(mutex_);
   return content_.faults(prefix);
 }

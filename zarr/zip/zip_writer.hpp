@@ -27,9 +27,9 @@ class ZipWriter final : public ZipStore {
   void list(std::string_view prefix, const Visitor& visit) const override;
   void flush() override;
   StoreTraits traits() const override { return {.writable = true, .listable = true}; }
-  std::vector<Location::StoreQuirk> quirks() const override;
-  std::string top_folder() const override;
-  std::vector<ZipFault> faults(std::string_view prefix) const override;
+  std::vector<Quirk> quirks() const override;
+  std::string root_prefix() const override;
+  std::vector<Error> faults(std::string_view prefix) const override;
 
   /// As put() with no condition, but a piece at a time, so that the value need not fit in memory.
   void put_from(std::string_view key, const std::shared_ptr<const Blob>& value, bool durable);

@@ -7,7 +7,6 @@
 #include "core/text.hpp"
 #include "zarr/foreign/hdf5/chunk_index.hpp"
 #include "zarr/foreign/hdf5/driver.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::hdf5 {
 namespace {
@@ -57,7 +56,7 @@ class DatasetChunks final : public ChunkSource {
         dataset_(*owner_),
         codecs_(std::move(codecs)),
         shown_(location.shown),
-        concurrent_requests_(concurrent_requests_of(*location.store)) {}
+        concurrent_requests_(location.store->concurrent_requests()) {}
 
   StoredChunk open(const Dims& index, const FirstRead& /*first*/,
                    QuirkLog& /*quirks*/) const override {

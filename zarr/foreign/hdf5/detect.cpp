@@ -8,7 +8,6 @@
 #include "core/error.hpp"
 #include "zarr/foreign/hdf5/node.hpp"
 #include "zarr/store/directory_store.hpp"
-#include "zarr/store/remote_store.hpp"
 #include "zarr/store/windowed_blob.hpp"
 
 namespace omnizarr {
@@ -53,7 +52,7 @@ NodePtr find_hdf5_node(const Location& location) {
       if (error.code() != Errc::io) throw;
       failure = std::current_exception();
     }
-    if (blob && concurrent_requests_of(*file->store) != 0) blob = with_read_windows(blob);
+    if (blob && file->store->concurrent_requests() != 0) blob = with_read_windows(blob);
     if (!blob || !has_signature(*blob)) continue;
 #ifdef OMNIZARR_HAS_HDF5
     const NodePtr root = hdf5::open_root(*file, blob);

@@ -8,7 +8,6 @@
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/open_node.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -81,7 +80,7 @@ class TreeWalk {
     const std::vector<std::string> names = sorted(copies->folders_in(location.prefix));
     std::vector<NodePtr> children(names.size());
     Access::of(options_.context)
-        .scheduler.widened(concurrent_requests_of(*location.store))
+        .scheduler.widened(location.store->concurrent_requests())
         .parallel_for(names.size(), [&](std::uint64_t i) { children[i] = group.child(names[i]); });
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (children[i]) {

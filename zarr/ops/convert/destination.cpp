@@ -5,12 +5,11 @@
 #include "zarr/metadata/documents.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 
 Scheduler scheduler_for(const Store& store, const Context& context) {
-  return Access::of(context).scheduler.widened(concurrent_requests_of(store));
+  return Access::of(context).scheduler.widened(store.concurrent_requests());
 }
 
 void put_metadata(const Location& location, Format format, bool is_array, const NodeDesign& design,
