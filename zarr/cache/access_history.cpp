@@ -7,7 +7,8 @@ namespace {
 
 using PatternKind = AccessPattern::Kind;
 
-/// The moves among which a step must come twice, and those that must all lead one way.
+/// A regular step must occur twice among the latest 4 moves. A direction must hold for the
+/// latest 8.
 constexpr std::size_t moves_for_step = 4;
 constexpr std::size_t moves_for_direction = 8;
 
@@ -38,7 +39,7 @@ bool is_tile(const Region& region, const Dims& shape) {
   return partial_axes >= 2;
 }
 
-/// How a selection of `size` lies to one that is `distance` away along `axis`.
+/// Whether a selection of `size` overlaps, adjoins or misses one that is `distance` away on `axis`.
 PatternKind kind_of_move(std::int64_t distance, const Region& size, std::size_t axis) {
   const std::int64_t gap = std::abs(distance) - extent_of(size, axis);
   if (gap < 0) return PatternKind::sliding_window;
@@ -122,7 +123,7 @@ Motion AccessHistory::regular_motion(const Dims& step, const Dims& array_shape) 
   return motion;
 }
 
-/// Selections of changing size may still follow one another, or at least lead one way.
+/// Selections of changing size may still follow one another, or at least move in one direction.
 Motion AccessHistory::irregular_motion() const {
   const Motion random{.pattern = {PatternKind::random}};
   const std::size_t moves = std::min(moves_for_direction, size_ - 1);

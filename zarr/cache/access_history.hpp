@@ -1,4 +1,4 @@
-// The latest selections of an array, and what they say of the next ones.
+// The latest selections of an array, and the pattern that they follow.
 #pragma once
 
 #include <vector>
@@ -10,21 +10,21 @@ namespace omnizarr {
 
 /// How to get from one selection's start to the next.
 struct Motion {
-  /// From the end of a row of tiles to the start of the next.
+  /// The move from the end of a row of tiles to the start of the next row.
   struct Carry {
     std::int64_t from;  ///< The last start of a row, along the pattern's axis.
     Dims move;
   };
 
   AccessPattern pattern{};
-  /// Nothing unless the next selections can be foreseen.
+  /// The usual move. It is empty unless the next selections can be predicted.
   std::optional<Dims> step{};
   std::optional<Carry> carry{};
   /// The latest selection, as large as it would be had the array's edge not cut it.
   Region latest{};
 };
 
-/// Not for several threads at once.
+/// Only one thread at a time may use it.
 class AccessHistory {
  public:
   static constexpr std::size_t capacity = 64;
@@ -38,7 +38,7 @@ class AccessHistory {
 
  private:
   const std::int64_t* numbers_at(std::size_t age) const;
-  /// From the start of the selection before the one of `age` to that one's.
+  /// The move from the start of the selection of `age` + 1 to the start of the one of `age`.
   Dims move_to(std::size_t age) const;
   std::optional<Dims> regular_step() const;
   Motion regular_motion(const Dims& step, const Dims& array_shape) const;
@@ -47,11 +47,11 @@ class AccessHistory {
   std::size_t rank_ = 0;
   std::size_t size_ = 0;
   std::size_t latest_ = 0;
-  /// A ring of regions, each its starts, steps and counts.
+  /// A ring buffer of regions, each stored as its starts, steps and counts.
   std::vector<std::int64_t> numbers_;
 };
 
-/// From the first position of a region that is not empty to its last, both included.
+/// The length from a region's first position to its last, inclusive. The region must not be empty.
 inline std::int64_t extent_of(const Region& region, std::size_t axis) {
   return (region.count[axis] - 1) * region.step[axis] + 1;
 }

@@ -75,6 +75,18 @@ bool is_over(const std::shared_ptr<BackgroundTask>& task) {
 
 }  // namespace
 
+Background::Activity Background::note_loading(unsigned threads) {
+  foreground_loads_ += threads;
+  return {&foreground_loads_, {threads}};
+}
+
+Background::Activity Background::note_waiting() {
+  ++foreground_waits_;
+  Lock lock(mutex_);
+  recruit(lock);
+  return {&foreground_waits_, {1}};
+}
+
 void Background::submit(std::shared_ptr<BackgroundTask> task) {
   Gate::current();  // Its handlers are in place before any step can run.
   Lock lock(mutex_);

@@ -34,48 +34,22 @@ struct BackgroundTask {
 /// Any thread may call any member.
 class Background : public std::enable_shared_from_this<Background> {
  public:
-  /// Lives while so many `threads` of a read load chunks. It does nothing if `background` is null.
-  class ForegroundLoad {
-   public:
-    explicit ForegroundLoad(Background* background, unsigned threads = 1)
-        : background_(background), threads_(threads) {
-      if (background_ != nullptr) background_->foreground_loads_ += threads_;
-    }
-    ForegroundLoad(const ForegroundLoad&) = delete;
-    ForegroundLoad& operator=(const ForegroundLoad&) = delete;
-    ~ForegroundLoad() {
-      if (background_ != nullptr) background_->foreground_loads_ -= threads_;
-    }
-
-   private:
-    Background* const background_;
-    const unsigned threads_;
+  struct EndActivity {
+    unsigned threads;
+    void operator()(std::atomic<unsigned>* count) const { *count -= threads; }
   };
-
-  /// Lives while a read waits for another thread's load, which leaves the read's own core free. It
-  /// does nothing if `background` is null.
-  class ForegroundWait {
-   public:
-    explicit ForegroundWait(Background* background) : background_(background) {
-      if (background_ == nullptr) return;
-      ++background_->foreground_waits_;
-      Lock lock(background_->mutex_);
-      background_->recruit(lock);
-    }
-    ForegroundWait(const ForegroundWait&) = delete;
-    ForegroundWait& operator=(const ForegroundWait&) = delete;
-    ~ForegroundWait() {
-      if (background_ != nullptr) --background_->foreground_waits_;
-    }
-
-   private:
-    Background* const background_;
-  };
+  /// While it lives, the background knows what some threads of a read are doing.
+  using Activity = std::unique_ptr<std::atomic<unsigned>, EndActivity>;
 
   /// `executor` may be null, and must outlive every owner. A task is given up when `is_tight` holds
   /// for the bytes of its next step.
   Background(Executor* executor, bool (*is_tight)(std::uint64_t))
       : executor_(executor), is_tight_(is_tight) {}
+
+  /// So many threads of a read are loading chunks, so the background must leave their cores alone.
+  Activity note_loading(unsigned threads);
+  /// A read is waiting for another thread's load, so the background may use the read's core.
+  Activity note_waiting();
 
   void submit(std::shared_ptr<BackgroundTask> task);
   /// Gives up the owner's tasks, and waits for their steps that have started.

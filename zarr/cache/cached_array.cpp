@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "core/copy.hpp"
+#include "zarr/engine/read_plan.hpp"
 
 namespace omnizarr {
 namespace {
@@ -59,6 +60,12 @@ std::uint64_t bytes_of(const Block& block, const DataType& type) {
   return bytes;
 }
 
+std::uint64_t expected_bytes(const EncodedChunk& encoded) {
+  const CodecChain& codecs = encoded.codecs;
+  if (!has_separate_inner_chunks(codecs)) return bytes_of(encoded.shape, codecs.elements().type);
+  return codecs.sharding()->index_read(codecs.serialized_shape(encoded.shape)).length;
+}
+
 /// Gives `part` a shard's index or a decoded chunk, in memory of its own, and returns its size.
 std::uint64_t decode_into(Part& part, const EncodedChunk& encoded, const ChunkContext& chunk,
                           const Job& job) {
@@ -94,7 +101,7 @@ class CachedArray::Pass final : public ReadCache {
   /// meanwhile, it might wait for the item that it is loading. Returns the quirks that were found.
   std::vector<Quirk> run_load(FunctionRef<void(const Job&)> load) const {
     QuirkLog quirks(array.decoding_->strict, array.is_v3_);
-    const Background::ForegroundLoad in_progress(background);
+    const auto loading = background != nullptr ? background->note_loading(1) : nullptr;
     load({Scheduler(), quirks, {}, job.has_latency, job.counters});
     return quirks.entries();
   }
@@ -120,7 +127,11 @@ class CachedArray::LazyChunk final : public Blob {
       record_ = pass_.cache.record(array.decoding_, index_, pass_.admission, array.unit_bytes_);
       if (!record_ || (record_->ready && record_->checked >= pass_.since)) return record_.get();
       const std::lock_guard lock(record_->loading);
-      if (!record_->ready) fill_record();
+      if (!record_->ready) {
+        record_->checked = ChunkCache::tick();
+        record_->quirks = pass_.run_load([&](const Job& job) { open(first(), job.quirks); });
+        record_->ready = true;
+      }
       if (record_->checked >= pass_.since || revalidate()) return record_.get();
       pass_.cache.drop(*record_);
     }
@@ -129,7 +140,12 @@ class CachedArray::LazyChunk final : public Blob {
   std::uint64_t size() const override { return *record_->size; }
   std::string version() const override { return record_->version; }
   void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
-    opened().read_into(offset, out);
+    std::unique_lock lock(opening_);
+    if (!blob_) blob_ = pass_.cache.blob_of(*record_);
+    if (!blob_ && !open(first(), pass_.job.quirks))
+      fail(Errc::conflict, "the chunk has been replaced");
+    lock.unlock();
+    blob_->read_into(offset, out);
     pass_.job.counters->bytes_fetched.add(out.size());
   }
 
@@ -141,56 +157,35 @@ class CachedArray::LazyChunk final : public Blob {
     return first_read(*array.codecs, ChunkPiece::whole(array.grid.shape_of(index_)));
   }
 
-  /// Shares the open blob with other reads. A shard stays open because it will be read from again.
-  /// Any other file stays open only so that its inode, which is part of its version, cannot pass to
-  /// the file that replaces it.
-  void adopt(BlobPtr blob) const {
+  /// Opens the chunk, and fills in a new Record. Returns false if the Record has another version.
+  bool open(const FirstRead& first_range, QuirkLog& quirks) const {
     const CachedArray& array = pass_.array;
-    const CodecChain& codecs =
-        record_->codecs != nullptr ? *record_->codecs : *array.metadata_.codecs;
+    auto [blob, place, own_codecs] = array.open(index_, first_range, quirks);
+    const auto found_size = blob ? std::optional(blob->size()) : std::nullopt;
+    std::string found_version = blob ? blob->version() : "";
+    if (!record_->ready) {
+      record_->size = found_size;
+      record_->version = std::move(found_version);
+      record_->place = std::move(place);
+      record_->codecs = own_codecs;
+    } else if (found_size != record_->size || found_version != record_->version) {
+      return false;
+    }
+    // A shard stays open because it will be read from again. Any other file stays open only so that
+    // its inode, which is part of its version, cannot pass to the file that replaces it.
+    const CodecChain& codecs = own_codecs != nullptr ? *own_codecs : *array.metadata_.codecs;
     const bool is_shard = codecs.sharding() != nullptr && !codecs.has_bytes_codecs();
     blob_ = std::move(blob);
     pass_.cache.set_blob(*record_, blob_,
                          is_shard || (array.cache_->revalidates && !pass_.job.has_latency));
-  }
-
-  /// Opens the chunk again. Returns whether it is still the Record's version.
-  bool reopen(const FirstRead& first_range, QuirkLog& quirks) const {
-    BlobPtr blob = pass_.array.open(index_, first_range, quirks).blob;
-    const bool is_same = blob ? record_->size == blob->size() && record_->version == blob->version()
-                              : !record_->size;
-    if (is_same) adopt(std::move(blob));
-    return is_same;
-  }
-
-  const Blob& opened() const {
-    const std::lock_guard lock(opening_);
-    if (!blob_) blob_ = pass_.cache.blob_of(*record_);
-    if (!blob_ && !reopen(first(), pass_.job.quirks))
-      fail(Errc::conflict, "the chunk has been replaced");
-    return *blob_;
-  }
-
-  void fill_record() {
-    record_->checked = ChunkCache::tick();
-    StoredChunk stored;
-    record_->quirks = pass_.run_load(
-        [&](const Job& job) { stored = pass_.array.open(index_, first(), job.quirks); });
-    if (stored.blob) record_->size = stored.blob->size();
-    if (stored.blob) record_->version = stored.blob->version();
-    record_->place = std::move(stored.place);
-    record_->codecs = stored.codecs;
-    adopt(std::move(stored.blob));
-    record_->ready = true;
+    return true;
   }
 
   bool revalidate() {
     if (record_->size && record_->version.empty()) return false;
     const std::uint64_t now = ChunkCache::tick();
     bool is_same = false;
-    pass_.run_load([&](const Job& job) {
-      is_same = reopen({FirstRead::Part::head, 1}, job.quirks);
-    });
+    pass_.run_load([&](const Job& job) { is_same = open({FirstRead::Part::head, 1}, job.quirks); });
     if (is_same) record_->checked = now;
     return is_same;
   }
@@ -207,63 +202,42 @@ class CachedArray::RecordParts final : public CachedParts {
  public:
   RecordParts(const Pass& pass, Record& record) : pass_(pass), record_(record) {}
 
-  std::shared_ptr<const Block> chunk(const PartPath& path,
-                                     const EncodedChunk& encoded) const override {
-    std::shared_ptr<Part> part = chunk_part(path, encoded);
-    if (!part) return nullptr;
-    if (load_once(*part, encoded, false)) {
-      pass_.job.counters->misses.add();
-    } else {
-      pass_.cache.note_hit(*part);
-    }
-    return {part, &part->block};
-  }
-
-  void preload(const PartPath& path, const EncodedChunk& encoded) const override {
-    if (const auto part = chunk_part(path, encoded)) load_once(*part, encoded, true);
-  }
-
-  std::shared_ptr<const OpenShard> shard(const PartPath& path,
+  std::shared_ptr<const DecodedPart> get(const PartPath& path,
                                          const EncodedChunk& encoded) const override {
-    const CodecChain& codecs = encoded.codecs;
-    const FirstRead index = codecs.sharding()->index_read(codecs.serialized_shape(encoded.shape));
-    std::shared_ptr<Part> part = pass_.cache.part(record_, path, pass_.admission, index.length);
-    if (!part) return nullptr;
-    load_once(*part, encoded, false);
-    return {part, &*part->shard};
+    auto [part, was_loaded] = load_once(path, encoded, false);
+    if (part && !part->shard)
+      was_loaded ? pass_.job.counters->misses.add() : pass_.cache.note_hit(*part);
+    return std::move(part);
   }
-
+  void preload(const PartPath& path, const EncodedChunk& encoded) const override {
+    load_once(path, encoded, true);
+  }
   bool has(const PartPath& path) const override { return pass_.cache.has_part(record_, path); }
 
  private:
-  std::shared_ptr<Part> chunk_part(const PartPath& path, const EncodedChunk& encoded) const {
-    return pass_.cache.part(record_, path, pass_.admission,
-                            bytes_of(encoded.shape, encoded.codecs.elements().type));
-  }
-
-  /// Makes `part` ready. Returns whether this call had to load it.
-  bool load_once(Part& part, const EncodedChunk& encoded, bool is_read_ahead) const {
-    std::unique_lock<std::mutex> lock;
-    if (!part.ready) lock = await_turn(part);
-    const bool loads = !part.ready;
+  /// Returns the Part, which is ready or null, and whether this call had to load it.
+  std::pair<std::shared_ptr<Part>, bool> load_once(const PartPath& path,
+                                                   const EncodedChunk& encoded,
+                                                   bool is_read_ahead) const {
+    auto part = pass_.cache.part(record_, path, pass_.admission, expected_bytes(encoded));
+    if (!part) return {};
+    std::unique_lock lock(part->loading, std::defer_lock);
+    if (!part->ready && !lock.try_lock()) {
+      const bool lends_core =
+          pass_.background != nullptr && pass_.array.unit_bytes_ >= smallest_worth_a_thread;
+      const auto waiting = lends_core ? pass_.background->note_waiting() : nullptr;
+      lock.lock();
+    }
+    const bool loads = !part->ready;
     if (loads) {
       std::uint64_t bytes = 0;
-      part.quirks = pass_.run_load([&](const Job& job) {
-        bytes = decode_into(part, encoded, {&job.quirks, record_.place}, job);
+      part->quirks = pass_.run_load([&](const Job& job) {
+        bytes = decode_into(*part, encoded, {&job.quirks, record_.place}, job);
       });
-      pass_.cache.finish(part, bytes, is_read_ahead);
+      pass_.cache.finish(*part, bytes, is_read_ahead);
     }
-    pass_.job.quirks.merge(part.quirks);
-    return loads;
-  }
-
-  std::unique_lock<std::mutex> await_turn(Part& part) const {
-    std::unique_lock lock(part.loading, std::try_to_lock);
-    if (lock.owns_lock()) return lock;
-    const Background::ForegroundWait waiting(
-        pass_.array.unit_bytes_ >= smallest_worth_a_thread ? pass_.background : nullptr);
-    lock.lock();
-    return lock;
+    pass_.job.quirks.merge(part->quirks);
+    return {std::move(part), loads};
   }
 
   const Pass& pass_;
@@ -305,13 +279,14 @@ CachedArray::~CachedArray() { cache_->chunks().close_files(*decoding_); }
 
 void CachedArray::read(const Region& region, const Output& out, const Job& job) const {
   // Chunks that cannot all stay, or that this one read mostly uses up, are not worth what they
-  // would evict. Such a read decodes past the cache, so its threads count as busy throughout.
+  // would evict. Such a read mostly bypasses the cache, so its threads count as busy throughout.
   const std::uint64_t units = ChunkWalk(unit_grid_, shape(), region).size();
   const bool is_huge = units > cache_->capacity / unit_bytes_ ||
                        bytes_of(region.count, metadata_.type()) > cache_->capacity / 2;
   Background* const background = &cache_->background();
-  const Background::ForegroundLoad busy(is_huge ? background : nullptr,
-                                        std::min<std::uint64_t>(units, job.scheduler.width()));
+  const auto busy =
+      is_huge ? background->note_loading(std::min<std::uint64_t>(units, job.scheduler.width()))
+              : nullptr;
   const Pass pass(*this, job, is_huge ? Admission::free_space : Admission::evicting,
                   cache_->revalidates ? ChunkCache::tick() : opened_at_, background);
   read_region(metadata_, *chunks_, region, out, job, &pass);
@@ -321,8 +296,8 @@ void CachedArray::load_ahead(const Region& region) const {
   QuirkLog quirks(decoding_->strict, is_v3_);
   const Job job{
       Scheduler(), quirks, {}, chunks_->concurrent_requests() != 0, cache_->counters.get()};
-  preload_region(metadata_, *chunks_, region, job,
-                 Pass(*this, job, Admission::evicting, opened_at_, nullptr));
+  const Pass pass(*this, job, Admission::evicting, opened_at_, nullptr);
+  run_plan(metadata_, *chunks_, {metadata_.grid, shape(), region, std::nullopt}, job, &pass);
 }
 
 unsigned CachedArray::load_width() const {

@@ -15,7 +15,8 @@
 
 namespace omnizarr {
 
-/// All that decides what an array's chunks decode to. Handles that agree on it share Records.
+/// Everything that decides what an array's chunks decode to. Handles share Records if their
+/// Decodings are equal.
 struct Decoding {
   std::string folder;  ///< See Store::identity().
   /// The store or other source of the chunks. A wrapper shares its folder with the inner store.
@@ -34,22 +35,19 @@ class ChunkCache final : public ChangeListener {
    public:
     /// Held by the one thread that fills the item in. If that fails, the next one tries.
     std::mutex loading;
-    /// Once it is set, the public members do not change.
+    /// Once this is set, the public members no longer change.
     std::atomic<bool> ready = false;
     std::vector<Quirk> quirks;
 
    private:
     friend class ChunkCache;
-    Record* record_ = nullptr;  ///< Its own, or itself. Null once it is out of the cache.
+    /// A Part's Record, or a Record itself. Null once the item has left the cache.
+    Record* record_ = nullptr;
     std::list<Item*>::iterator use_;
     std::uint64_t bytes_ = 0;
   };
 
-  /// A decoded chunk, or a shard's index.
-  struct Part : Item {
-    Block block;
-    std::optional<OpenShard> shard;
-
+  struct Part : Item, DecodedPart {
    private:
     friend class ChunkCache;
     const PartPath* path_ = nullptr;
@@ -60,7 +58,7 @@ class ChunkCache final : public ChangeListener {
     std::optional<std::uint64_t> size;  ///< Nothing if the chunk is absent.
     std::string version;
     std::string place;
-    const CodecChain* codecs = nullptr;  ///< As StoredChunk::codecs.
+    const CodecChain* codecs = nullptr;  ///< See StoredChunk::codecs.
     /// A tick() at which the store still had this version.
     std::atomic<std::uint64_t> checked = 0;
 
@@ -74,24 +72,24 @@ class ChunkCache final : public ChangeListener {
     std::list<Record*>::iterator file_use_;
   };
 
-  /// How a read makes room. A huge one takes only free space, and what it brings goes first.
+  /// How a read gets room. A huge read takes only free space, and its items are evicted first.
   enum class Admission { evicting, free_space };
 
-  /// What an item counts for apart from its content.
+  /// The bytes that each item is charged in addition to its content.
   static constexpr std::uint64_t item_bytes = 640;
 
   ChunkCache(std::uint64_t capacity, std::size_t most_files, std::shared_ptr<Counters> counters);
 
   /// A number that is greater at each call, in any thread.
   static std::uint64_t tick();
-  /// What the keys of a stored chunk's Records begin with.
+  /// The prefix of the keys of a stored chunk's Records.
   static std::string key_of(const std::string& folder, const Dims& index);
 
-  /// `decoding`, or an equal one that is in use, with its serial.
+  /// Returns an equal Decoding that is in use, or else `decoding` with a new serial number.
   std::shared_ptr<const Decoding> share(Decoding decoding);
 
-  /// These find the item or enter an empty one. Null if there is no room for `expected_bytes`, or
-  /// the Part's Record has been dropped.
+  /// These find the item or add an empty one. They return null if there is no room for
+  /// `expected_bytes`, or if the Part's Record has been dropped.
   std::shared_ptr<Record> record(const std::shared_ptr<const Decoding>& decoding, const Dims& index,
                                  Admission admission, std::uint64_t expected_bytes);
   std::shared_ptr<Part> part(Record& record, const PartPath& path, Admission admission,
@@ -99,7 +97,7 @@ class ChunkCache final : public ChangeListener {
   bool has_part(const Record& record, const PartPath& path) const;
   /// Makes a Part ready, with content of `bytes`.
   void finish(Part& part, std::uint64_t bytes, bool is_read_ahead);
-  /// Counts a read's finding a Part.
+  /// Updates the statistics for a read that has found `part`.
   void note_hit(Part& part);
 
   /// The Record's blob, if it is still open anywhere.
@@ -109,7 +107,7 @@ class ChunkCache final : public ChangeListener {
   void close_files(const Decoding& decoding);
 
   void drop(Record& record);
-  /// Drops the Records whose keys begin so: a key_of(), a folder, or "".
+  /// Drops the Records whose keys start with `prefix`, which is a key_of(), a folder, or "".
   void drop_all(const std::string& prefix);
   void on_change(const std::string& folder, const Dims* chunk) override {
     drop_all(chunk != nullptr ? key_of(folder, *chunk) : folder);
@@ -117,7 +115,7 @@ class ChunkCache final : public ChangeListener {
 
   std::uint64_t bytes() const;
   std::size_t open_files() const;
-  /// Of the Parts that were read ahead and not yet read.
+  /// The size of the Parts that were read ahead and that no read has used yet.
   std::uint64_t unread_bytes() const { return unread_bytes_; }
 
  private:
@@ -138,7 +136,7 @@ class ChunkCache final : public ChangeListener {
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Record>> records_;
-  /// The latest used first. A Record is ahead of all its Parts.
+  /// The most recently used item comes first. A Record comes before all its Parts.
   std::list<Item*> uses_;
   std::list<Record*> files_;
   std::uint64_t bytes_ = 0;

@@ -1,4 +1,4 @@
-// What a Context has when its cache is on.
+// A Context's cache, with its settings and its background work.
 #pragma once
 
 #include "core/os/per_process.hpp"
@@ -12,7 +12,7 @@ class ContextCache {
   ContextCache(const ContextOptions& options, unsigned thread_count,
                const std::shared_ptr<Counters>& totals);
 
-  /// A forked child has its own, which start empty.
+  /// A forked child gets a new, empty cache and its own background.
   ChunkCache& chunks() const { return chunks_.get(); }
   Background& background() const { return background_.get(); }
 

@@ -12,7 +12,7 @@ constexpr unsigned longest_streak_needed = 32;
 /// Tiles that are far smaller than a chunk take many rows to leave it.
 constexpr int most_jumps_per_box = 64;
 
-/// The part of `region`, which starts within `shape`, that lies within it.
+/// Clips `region` to `shape`. The region must start within the shape.
 Region clipped(Region region, const Dims& shape) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     region.count[axis] = std::min(region.count[axis],
@@ -136,7 +136,7 @@ void ReadAhead::extend_plan(const ArrayPtr& array, const Region& being_read) {
       if (jumps == most_jumps_per_box || !jump(next, motion_, *array)) return;
     }
     const Box box = box_of(*array, next);
-    double shared = 1;  // The part of the box that is in the one before.
+    double shared = 1;  // The fraction of the box that lies in the previous box.
     for (std::size_t axis = 0; axis < box.first.size(); ++axis) {
       const std::int64_t overlap = std::min(box.last[axis], before.last[axis]) -
                                    std::max(box.first[axis], before.first[axis]) + 1;

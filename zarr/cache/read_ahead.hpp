@@ -6,9 +6,10 @@
 
 namespace omnizarr {
 
-/// It keeps a plan: the boxes of chunks that the next selections will touch, in order. A read that
-/// enters the first box widens the window of chunks to keep planned. One that goes elsewhere
-/// cancels the plan, and the pattern must then hold for longer before there is another.
+/// Keeps a plan of guesses: the boxes of chunks that the next selections are expected to touch, in
+/// order. A read that enters a planned box widens the window, which is the number of chunks to keep
+/// planned. A read that goes elsewhere cancels the plan, and the access pattern must then hold for
+/// longer before a new plan is made.
 class ReadAhead {
  public:
   using ArrayPtr = std::shared_ptr<const CachedArray>;
@@ -19,9 +20,9 @@ class ReadAhead {
   /// Waits for the loads that have started, so that the store is not used afterwards.
   ~ReadAhead();
 
-  /// Call it, from one thread at a time, before each read of a `region` that is in the history.
+  /// Call this before each read, from one thread at a time. `history` must already hold `region`.
   void follow(const ArrayPtr& array, const Region& region, const AccessHistory& history);
-  /// Any thread may call it.
+  /// Any thread may call this.
   void prefetch(const ArrayPtr& array, const Region& region) const;
 
  private:
@@ -41,20 +42,20 @@ class ReadAhead {
   void judge_plan(const CachedArray& array, const Box& entered);
   void cancel_plan();
   void extend_plan(const ArrayPtr& array, const Region& being_read);
-  /// A task with a step for each chunk of `region`. A guess leaves out those in the box `before`
-  /// it.
+  /// A task with a step for each chunk of `region`. For a guess, `before` is the previous box of
+  /// the plan, whose chunks are skipped.
   std::shared_ptr<BackgroundTask> task_for(const ArrayPtr& array, const Region& region,
                                            const std::optional<Box>& before) const;
 
   const std::shared_ptr<const ContextCache> cache_;
   std::weak_ptr<const CachedArray> array_;
   Box current_;
-  /// Its `latest` is the last selection that the plan covers.
+  /// `motion_.latest` is the last selection that the plan covers.
   Motion motion_;
   std::deque<Guess> plan_;
   std::uint64_t planned_chunks_ = 0;
   std::uint64_t window_ = 0;
-  /// How many boxes in a row the pattern has held for, and must hold for.
+  /// For how many boxes in a row the pattern has held, and for how many it must hold.
   unsigned streak_ = 0;
   unsigned streak_needed_ = 0;
 };

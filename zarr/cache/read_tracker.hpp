@@ -1,4 +1,4 @@
-// What a handle remembers of its reads.
+// A handle's history of reads, and the read-ahead that follows it.
 #pragma once
 
 #include "core/os/per_process.hpp"
@@ -9,7 +9,7 @@ namespace omnizarr {
 /// Any thread may call any member.
 class ReadTracker {
  public:
-  /// `cache` is null if it is off, and so is then each `array` below.
+  /// If the Context has no cache, `cache` is null, and so is the `array` of each call.
   explicit ReadTracker(const std::shared_ptr<const ContextCache>& cache)
       : state_([cache] { return std::make_shared<State>(cache); }) {}
 

@@ -72,7 +72,7 @@ const KeyEncoding& KeyedChunks::keys_for_writing() const {
     }
     return !has_declared;
   });
-  // Of threads that list at once the first decides, since the others may see its new chunks.
+  // If several threads list at once, the first decides, since the others may see its new chunks.
   const KeyEncoding* undecided = nullptr;
   writing_keys_.compare_exchange_strong(undecided,
                                         has_other && !has_declared ? &other_keys_ : &keys_);
@@ -110,8 +110,8 @@ bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk
     return store.put(location_.key(key), parts, condition_for(key));
   }
   if (expected != nullptr && !expected->blob) return true;
-  keys_for_writing();  // Its choice rests on the chunks that are there, so it comes before an
-                       // erase.
+  // The choice of separator depends on the existing chunks, so it must be made before an erase.
+  keys_for_writing();
   // The other key goes first: it would show through once the declared one is gone.
   if (keys_.separator_in_doubt) {
     const std::string other = other_keys_.key(index);

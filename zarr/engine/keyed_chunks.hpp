@@ -11,9 +11,9 @@
 
 namespace omnizarr {
 
-/// Where the separator is in doubt, a chunk that is absent is also looked for with the other one:
-/// a second lookup, never a listing. One array may have keys of both kinds, so finding some
-/// settles nothing. If both keys of a chunk exist, the declared one counts.
+/// If the separator is in doubt, an absent chunk is also looked up with the other separator. That
+/// takes a second lookup, but no listing. One array may have keys of both kinds, so the keys found
+/// so far say nothing about the next. If both keys of a chunk exist, the declared one counts.
 class KeyedChunks final : public ChunkSource {
  public:
   KeyedChunks(Location location, KeyEncoding keys, std::size_t rank, bool durable);
@@ -22,8 +22,8 @@ class KeyedChunks final : public ChunkSource {
   void list(Visitor visit, QuirkLog& quirks) const override;
   unsigned concurrent_requests() const override { return concurrent_requests_; }
 
-  /// Stores `parts`, or erases the chunk if there are none. If `expected` is not null, it does so
-  /// only if the chunk is still that version, and returns whether it was.
+  /// Stores `parts`, or erases the chunk if there are none. If `expected` is not null, the
+  /// chunk must still be that version; otherwise nothing changes and the result is false.
   bool store(const Dims& index, const Parts& parts, const StoredChunk* expected) const;
   /// Whether store() can erase the chunk on a condition with no risk to another writer's change.
   bool erases_atomically(const Dims& index) const;
@@ -35,7 +35,8 @@ class KeyedChunks final : public ChunkSource {
   mutable std::atomic<bool> has_edge_chunks = false;
 
  private:
-  /// The other separator if all existing chunks have it, so that other readers find new ones too.
+  /// Chooses the other separator if all existing chunks have it, so that other readers find new
+  /// ones too.
   const KeyEncoding& keys_for_writing() const;
   std::string key_for_writing(const Dims& index, const StoredChunk* expected) const;
 

@@ -22,7 +22,8 @@ std::vector<Region> affected_boxes(const ChunkGrid& grid, const Dims& kept, cons
   return boxes;
 }
 
-/// The indices in `boxes`, if looking each of them up is cheaper than listing the array's chunks.
+/// Returns the indices in `boxes`, if looking each of them up is cheaper than listing the array's
+/// chunks.
 std::optional<std::vector<Shape>> worth_looking_up(const Location& array,
                                                    const std::vector<Region>& boxes) {
   constexpr std::int64_t always_cheap = 64;

@@ -6,8 +6,9 @@
 
 namespace omnizarr {
 
-/// Makes all that lies within the shape `larger` but beyond the shape `kept` read as the fill
-/// value. The grid of `array` must cover `larger`, and the chunks were written for `stored_shape`.
+/// Makes every element that lies within the shape `larger` but beyond the shape `kept` read as the
+/// fill value. The grid of `array` must cover `larger`, and the chunks were written for
+/// `stored_shape`.
 void clear_overhang(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
                     const Dims& kept, const Dims& larger, const WriteJob& job);
 

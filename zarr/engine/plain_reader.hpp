@@ -4,9 +4,7 @@
 
 #include <optional>
 
-#include "zarr/engine/chunk_source.hpp"
-#include "zarr/engine/job.hpp"
-#include "zarr/engine/read_plan.hpp"
+#include "zarr/engine/reader.hpp"
 
 namespace omnizarr {
 

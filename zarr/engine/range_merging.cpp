@@ -17,16 +17,16 @@ struct Request {
 
 }  // namespace
 
-void read_merged(const std::shared_ptr<const Blob>& blob, std::vector<WantedRange> wanted,
-                 const Scheduler& scheduler,
-                 FunctionRef<void(std::uint64_t, const std::shared_ptr<const Blob>&)> use) {
+void read_merged(const BlobPtr& blob, std::vector<WantedRange> wanted, const Job& job,
+                 FunctionRef<void(std::uint64_t, const BlobPtr&)> use) {
   std::sort(wanted.begin(), wanted.end(), [](const WantedRange& a, const WantedRange& b) {
     return a.range.offset < b.range.offset;
   });
   std::vector<Request> requests;
   for (const WantedRange& next : wanted) {
     const std::uint64_t end = next.range.offset + next.range.length;
-    if (requests.empty() || next.range.offset > requests.back().end + largest_gap ||
+    if (requests.empty() || !job.has_latency ||
+        next.range.offset > requests.back().end + largest_gap ||
         end - requests.back().start > largest_request) {
       requests.push_back({next.range.offset, end, {&next, 1}});
     } else {
@@ -34,13 +34,12 @@ void read_merged(const std::shared_ptr<const Blob>& blob, std::vector<WantedRang
       last = {last.start, std::max(last.end, end), {last.ranges.data(), last.ranges.size() + 1}};
     }
   }
-  scheduler.parallel_for(requests.size(), [&](std::uint64_t position) {
+  job.scheduler.parallel_for(requests.size(), [&](std::uint64_t position) {
     const Request& request = requests[position];
-    std::shared_ptr<const Blob> fetched =
-        slice_of(blob, request.start, request.end - request.start);
+    BlobPtr fetched = slice_of(blob, request.start, request.end - request.start);
     if (request.ranges.size() > 1)
       fetched = Blob::of(fetched->read(0, fetched->size()), blob->version());
-    scheduler.parallel_for(request.ranges.size(), [&](std::uint64_t member) {
+    job.scheduler.parallel_for(request.ranges.size(), [&](std::uint64_t member) {
       const WantedRange& one = request.ranges[member];
       use(one.tag, slice_of(fetched, one.range.offset - request.start, one.range.length));
     });

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "codecs/sharding.hpp"
-#include "core/scheduler.hpp"
+#include "zarr/engine/chunk_source.hpp"
+#include "zarr/engine/job.hpp"
 
 namespace omnizarr {
 
@@ -11,10 +12,9 @@ struct WantedRange {
   std::uint64_t tag;  ///< Identifies the range to the caller.
 };
 
-/// Reads ranges that lie near one another together, in parallel, and calls `use` with each one's
-/// tag and bytes. A range that is alone is handed over unread.
-void read_merged(const std::shared_ptr<const Blob>& blob, std::vector<WantedRange> wanted,
-                 const Scheduler& scheduler,
-                 FunctionRef<void(std::uint64_t, const std::shared_ptr<const Blob>&)> use);
+/// Calls `use` with the tag and the bytes of each range, in parallel. If the store has latency,
+/// ranges that lie near one another are read together. Any other range is handed over unread.
+void read_merged(const BlobPtr& blob, std::vector<WantedRange> wanted, const Job& job,
+                 FunctionRef<void(std::uint64_t, const BlobPtr&)> use);
 
 }  // namespace omnizarr

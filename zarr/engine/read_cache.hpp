@@ -2,22 +2,26 @@
 // indexes, so a cache knows nothing of what a read selects or where the elements go.
 #pragma once
 
-#include "zarr/engine/decoding.hpp"
+#include "zarr/engine/reader.hpp"
 
 namespace omnizarr {
 
 /// The positions that lead to an inner chunk, one per shard. Empty for the stored chunk itself.
 using PartPath = std::vector<std::int64_t>;
 
-/// The cache of one version of one stored chunk or shard. What is missing is decoded from
-/// `encoded`, and kept. The result is null if there is no room. Any thread may call any member.
+/// A decoded chunk, or the index of a shard that has_separate_inner_chunks().
+struct DecodedPart {
+  Block block;
+  std::optional<OpenShard> shard;
+};
+
+/// The cache of one version of one stored chunk or shard. Any thread may call any member.
 class CachedParts {
  public:
   virtual ~CachedParts() = default;
 
-  virtual std::shared_ptr<const Block> chunk(const PartPath& path,
-                                             const EncodedChunk& encoded) const = 0;
-  virtual std::shared_ptr<const OpenShard> shard(const PartPath& path,
+  /// Finds the part at `path`, or decodes and keeps it. Returns null if there is no room for it.
+  virtual std::shared_ptr<const DecodedPart> get(const PartPath& path,
                                                  const EncodedChunk& encoded) const = 0;
   /// Loads a chunk that a later read is expected to want.
   virtual void preload(const PartPath& path, const EncodedChunk& encoded) const = 0;

@@ -29,8 +29,6 @@ class ReadPlan {
   ReadPlan(const ChunkGrid& grid, const Dims& bounds, const Region& region,
            const std::optional<Output>& out)
       : walk_(grid, bounds, region), out_(out) {}
-  ReadPlan(const ChunkGrid& inner_grid, const ChunkRead& shard)
-      : ReadPlan(inner_grid, shard.piece.cut, shard.piece.region, shard.out) {}
 
   std::uint64_t size() const { return walk_.size(); }
   ChunkRead operator[](std::uint64_t position) const {

@@ -1,8 +1,11 @@
 #include "zarr/engine/reader.hpp"
 
 #include "core/blob.hpp"
+#include "core/text.hpp"
 #include "zarr/engine/plain_reader.hpp"
 #include "zarr/engine/range_merging.hpp"
+#include "zarr/engine/read_cache.hpp"
+#include "zarr/engine/read_plan.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -12,8 +15,6 @@ namespace {
 class CountingBlob final : public Blob {
  public:
   CountingBlob(const Blob* blob, Counters* counters) : blob_(blob), counters_(counters) {}
-  CountingBlob(const CountingBlob&) = delete;
-  CountingBlob& operator=(const CountingBlob&) = delete;
   ~CountingBlob() override {
     if (counters_ != nullptr && blob_ != nullptr) counters_->bytes_fetched.add(fetched_.value());
   }
@@ -35,6 +36,49 @@ class CountingBlob final : public Blob {
   Counters* counters_;
   mutable Counter fetched_;
 };
+
+Bytes read_whole(const EncodedChunk& encoded) {
+  const Blob& blob = *encoded.blob;
+  // The bound leaves room for padding and long headers, but keeps a huge file out of memory.
+  const SizeBound bound = encoded.codecs.encoded_size(encoded.shape);
+  if (blob.size() > bound.compressed().max) require_decoded_size(blob.size(), bound);
+  return blob.read(0, blob.size());
+}
+
+/// Decodes an edge chunk that was stored without its overhang. Returns nothing if it is not one.
+std::optional<Block> decode_cut(const CodecChain& codecs, const Bytes& encoded, const Dims& cut,
+                                const ChunkContext& chunk) {
+  try {
+    return codecs.decode(encoded, cut, chunk);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Block decode_unsharded(const EncodedChunk& stored, const ChunkContext& chunk,
+                       std::span<std::byte> target) {
+  const auto& [codecs, blob, shape, cut] = stored;
+  const Bytes encoded = read_whole(stored);
+  const ComputeSlot slot;
+  try {
+    return codecs.decode(encoded, shape, chunk, target);
+  } catch (const Error& error) {
+    if (error.code() != Errc::corrupt_data || !error.key().empty()) throw;
+    const bool is_edge = cut != shape && checked_product(cut) != 0;
+    if (const auto block = is_edge ? decode_cut(codecs, encoded, cut, chunk) : std::nullopt) {
+      chunk.tolerate(
+          QuirkId::short_edge_chunk,
+          fmt::format("the chunk has the shape {}, expected {}", to_string(cut), to_string(shape)));
+      const ArraySpec& elements = codecs.elements();
+      return block->padded(
+          shape, elements.fill.is_usable() ? elements.fill : Fill::unstated(elements.type),
+          element_size(elements.type));
+    }
+    const auto content = encoded.empty() ? std::nullopt : recognize_content(encoded.text());
+    if (!content) throw;
+    fail(Errc::corrupt_data, "found {} in place of the chunk ({})", *content, error.cause());
+  }
+}
 
 /// Whether an inner chunk is better read in ranges of its own than whole with its neighbours. For
 /// a small chunk, the extra request costs more than it saves.
@@ -60,7 +104,7 @@ std::span<std::byte> direct_target(const CodecChain& codecs, const ChunkPiece& p
 struct ChunkReader {
   const ChunkContext& chunk;
   const Job& job;
-  ProgressShare& progress;
+  ProgressShare* progress = nullptr;
   /// Null if the stored chunk is read without the cache. A read with no output always has it.
   const CachedParts* cached = nullptr;
   /// If not null, it counts the chunks that the cache does not supply.
@@ -73,7 +117,7 @@ struct ChunkReader {
       read_shard(encoded, wanted.permuted(*codecs.permutation()), path);
     } else if (wanted.out) {
       deliver_piece(encoded, wanted.piece, *wanted.out, path);
-      progress.add(wanted.piece.region.count);
+      if (progress != nullptr) progress->add(wanted.piece.region.count);
     } else if (blob) {
       cached->preload(path, encoded);
     }
@@ -82,13 +126,13 @@ struct ChunkReader {
   /// `wanted` refers to the shard as the sharding codec sees it.
   void read_shard(const EncodedChunk& encoded, const ChunkRead& wanted,
                   const PartPath& path) const {
-    const auto kept = cached != nullptr ? cached->shard(path, encoded) : nullptr;
-    const OpenShard shard = kept ? *kept : open_shard(encoded, chunk);
+    const auto kept = cached != nullptr ? cached->get(path, encoded) : nullptr;
+    const OpenShard shard = kept ? *kept->shard : open_shard(encoded, chunk);
     const BlobPtr& data = shard.data(encoded.blob);
     const Sharding& sharding = *encoded.codecs.sharding();
     const CodecChain& codecs = sharding.inner_codecs();
     const Dims counts = sharding.inner_counts(wanted.piece.shape);
-    const ReadPlan plan(sharding.inner_grid(), wanted);
+    const ReadPlan plan(sharding.inner_grid(), wanted.piece.cut, wanted.piece.region, wanted.out);
 
     const auto range_of = [&](const ChunkRead& inner) {
       const Dims& index = inner.piece.index;
@@ -125,9 +169,9 @@ struct ChunkReader {
         together.push_back({*range, position});
       }
     }
-    read_merged(
-        data, std::move(together), job.scheduler,
-        [&](std::uint64_t position, const BlobPtr& blob) { read_inner(plan[position], blob); });
+    read_merged(data, std::move(together), job, [&](std::uint64_t position, const BlobPtr& blob) {
+      read_inner(plan[position], blob);
+    });
     job.scheduler.parallel_for(alone.size(), [&](std::uint64_t i) { read_alone(alone[i]); });
   }
 
@@ -139,8 +183,8 @@ struct ChunkReader {
     };
     if (!encoded.blob)
       return deliver_from({ConstView::repeated(elements.fill.element(), piece.shape)});
-    if (const auto kept = cached != nullptr ? cached->chunk(path, encoded) : nullptr)
-      return deliver_from(*kept);
+    if (const auto kept = cached != nullptr ? cached->get(path, encoded) : nullptr)
+      return deliver_from(kept->block);
 
     if (misses != nullptr) misses->add();
     if (read_plain_chunk(encoded.codecs, *encoded.blob, piece, out, chunk, job)) return;
@@ -153,36 +197,6 @@ struct ChunkReader {
     deliver_from(block);
   }
 };
-
-void read_stored_chunk(const ArrayMetadata& array, const ChunkSource& chunks,
-                       const ChunkRead& wanted, const Job& job, const ReadCache* cache) {
-  ProgressShare progress(job.progress);
-  Counter* const misses = cache != nullptr ? &job.counters->misses : nullptr;
-  const auto attempt = [&](const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
-                           const CachedParts* cached) {
-    progress.start_attempt();
-    with_key(place, [&] {
-      ChunkReader{{&job.quirks, place}, job, progress, cached, misses}.read(
-          codecs != nullptr ? *codecs : *array.codecs, blob, wanted, {});
-    });
-  };
-  job.check_stop();
-  if ((cache != nullptr && cache->visit(wanted.piece.index, attempt)) || !wanted.out) return;
-  reread_on_conflict([&] {
-    job.check_stop();
-    const FirstRead first = job.has_latency ? first_read(*array.codecs, wanted.piece) : FirstRead();
-    const StoredChunk stored = chunks.open(wanted.piece.index, first, job.quirks);
-    const CountingBlob counting(stored.blob.get(), job.counters);
-    attempt(stored.blob ? borrowed(counting) : nullptr, stored.place, stored.codecs, nullptr);
-  });
-}
-
-void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
-              const Job& job, const ReadCache* cache) {
-  job.scheduler.parallel_for(plan.size(), [&](std::uint64_t position) {
-    read_stored_chunk(array, chunks, plan[position], job, cache);
-  });
-}
 
 /// If there are too few layers of chunks to keep the threads apart, they would all fault on the
 /// same fresh huge page of the output, and the kernel would zero it for each of them. So the
@@ -207,30 +221,69 @@ void touch_shared_pages(const ChunkGrid& grid, const Region& region, const Outpu
 
 }  // namespace
 
-void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                 const Output& out, const Job& job, const ReadCache* cache) {
-  if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
-  touch_shared_pages(array.grid, region, out, job);
-  run_plan(array, chunks, {array.grid, array.shape, region, out}, job, cache);
-  if (job.progress != nullptr) job.progress->finish();
+void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
+              const Job& job, const ReadCache* cache) {
+  Counter* const misses = cache != nullptr ? &job.counters->misses : nullptr;
+  job.scheduler.parallel_for(plan.size(), [&](std::uint64_t position) {
+    const ChunkRead wanted = plan[position];
+    ProgressShare progress(job.progress);
+    const auto attempt = [&](const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
+                             const CachedParts* cached) {
+      const ChunkContext chunk{&job.quirks, place};
+      const ChunkReader reader{chunk, job, &progress, cached, misses};
+      progress.start_attempt();
+      with_key(place,
+               [&] { reader.read(codecs != nullptr ? *codecs : *array.codecs, blob, wanted, {}); });
+    };
+    job.check_stop();
+    if ((cache != nullptr && cache->visit(wanted.piece.index, attempt)) || !wanted.out) return;
+    const FirstRead first = job.has_latency ? first_read(*array.codecs, wanted.piece) : FirstRead();
+    reread_on_conflict([&] {
+      job.check_stop();
+      const StoredChunk stored = chunks.open(wanted.piece.index, first, job.quirks);
+      const CountingBlob counting(stored.blob.get(), job.counters);
+      attempt(stored.blob ? borrowed(counting) : nullptr, stored.place, stored.codecs, nullptr);
+    });
+  });
 }
 
-void preload_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                    const Job& job, const ReadCache& cache) {
-  run_plan(array, chunks, {array.grid, array.shape, region, std::nullopt}, job, &cache);
+void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
+                 const Output& out, const Job& job, const ReadCache* cache) {
+  const ReadPlan plan(array.grid, array.shape, region, out);
+  if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
+  touch_shared_pages(array.grid, region, out, job);
+  run_plan(array, chunks, plan, job, cache);
+  if (job.progress != nullptr) job.progress->finish();
 }
 
 void read_chunk(const CodecChain& codecs, const BlobPtr& blob, const ChunkPiece& piece,
                 const Output& out, const ChunkContext& chunk, const Job& job) {
-  ProgressShare uncounted(nullptr);
-  ChunkReader{chunk, job, uncounted}.read(codecs, blob, {piece, out}, {});
+  ChunkReader{chunk, job}.read(codecs, blob, {piece, out}, {});
 }
 
-void read_whole_shard(const EncodedChunk& shard, const Output& out, const ChunkContext& chunk,
-                      const Job& job) {
-  ProgressShare uncounted(nullptr);
-  ChunkReader{chunk, job, uncounted}.read_shard(shard, {ChunkPiece::whole(out.view.shape), out},
-                                                {});
+Block decode_chunk(const EncodedChunk& encoded, const ChunkContext& chunk, const Job& job,
+                   std::span<std::byte> target) {
+  const CodecChain& codecs = encoded.codecs;
+  if (codecs.sharding() == nullptr) {
+    job.count_decoded(encoded.shape, codecs.elements().type);
+    return decode_unsharded(encoded, chunk, target);
+  }
+  const DataType& type = codecs.serialized_elements().type;
+  const Elements elements(type, codecs.serialized_shape(encoded.shape));
+  const ChunkRead whole{ChunkPiece::whole(elements.view().shape), Output{elements.view(), type}};
+  ChunkReader{chunk, job}.read_shard(encoded, whole, {});
+  return codecs.decode_array(elements.block(), encoded.shape, chunk);
+}
+
+OpenShard open_shard(const EncodedChunk& encoded, const ChunkContext& chunk) {
+  const auto& [codecs, blob, shape, cut] = encoded;
+  BlobPtr unwrapped;
+  if (codecs.has_bytes_codecs())
+    unwrapped =
+        Blob::of(codecs.decode_bytes(read_whole(encoded), codecs.serialized_size(shape), chunk));
+  return {codecs.sharding()->read_index(unwrapped ? *unwrapped : *blob,
+                                        codecs.serialized_shape(shape), chunk),
+          unwrapped};
 }
 
 ChunkGrid read_chunk_grid(const ArrayMetadata& array) {

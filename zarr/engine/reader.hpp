@@ -7,27 +7,59 @@
 // A cache (see read_cache.hpp) may supply a shard's index or a decoded chunk instead.
 #pragma once
 
-#include "zarr/engine/read_cache.hpp"
-#include "zarr/engine/read_plan.hpp"
+#include "codecs/sharding.hpp"
+#include "zarr/engine/chunk_source.hpp"
+#include "zarr/engine/delivery.hpp"
+#include "zarr/engine/job.hpp"
 #include "zarr/metadata/array_metadata.hpp"
 
 namespace omnizarr {
 
-/// Reads the chunks that `region` touches, in parallel. `out` has the shape of the region.
+class ReadCache;
+class ReadPlan;
+
+/// Fetches, decodes and delivers the chunks of `plan`, in parallel. A plan with no output needs a
+/// `cache`, and only loads the chunks into it.
+void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
+              const Job& job, const ReadCache* cache);
+
+/// Plans and runs the read of `region` into `out`, which has the region's shape.
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
                  const Output& out, const Job& job, const ReadCache* cache = nullptr);
-
-/// Loads the chunks that `region` touches into `cache`, and delivers nothing.
-void preload_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                    const Job& job, const ReadCache& cache);
 
 /// Reads `piece` of a chunk or shard that is open already, or absent if `blob` is null.
 void read_chunk(const CodecChain& codecs, const BlobPtr& blob, const ChunkPiece& piece,
                 const Output& out, const ChunkContext& chunk, const Job& job);
 
-/// Reads all the inner chunks of a shard, without undoing the array codecs that precede it.
-void read_whole_shard(const EncodedChunk& shard, const Output& out, const ChunkContext& chunk,
-                      const Job& job);
+/// A chunk or shard that is present, at any depth of sharding.
+struct EncodedChunk {
+  const CodecChain& codecs;
+  const BlobPtr& blob;
+  const Dims& shape;
+  /// The shape of the part within the array, which is all that some writers store.
+  const Dims& cut;
+};
+
+/// Whether the engine can handle a shard's inner chunks one by one. It cannot if an array codec
+/// other than a transpose comes first, since that codec needs the whole shard.
+inline bool has_separate_inner_chunks(const CodecChain& codecs) {
+  return codecs.sharding() != nullptr && codecs.permutation();
+}
+
+/// Decodes all of a chunk or shard. For `target`, see CodecChain::decode.
+Block decode_chunk(const EncodedChunk& encoded, const ChunkContext& chunk, const Job& job,
+                   std::span<std::byte> target = {});
+
+struct OpenShard {
+  ShardIndex index;
+  /// The shard with the bytes codecs undone that follow the sharding codec. Null if there are none.
+  BlobPtr unwrapped;
+
+  /// The blob that the index refers to.
+  const BlobPtr& data(const BlobPtr& encoded) const { return unwrapped ? unwrapped : encoded; }
+};
+
+OpenShard open_shard(const EncodedChunk& encoded, const ChunkContext& chunk);
 
 /// The grid of the chunks that are decoded one by one. With shards, these are the innermost chunks.
 ChunkGrid read_chunk_grid(const ArrayMetadata& array);

@@ -2,7 +2,7 @@
 
 #include "core/blob.hpp"
 #include "core/copy.hpp"
-#include "zarr/engine/decoding.hpp"
+#include "zarr/engine/reader.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -173,26 +173,11 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
   return {codecs.encode_bytes(join(shard), chunk)};
 }
 
-/// Works like encode_update, but keeps what the old chunk holds beyond the array's shape.
-Parts encode_keeping_overhang(const CodecChain& codecs, const Update& update, const BlobPtr& old,
-                              const ChunkContext& chunk, const WriteJob& job) {
-  Update uncut = update;
-  uncut.piece.cut = uncut.piece.shape;
-  uncut.old = old;
-  try {
-    return encode_update(codecs, uncut, chunk, job);
-  } catch (const Error& error) {
-    // A damaged chunk can still be repaired by writing all its elements.
-    if (error.code() != Errc::corrupt_data) throw;
-    if (update.progress != nullptr) update.progress->start_attempt();
-    return encode_update(codecs, update, chunk, job);
-  }
-}
+}  // namespace
 
-/// Unless `needs_old` is set, `values_for` may be told that the chunk is absent when it is not.
-void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
-               const Dims& stored_cut, bool needs_old,
-               FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
+void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                  const Dims& stored_cut, bool needs_old,
+                  FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
   const std::string place = chunks.place_of(piece.index);
   const bool keeps_overhang =
       job.keeps_overhang && piece.cut != piece.shape && codecs.elements().fill.is_usable();
@@ -201,11 +186,22 @@ void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkP
     const Update update{piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob,
                         stored_cut, &progress};
     const auto encode_for = [&](const WriteJob& writing) {
-      progress.start_attempt();
-      const ChunkContext chunk{&job.quirks, place};
-      return keeps_overhang && old.blob
-                 ? encode_keeping_overhang(codecs, update, old.blob, chunk, writing)
-                 : encode_update(codecs, update, chunk, writing);
+      const auto encode_once = [&](const Update& change) {
+        progress.start_attempt();
+        return encode_update(codecs, change, {&job.quirks, place}, writing);
+      };
+      if (keeps_overhang && old.blob) {
+        Update uncut = update;
+        uncut.piece.cut = piece.shape;
+        uncut.old = old.blob;
+        try {
+          return encode_once(uncut);
+        } catch (const Error& error) {
+          // A damaged chunk can still be repaired by writing all its elements.
+          if (error.code() != Errc::corrupt_data) throw;
+        }
+      }
+      return encode_once(update);
     };
     Parts parts = encode_for(job);
     // Where erasing the chunk could lose another writer's change, its fill values are stored.
@@ -231,8 +227,6 @@ void put_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkP
   if (job.progress != nullptr) progress.reach(product(piece.region.count));
 }
 
-}  // namespace
-
 Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
                    const ChunkContext& chunk, const WriteJob& job) {
   return encode_update(codecs, {piece, values, nullptr, piece.cut}, chunk, job);
@@ -240,15 +234,9 @@ Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const Cons
 
 void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                  const Dims& stored_cut, const ConstView& values, const WriteJob& job) {
-  put_chunk(
+  update_chunk(
       codecs, chunks, piece, stored_cut, !piece.covers_chunk(),
       [&](const StoredChunk&) { return values; }, job);
-}
-
-void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
-                  const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
-                  const WriteJob& job) {
-  put_chunk(codecs, chunks, piece, stored_cut, true, values_for, job);
 }
 
 void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,

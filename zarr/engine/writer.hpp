@@ -34,10 +34,11 @@ void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const Chun
                  const Dims& stored_cut, const ConstView& values, const WriteJob& job);
 
 /// Works like write_chunk, with values that depend on the stored chunk. `values_for` is called
-/// again if another writer replaces the chunk meanwhile.
+/// again if another writer replaces the chunk meanwhile. Unless `needs_old` is set, it may be told
+/// that the chunk is absent when it is not.
 void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
-                  const Dims& stored_cut, FunctionRef<ConstView(const StoredChunk&)> values_for,
-                  const WriteJob& job);
+                  const Dims& stored_cut, bool needs_old,
+                  FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job);
 
 /// Encodes a new chunk or shard that holds `values` in `piece` and the fill value elsewhere.
 /// Returns no parts if the chunk is to be absent. The parts may borrow from `values`.

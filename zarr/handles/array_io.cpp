@@ -5,7 +5,7 @@
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
-#include "zarr/handles/handles.hpp"
+#include "zarr/handles/array_writing.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/retries.hpp"
 
@@ -118,16 +118,19 @@ void Array::write(const Selection& selection, const ConstArrayView& values,
   });
 }
 
+Block accept_values(const ResolvedSelection& selection, const ConstArrayView& values,
+                    const DataType& type, Cast cast) {
+  const View view = selection.align(const_cast<void*>(values.data), values.shape,
+                                    values.byte_strides, values.data_type.size());
+  return accept(view.as_const(), values.data_type, type, cast);
+}
+
 void write_selection(const ArrayState& state, const Dims& stored_shape,
                      const ResolvedSelection& selection, const ConstArrayView& values, Cast cast,
                      const WriteJob& job) {
-  const ArrayMetadata& array = state.metadata;
-  const View view = selection.align(const_cast<void*>(values.data), values.shape,
-                                    values.byte_strides, values.data_type.size());
-  // All are converted first, so that a value that does not fit leaves the array as it was.
-  const Block block = accept(view.as_const(), values.data_type, array.type(), cast);
+  const Block block = accept_values(selection, values, state.metadata.type(), cast);
   const BufferReuse reuse;
-  write_region(array, *state.keyed, stored_shape, selection.region(), block.view, job);
+  write_region(state.metadata, *state.keyed, stored_shape, selection.region(), block.view, job);
 }
 
 Shape Array::grid_shape() const {

@@ -1,24 +1,14 @@
-// Changing an Array's shape. Whoever does so holds the array's Lease, so that two appends cannot
+// Changing an Array's shape. The caller holds the array's Lease, so that two appends cannot
 // write their values to the same place.
 #include "core/cast.hpp"
 #include "zarr/engine/overhang.hpp"
-#include "zarr/handles/handles.hpp"
+#include "zarr/handles/array_writing.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/metadata/documents.hpp"
-#include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 
 namespace omnizarr {
 namespace {
-
-/// A rectilinear grid that ends too soon goes on with its last length.
-void set_shape(ObjectText& document, const ArrayMetadata& array, const Dims& shape) {
-  document.set("shape", to_string(shape));
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > array.grid.axes[axis].extent())
-      document.set("chunk_grid", v3_grid_text(array.grid, shape, true));
-  }
-}
 
 /// Changes the shape in the array's own document. Returns false, having changed nothing, unless the
 /// document has the shape `from` and the layout of `state`.
@@ -39,9 +29,7 @@ bool replace_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dim
     if (edited && text == edited) return edited;
     edited.reset();
     if (!text || !is_expected(*text)) return edited;
-    ObjectText document(*text);
-    set_shape(document, state.metadata, to);
-    return edited = document.text() + "\n";
+    return edited = document_with_shape(*text, state.metadata, to) + "\n";
   };
   edit_document(node.location(), document_name(node.format(), true), handle.options.durable, edit);
   if (edited) handle.set_node(node_of(*edited));
@@ -57,16 +45,16 @@ bool replace_shape(Access::ArrayImpl& handle, const ArrayState& state, const Dim
 
 std::unique_ptr<Lease> take_lease(Access::ArrayImpl& handle, LeaseOptions options) {
   options.durable = handle.options.durable;
-  // The reload keeps the lease from making the folder of an erased array again.
+  // The reload keeps the lease from recreating the folder of an erased array.
   return std::make_unique<Lease>(reloaded(handle)->node->location(), std::move(options));
 }
 
 std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const ArrayState& state,
                                            const Dims& shape) {
-  ObjectText document(state.node->document());
-  set_shape(document, state.metadata, shape);
+  const Node& node = *state.node;
   return handle.state_of(
-      make_zarr_node(state.node->location(), state.node->format(), true, document.text()));
+      make_zarr_node(node.location(), node.format(), true,
+                     document_with_shape(node.document(), state.metadata, shape)));
 }
 
 void commit_append(Access::ArrayImpl& handle, const ArrayState& state, const Dims& before,

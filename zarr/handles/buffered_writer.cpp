@@ -1,4 +1,4 @@
-// Half of the memory is for the pieces that wait, and half for the chunks that are put together.
+// Half of the memory budget is for buffered pieces, and half for the chunks being assembled.
 #include "omnizarr/buffered_writer.hpp"
 
 #include <exception>
@@ -10,7 +10,7 @@
 #include "core/selection.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
-#include "zarr/handles/handles.hpp"
+#include "zarr/handles/array_writing.hpp"
 #include "zarr/handles/pending_chunk.hpp"
 #include "zarr/metadata/chunk_choice.hpp"
 
@@ -32,11 +32,11 @@ class BufferedWriter::Impl {
     try {
       close();
     } catch (...) {
-      // Only a caller of close() can be told.
+      // A destructor cannot report an error; only a call of close() can.
     }
   }
 
-  /// Runs one public call.
+  /// Runs one public call under the lock, unless the writer has failed or been closed.
   template <class Action>
   auto call(const Action& action) {
     const std::lock_guard lock(mutex_);
@@ -97,7 +97,7 @@ class BufferedWriter::Impl {
   const ArrayMetadata& array() const { return state_->metadata; }
   WriteJob job() const { return handle().write_job(*state_, options_.write, lease_.get()); }
 
-  /// Takes the array's lease, and then its shape, which others may have changed until now.
+  /// Takes the array's lease, and then reloads its shape, which others may have changed.
   std::unique_ptr<Lease> begin_appending() {
     const std::lock_guard editing(handle().editing());
     auto lease = take_lease(handle(), {.is_open_ended = true, .stop = options_.write.stop});
@@ -115,11 +115,10 @@ class BufferedWriter::Impl {
 
   Block accepted(const ResolvedSelection& resolved, const ConstArrayView& values) const {
     require_convertible(values.data_type, array().type(), options_.write.cast);
-    const View view = resolved.align(const_cast<void*>(values.data), values.shape,
-                                     values.byte_strides, values.data_type.size());
-    return accept(view.as_const(), values.data_type, array().type(), options_.write.cast);
+    return accept_values(resolved, values, array().type(), options_.write.cast);
   }
 
+  /// Runs `action`. If that throws, the writer drops its values and becomes unusable.
   void or_else_fail(FunctionRef<void()> action) {
     try {
       with_key(array_.path(), action);
@@ -193,7 +192,7 @@ class BufferedWriter::Impl {
                   FunctionRef<void(std::uint64_t, const WriteJob&)> action) const {
     if (count == 0) return;
     const WriteJob writing = job();
-    // A chunk is there twice, as elements and encoded.
+    // A chunk is in memory twice, decoded and encoded.
     const auto chunk_bytes = static_cast<std::uint64_t>(
         checked_product(array().grid.largest_chunk(), 2 * array().type().size())
             .value_or(std::numeric_limits<std::int64_t>::max()));
@@ -228,7 +227,7 @@ class BufferedWriter::Impl {
     }
   }
 
-  /// Writes the box around the pieces. If it `has_holes`, those get the values that are stored.
+  /// Writes the bounding box of the pieces. Any holes between them keep their stored values.
   void store_chunk(const Dims& index, const PendingChunk& chunk, bool has_holes,
                    const WriteJob& writing) const {
     const ChunkGrid& grid = array().grid;
@@ -255,7 +254,8 @@ class BufferedWriter::Impl {
                  writing);
       return overlay();
     };
-    update_chunk(codecs, *state_->keyed, piece, stored_cut, merged_with, writing);
+    update_chunk(codecs, *state_->keyed, piece, stored_cut, /*needs_old=*/true, merged_with,
+                 writing);
   }
 
   const Array array_;
@@ -263,7 +263,7 @@ class BufferedWriter::Impl {
   std::mutex mutex_;
   /// The fork_depth() of the process that made the last call.
   unsigned user_ = fork_depth();
-  /// Its grid covers shape_; its own shape is not used.
+  /// The state's grid covers shape_. The state's own shape is not used.
   std::shared_ptr<const ArrayState> state_;
   Dims stored_shape_;
   Dims shape_;

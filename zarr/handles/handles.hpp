@@ -25,7 +25,7 @@ struct ArrayState {
   NodePtr node;
   ArrayMetadata metadata;
   std::shared_ptr<const ChunkSource> chunks;
-  /// The same object, if the chunks are keys of a store; otherwise null.
+  /// The same object as `chunks`, if the chunks are keys of a store; otherwise null.
   const KeyedChunks* keyed;
   std::shared_ptr<const CachedArray> cached{};  ///< Null if the cache is off.
 };
@@ -50,7 +50,8 @@ enum class ArrayOrigin {
   opened,
   /// The handle made the array, so all its chunks have the declared separator.
   created,
-  /// The array is being built out of sight. Nobody else can change it, and it has no document yet.
+  /// The array is being built in a staging area. Nobody else can change it, and it has no document
+  /// yet.
   staged,
 };
 
@@ -60,8 +61,8 @@ struct Array::Impl : HandleBase {
   /// The array as the handle knows it.
   std::shared_ptr<const ArrayState> state() const;
   std::shared_ptr<const ArrayState> writable_state() const;
-  /// The array as the store has it now, which takes one request if its document has not changed.
-  /// It leaves state() as it is. Throws Errc::not_found if the array has been erased.
+  /// The array as the store has it now. This takes one request if the document has not changed,
+  /// and does not update state(). Throws Errc::not_found if the array has been erased.
   std::shared_ptr<const ArrayState> stored_state();
   /// The state of another version of the array's node.
   std::shared_ptr<const ArrayState> state_of(const NodePtr& node);
@@ -71,7 +72,7 @@ struct Array::Impl : HandleBase {
   void forget_creation() { origin_ = ArrayOrigin::opened; }
 
   Job job(const ArrayState& state, std::stop_token stop = {});
-  /// `lease` is null unless the caller changes the shape, and holds the array's lease for that.
+  /// A caller that changes the shape passes the array's `lease`.
   WriteJob write_job(const ArrayState& state, const WriteOptions& write, Lease* lease = nullptr);
 
   const std::shared_ptr<ReadTracker> tracker;
@@ -79,14 +80,14 @@ struct Array::Impl : HandleBase {
  private:
   struct Sighting {
     std::shared_ptr<const ArrayState> state;
-    /// That of the document in the store, or "".
+    /// The version of the document in the store, or "" if it is not known.
     std::string version{};
   };
 
   std::atomic<ArrayOrigin> origin_;
   mutable std::mutex mutex_;
   std::shared_ptr<const ArrayState> state_;
-  /// What the store is expected to have.
+  /// The state that the store had when it was last checked.
   Sighting last_seen_;
 };
 
@@ -106,15 +107,7 @@ Array array_handle(const NodePtr& node, const OpenOptions& options,
                    ArrayOrigin origin = ArrayOrigin::opened);
 Group group_handle(const NodePtr& node, const OpenOptions& options);
 
-/// The shape of what `selection` selects of `shape`, checked to hold `count` elements.
-Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t count);
-
-/// Stores `values` in an array in `state`, whose chunks were written when it had `stored_shape`.
-void write_selection(const ArrayState& state, const Dims& stored_shape,
-                     const ResolvedSelection& selection, const ConstArrayView& values, Cast cast,
-                     const WriteJob& job);
-
-/// Whether each chunk has the same key, place and encoding in both. Their shapes may differ.
+/// Whether each chunk has the same key, place and encoding in both states. Their shapes may differ.
 bool is_same_layout(const ArrayState& one, const ArrayState& other);
 /// Calls `write` with the array as the store has it now. Throws Errc::conflict if that has another
 /// layout than `known`.
@@ -123,27 +116,9 @@ void write_checked(Access::ArrayImpl& handle, const ArrayState& known,
 /// Throws Errc::conflict, for a write that the `stored` shape does not allow.
 [[noreturn]] void refuse_reshaped(const Dims& known, const Dims& stored);
 
-/// The state of a writable array as the store has it now, which the handle takes too. This and the
-/// next three need the handle's editing().
+/// Reloads a writable array's state from the store, and updates the handle. The caller must hold
+/// the handle's editing() mutex.
 std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle);
-/// Waits for the right to change the array's shape. Reload the array afterwards.
-std::unique_ptr<Lease> take_lease(Access::ArrayImpl& handle, LeaseOptions options);
-/// What `state` would be with another shape.
-std::shared_ptr<const ArrayState> reshaped(Access::ArrayImpl& handle, const ArrayState& state,
-                                           const Dims& shape);
-/// Makes appended values visible, by changing the shape of the array in `state` from `before` to
-/// `after`. If that fails at any step, it changes the shape back.
-void commit_append(Access::ArrayImpl& handle, const ArrayState& state, const Dims& before,
-                   const Dims& after, Lease& lease);
-
-struct Appending {
-  Dims shape;           ///< Of the array afterwards.
-  Selection selection;  ///< Where in it the values go.
-};
-/// For `values` of that shape. Throws Errc::invalid_argument if they do not match `shape`.
-Appending plan_append(const Dims& shape, const Shape& values, std::size_t axis);
-/// The shape of `count` elements that are to be appended, checked to be whole frames.
-Shape frames_holding(const Dims& shape, std::size_t axis, std::size_t count);
 
 /// Creates an array, lets `populate` write to it, and only then makes it appear; see NewNode.
 Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,

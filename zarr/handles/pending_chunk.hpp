@@ -11,19 +11,19 @@
 
 namespace omnizarr {
 
-/// A nameless file, made when first needed, of segments that each lead to an earlier one.
+/// An unnamed temporary file, created on first use. Each of its segments links to an earlier one.
 class SpillFile {
  public:
   struct Segment {
     std::uint64_t offset = 0;
-    std::uint64_t length = 0;  ///< 0 for none.
+    std::uint64_t length = 0;  ///< 0 means that there is no segment.
   };
 
-  /// "" is $TMPDIR or /tmp.
+  /// An empty `folder` means $TMPDIR or /tmp.
   explicit SpillFile(std::string folder) : folder_(std::move(folder)) {}
 
   Segment add(Segment earlier, std::vector<Bytes> parts);
-  /// The contents of the chain that ends with `last`, oldest first. Any thread may call it.
+  /// Visits the chain of segments that ends with `last`, oldest first. Any thread may call it.
   void read_chain(Segment last, FunctionRef<void(const Bytes&)> visit) const;
   /// Gives back the space of all segments.
   void clear();
@@ -34,7 +34,7 @@ class SpillFile {
   std::uint64_t size_ = 0;
 };
 
-/// Regions are within the chunk, and values are as a Block holds them.
+/// Regions are relative to the chunk, and values are in the form that a Block holds.
 class PendingChunk {
  public:
   using Visitor = FunctionRef<void(const Region&, const ConstView&)>;
@@ -45,11 +45,11 @@ class PendingChunk {
   /// Visits the pieces, oldest first.
   void replay(const SpillFile& file, const DataType& type, Visitor visit) const;
 
-  /// The least box that holds all the pieces.
+  /// The smallest box that holds all the pieces.
   Region bounds() const;
   /// How many elements have a value, at most. Pieces may overlap.
   std::uint64_t covered_at_most() const { return covered_at_most_; }
-  /// Makes that exact, and returns it.
+  /// Counts those elements exactly, and updates covered_at_most().
   std::uint64_t count_covered(const SpillFile& file, const DataType& type);
   std::uint64_t memory_bytes() const { return memory_bytes_; }
   bool is_spilled() const { return spilled_.length != 0; }
@@ -59,7 +59,7 @@ class PendingChunk {
   std::uint64_t memory_bytes_ = 0;
   SpillFile::Segment spilled_;
   std::uint64_t covered_at_most_ = 0;
-  /// Of bounds(), along each axis: the first position, and the one after the last.
+  /// For each axis, the first position of bounds() and the one after its last.
   std::vector<std::pair<std::int64_t, std::int64_t>> spans_;
 };
 

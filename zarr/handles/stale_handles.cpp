@@ -24,7 +24,8 @@ bool is_same_fill(const Fill& a, const Fill& b) {
   return a.is_stated() == b.is_stated() && a.bytes() == b.bytes();
 }
 
-/// The array that is now where `known` was, by its own metadata and not by a consolidated copy.
+/// Finds the array that is now where `known` was, from its own metadata and not a consolidated
+/// copy.
 NodePtr find_again(const Node& known) {
   const Location& location = known.location();
   const bool is_zarr = known.format() == Format::v2 || known.format() == Format::v3;

@@ -193,4 +193,15 @@ NodePtr make_zarr_node(const Location& location, Format format, bool is_array,
   return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), Origin{});
 }
 
+std::string document_with_shape(const std::string& document, const ArrayMetadata& array,
+                                const Dims& shape) {
+  ObjectText edited(document);
+  edited.set("shape", to_string(shape));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > array.grid.axes[axis].extent())
+      edited.set("chunk_grid", v3_grid_text(array.grid, shape, true));
+  }
+  return edited.text();
+}
+
 }  // namespace omnizarr

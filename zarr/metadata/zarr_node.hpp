@@ -20,4 +20,9 @@ std::vector<std::string> member_folders(const Location& group, QuirkLog& quirks,
 NodePtr make_zarr_node(const Location& location, Format format, bool is_array,
                        std::string document);
 
+/// Returns the `document` of `array` with another shape. A rectilinear grid that would end too soon
+/// is extended with its last chunk length.
+std::string document_with_shape(const std::string& document, const ArrayMetadata& array,
+                                const Dims& shape);
+
 }  // namespace omnizarr

@@ -99,11 +99,7 @@ class ChunkCheck {
       check({sharding.inner_codecs(), blob, sharding.inner_shape(), inner_cut, std::move(path)});
     };
     step(part.inner_chunk, FindingId::damaged_shard, [&](const ChunkContext& /*chunk*/) {
-      if (job_.has_latency) return read_merged(shard, present, job_.scheduler, check_inner);
-      job_.scheduler.parallel_for(present.size(), [&](std::uint64_t item) {
-        const auto [range, position] = present[item];
-        check_inner(position, slice_of(shard, range.offset, range.length));
-      });
+      read_merged(shard, std::move(present), job_, check_inner);
     });
     // An array codec ahead of the shard may refuse what the inner chunks hold.
     if (order || is_damaged_) return;
