@@ -27,13 +27,18 @@ struct Context::Impl {
 struct Access {
   using ArrayImpl = Array::Impl;
   using GroupImpl = Group::Impl;
+  using ArrayOrGroupImpl = ArrayOrGroup::Impl;
 
   static const Context::Impl& of(const Context& context) { return *context.impl_; }
   static ArrayImpl& of(const Array& array) { return *array.impl_; }
   static GroupImpl& of(const Group& group) { return *group.impl_; }
+  static ArrayOrGroupImpl& of(const ArrayOrGroup& node) { return *node.impl_; }
 
   static Array handle(std::shared_ptr<ArrayImpl> impl) { return Array(std::move(impl)); }
   static Group handle(std::shared_ptr<GroupImpl> impl) { return Group(std::move(impl)); }
+  static ArrayOrGroup handle(std::shared_ptr<ArrayOrGroupImpl> impl) {
+    return ArrayOrGroup(std::move(impl));
+  }
 };
 
 }  // namespace omnizarr

@@ -156,11 +156,11 @@ void dump(const Json& value, int indent, int depth, std::string& text) {
   text += value.is_array() ? ']' : '}';
 }
 
-void require_portable(const Json& value, const std::string& pointer, int depth) {
+void check_value(const Json& value, bool must_be_finite, const std::string& pointer, int depth) {
   const auto refuse = [&](std::string_view cause) {
     throw Error(Errc::invalid_argument, std::string(cause), "", printable(pointer));
   };
-  if (value.is_number_float() && !std::isfinite(value.get<double>())) {
+  if (must_be_finite && value.is_number_float() && !std::isfinite(value.get<double>())) {
     refuse("JSON has no NaN or infinity, and not every reader takes them; use a string");
   }
   if (value.is_binary()) refuse("JSON has no binary values");
@@ -171,7 +171,7 @@ void require_portable(const Json& value, const std::string& pointer, int depth) 
   // Consolidated metadata holds a node's attributes five levels down.
   if (depth + 5 > max_json_depth) refuse("the value nests too deeply");
   for (const auto& item : value.items()) {
-    require_portable(item.value(), pointer + "/" + item.key(), depth + 1);
+    check_value(item.value(), must_be_finite, pointer + "/" + item.key(), depth + 1);
   }
 }
 
@@ -214,6 +214,10 @@ std::string dump_json(const Json& value, int indent) {
 
 std::string quote_json(std::string_view text) { return dump_scalar(Json(text)); }
 
-void require_portable_json(const Json& value) { require_portable(value, "", 0); }
+void require_storable_json(const Json& value) { check_value(value, false, "", 0); }
+
+void require_portable_json(const Json& value, const std::string& pointer) {
+  check_value(value, true, pointer, 0);
+}
 
 }  // namespace omnizarr

@@ -31,8 +31,11 @@ std::string dump_json(const Json& value, int indent = 0);
 /// `text` as a JSON string.
 std::string quote_json(std::string_view text);
 
-/// Throws Errc::invalid_argument if `value` holds what not every reader takes: NaN, an infinity,
-/// binary data, text that is not UTF-8, or nesting that would pass the limit within a document.
-void require_portable_json(const Json& value);
+/// Throws Errc::invalid_argument if `value` holds binary data, text that is not UTF-8, or nesting
+/// that would exceed the limit within a document.
+void require_storable_json(const Json& value);
+/// Also refuses NaN and infinities, which not every reader accepts. An error's pointer starts with
+/// `pointer`.
+void require_portable_json(const Json& value, const std::string& pointer = {});
 
 }  // namespace omnizarr

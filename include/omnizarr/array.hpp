@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "omnizarr/options.hpp"
@@ -19,6 +20,14 @@ namespace omnizarr {
 
 /// A position in the grid of stored chunks, which for a sharded array are its shards.
 using ChunkIndex = std::vector<std::uint64_t>;
+
+/// Consecutive chunks of the same length along one axis.
+struct ChunkRun {
+  std::uint64_t length = 0;  ///< The number of elements in each chunk.
+  std::uint64_t count = 0;   ///< The number of chunks.
+
+  friend bool operator==(const ChunkRun&, const ChunkRun&) = default;
+};
 
 /// A handle to a stored array. It is cheap to copy, and any thread may call any member. The handle
 /// and its copies share a snapshot of the metadata, taken on opening and renewed by refresh() and
@@ -40,7 +49,7 @@ class Array {
   std::uint64_t size() const;
   DataType data_type() const;
   /// The shape of a chunk, which is the unit of reading. For a rectilinear grid, it holds the
-  /// greatest chunk length along each axis.
+  /// greatest chunk length along each axis; chunk_lengths() gives them all.
   Shape chunks() const;
   /// The shape of a shard, which is the unit of storage. It is empty if the array is not sharded.
   Shape shards() const;
@@ -59,12 +68,24 @@ class Array {
   /// The quirks (see Quirk) found so far, in the metadata and in the chunks that have been read.
   std::vector<Quirk> quirks() const;
 
+  /// A stored NaN or infinity is returned as a double. An integer that exceeds 64 bits is rounded
+  /// to a double; attributes_text() has it exactly.
   nlohmann::json attributes() const;
   /// Sets the attributes in the JSON object `changes` and removes those named in `removed`. All
   /// other values in the document keep their exact text, but the white space between members is
-  /// rewritten. NaN and infinities cannot be set.
+  /// rewritten. A value, at any depth, that equals what attributes() returns for the same place
+  /// keeps its text too, so a stored NaN or large integer survives a round trip. Any other NaN or
+  /// infinity throws Errc::invalid_argument, because some readers refuse them.
   void update_attributes(const nlohmann::json& changes,
                          const std::vector<std::string>& removed = {}) const;
+  /// The attributes as the text of a JSON object, as stored. The text may hold integers that exceed
+  /// 64 bits, and the bare words NaN, Infinity and -Infinity, which Python writes.
+  std::string attributes_text() const;
+  /// Works like update_attributes(), but takes the text of a JSON object and stores each number as
+  /// it is written there. That includes a bare NaN, Infinity or -Infinity: zarr-python reads these,
+  /// but they are not JSON, and a strict reader then refuses the whole document.
+  void update_attributes_text(std::string_view changes,
+                              const std::vector<std::string>& removed = {}) const;
   /// Returns one entry per axis. In v2 the names are stored in xarray's attribute
   /// `_ARRAY_DIMENSIONS`, and either all axes are named or none is.
   DimensionNames dimension_names() const;
@@ -132,6 +153,10 @@ class Array {
 
   /// The number of stored chunks along each axis, present or not.
   Shape grid_shape() const;
+  /// The lengths of the stored chunks along `axis`, in order. The counts add up to
+  /// grid_shape()[axis], and the last chunk may reach past the end of the array. Adjacent runs
+  /// differ in length, so a regular grid has one run, or none if the axis is empty.
+  std::vector<ChunkRun> chunk_lengths(std::size_t axis) const;
   /// The selection that covers one stored chunk, clipped to the array's bounds. Pass it to read()
   /// or write().
   Selection chunk_selection(const ChunkIndex& index) const;

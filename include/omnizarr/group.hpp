@@ -4,11 +4,14 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "omnizarr/array.hpp"
 
 namespace omnizarr {
+
+class ArrayOrGroup;
 
 /// A member of a group.
 struct Child {
@@ -25,15 +28,19 @@ class Group {
   Format format() const;
   std::vector<Quirk> quirks() const;
 
+  /// These four work like the members of Array that have the same names.
   nlohmann::json attributes() const;
-  /// Works like Array::update_attributes.
   void update_attributes(const nlohmann::json& changes,
                          const std::vector<std::string>& removed = {}) const;
+  std::string attributes_text() const;
+  void update_attributes_text(std::string_view changes,
+                              const std::vector<std::string>& removed = {}) const;
 
   /// Returns the members, sorted by name. A member whose metadata is damaged is listed too; opening
   /// it throws the error.
   std::vector<Child> children() const;
   bool contains(const std::string& name) const;
+  ArrayOrGroup open(const std::string& name) const;
   Array open_array(const std::string& name) const;
   Group open_group(const std::string& name) const;
   /// create_array() and create_group() also create any missing intermediate groups.
@@ -54,6 +61,46 @@ class Group {
   explicit Group(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
   std::shared_ptr<Impl> impl_;
 };
+
+/// A handle to a stored array or group, for code that takes either. It is cheap to copy, and any
+/// thread may call any member. It does not interpret an array's metadata until array() is called,
+/// so it also opens an array whose codec or data type is unknown.
+class ArrayOrGroup {
+ public:
+  /// These take the options of the given handle, and its current snapshot of the metadata.
+  ArrayOrGroup(const Array& array);
+  ArrayOrGroup(const Group& group);
+
+  /// The path or URL, as it appears in messages.
+  std::string path() const;
+  Format format() const;
+  bool is_array() const;
+  /// Each call returns a new handle with the same options. It throws what open_array() or
+  /// open_group() would, such as Errc::invalid_argument if the node is of the other kind.
+  Array array() const;
+  Group group() const;
+
+  /// The quirks that this handle has found in the store and while reading attributes.
+  std::vector<Quirk> quirks() const;
+  /// These two work like the members of Array that have the same names.
+  std::string attributes_text() const;
+  void update_attributes_text(std::string_view changes,
+                              const std::vector<std::string>& removed = {}) const;
+  /// Calls Store::flush() on the store that holds the node. That finishes a zip file, and throws if
+  /// it cannot be written.
+  void flush() const;
+
+ private:
+  friend struct Access;
+  struct Impl;
+  explicit ArrayOrGroup(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
+  std::shared_ptr<Impl> impl_;
+};
+
+/// Opens the array or group at a path or URL, or at `path` within `store`.
+ArrayOrGroup open(const std::string& path, const OpenOptions& options = {});
+ArrayOrGroup open(std::shared_ptr<Store> store, const std::string& path,
+                  const OpenOptions& options = {});
 
 /// open_group and create_group interpret their paths as open_array and create_array do.
 Group open_group(const std::string& path, const OpenOptions& options = {});

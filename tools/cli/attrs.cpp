@@ -1,14 +1,14 @@
 // omnizarr attrs. Values travel as JSON text, so that no number is rounded on its way.
 #include <algorithm>
 
-#include "core/json_cursor.hpp"
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/json_text.hpp"
 #include "core/text.hpp"
+#include "omnizarr/group.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/list_argument.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/hierarchy/attributes.hpp"
-#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -23,7 +23,7 @@ struct AttrsArguments {
   bool durable = false;
 };
 
-/// Runs `action`, and makes an Error that it throws one of usage, about `option`.
+/// Runs `action`, and reports an Error that it throws as a wrong use of `option`.
 template <class Action>
 auto parsing(std::string_view option, const Action& action) {
   try {
@@ -33,7 +33,7 @@ auto parsing(std::string_view option, const Action& action) {
   }
 }
 
-/// JSON stands for itself, and a plain word for a string.
+/// Valid JSON is taken as it is, and any other word is taken as a string.
 std::string value_text(std::string_view given) {
   if (!is_utf8(given)) fail(Errc::invalid_argument, "the text is not UTF-8");
   std::shared_ptr<const Json> value;
@@ -66,17 +66,17 @@ ObjectText parse_assignments(const std::vector<std::string>& assignments) {
 }
 
 /// A name may hold commas, so a list that was meant as several names would remove nothing.
-void warn_of_listed_names(const Node& node, const std::vector<std::string>& removed) {
+void warn_of_listed_names(const ArrayOrGroup& node, const std::vector<std::string>& removed) {
   for (const std::string& name : removed) {
     if (name.find_first_of(",[") == std::string::npos) continue;
-    QuirkLog ignored(false, false);
-    if (ObjectText(node.attributes_text(ignored)).get(name)) continue;
+    if (ObjectText(node.attributes_text()).get(name)) continue;
     print_message(fmt::format("warning: there is no attribute {}; give --remove once for each name",
                               quote_json(name)));
   }
 }
 
-/// JSON text in ASCII with a member per line, and lists on one. Its tokens stay as they are.
+/// Lays out JSON text in ASCII, with a line for each member and each list on one line. Numbers keep
+/// their text.
 std::string laid_out(std::string_view json, int depth = 0) {
   if (json.starts_with('{')) {
     const ObjectText given(json);
@@ -94,14 +94,12 @@ std::string laid_out(std::string_view json, int depth = 0) {
   return escape_non_ascii(line);
 }
 
-int print_attributes(const Node& node, const std::optional<std::string>& name) {
-  HandleBase handle(node, {});
-  if (!node.is_array()) node.check_group(handle.quirks);
-  const std::string attributes = node.attributes_text(handle.quirks);
-  QuirkPrinter().print(handle.quirks.entries());
+int print_attributes(const ArrayOrGroup& node, const std::optional<std::string>& name) {
+  const std::string attributes = node.attributes_text();
+  QuirkPrinter().print(node.quirks());
   const std::optional<std::string> value = name ? ObjectText(attributes).get(*name) : attributes;
   if (!value) {
-    print_message(node.location().shown + ": there is no attribute " + quote_json(*name));
+    print_message(node.path() + ": there is no attribute " + quote_json(*name));
     return exit_bad_data;
   }
   print(laid_out(*value) + "\n");
@@ -121,20 +119,13 @@ void change(const AttrsArguments& arguments, const Context& context) {
   const ObjectText changes = parsing("--set", [&] { return parse_assignments(arguments.set); });
   const DimensionNames names =
       parse_list(arguments.set_names.value_or(""), "--set-dimension-names");
-  const OpenOptions options{
-      .mode = Mode::read_write, .durable = arguments.durable, .context = context};
-  const NodePtr node = open_node(arguments.path, options);
-  // Opening a handle refuses a node that cannot be changed.
-  const HandleBase handle(*node, options);
-  warn_of_listed_names(*node, arguments.remove);
-  if (arguments.set_names) array_handle(node, options).set_dimension_names(names);
-  if (!arguments.set.empty() || !arguments.remove.empty()) {
-    edit_attributes(*node, arguments.durable, [&](ObjectText& attributes) {
-      attributes.remove_all(arguments.remove);
-      attributes.update(changes);
-    });
-  }
-  node->location().store->flush();
+  const ArrayOrGroup node = open(
+      arguments.path, {.mode = Mode::read_write, .durable = arguments.durable, .context = context});
+  warn_of_listed_names(node, arguments.remove);
+  if (arguments.set_names) node.array().set_dimension_names(names);
+  if (!arguments.set.empty() || !arguments.remove.empty())
+    node.update_attributes_text(changes.line(), arguments.remove);
+  node.flush();
 }
 
 int run(const AttrsArguments& arguments, const Context& context) {
@@ -146,9 +137,8 @@ int run(const AttrsArguments& arguments, const Context& context) {
     change(arguments, context);
     return exit_done;
   }
-  const NodePtr node = open_node(arguments.path, {.context = context});
-  return arguments.get_names ? print_names(array_handle(node, {.context = context}))
-                             : print_attributes(*node, arguments.get);
+  const ArrayOrGroup node = open(arguments.path, {.context = context});
+  return arguments.get_names ? print_names(node.array()) : print_attributes(node, arguments.get);
 }
 
 }  // namespace

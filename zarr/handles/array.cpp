@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view v2_names_attribute = "_ARRAY_DIMENSIONS";
 
-/// An attribute may hold anything; only a name for each axis counts.
+/// An attribute may hold any JSON. Only a list with an entry for each axis gives names.
 DimensionNames names_in(const Json& list, std::size_t rank) {
   DimensionNames names;
   if (!list.is_array() || list.size() != rank) return names;
@@ -100,14 +100,43 @@ std::optional<std::string> Array::fill_bytes() const {
   return fill.is_stated() ? std::optional(fill.bytes()) : std::nullopt;
 }
 
-Json Array::attributes() const {
-  return parse_json(impl_->state()->node->attributes_text(impl_->quirks));
+std::vector<ChunkRun> Array::chunk_lengths(std::size_t axis) const {
+  const auto state = impl_->state();
+  const ArrayMetadata& metadata = state->metadata;
+  if (axis >= metadata.shape.size()) {
+    throw Error(
+        Errc::invalid_argument,
+        fmt::format("there is no axis {} in an array of rank {}", axis, metadata.shape.size()),
+        path());
+  }
+  const std::vector<GridAxis::Run>& runs = metadata.grid.axes[axis].runs();
+  const std::int64_t total = metadata.grid.chunk_counts(metadata.shape)[axis];
+  std::vector<ChunkRun> lengths;
+  for (std::size_t i = 0; i < runs.size() && runs[i].first < total; ++i) {
+    const std::int64_t end = i + 1 < runs.size() ? std::min(runs[i + 1].first, total) : total;
+    lengths.push_back({static_cast<std::uint64_t>(runs[i].length),
+                       static_cast<std::uint64_t>(end - runs[i].first)});
+  }
+  return lengths;
+}
+
+Json Array::attributes() const { return parse_json(attributes_text()); }
+
+std::string Array::attributes_text() const {
+  return impl_->state()->node->attributes_text(impl_->quirks);
 }
 
 void Array::update_attributes(const Json& changes, const std::vector<std::string>& removed) const {
   const std::lock_guard lock(impl_->editing());
   impl_->set_node(omnizarr::update_attributes(*reloaded(*impl_)->node, impl_->options.durable,
                                               changes, removed));
+}
+
+void Array::update_attributes_text(std::string_view changes,
+                                   const std::vector<std::string>& removed) const {
+  const std::lock_guard lock(impl_->editing());
+  impl_->set_node(omnizarr::update_attributes_text(*reloaded(*impl_)->node, impl_->options.durable,
+                                                   changes, removed));
 }
 
 DimensionNames Array::dimension_names() const {

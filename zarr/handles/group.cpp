@@ -38,25 +38,15 @@ NodePtr require_member(const Node& group, const std::string& name) {
   throw Error(Errc::not_found, "there is no such array or group", group.location().show(path));
 }
 
-/// Where a new member goes. Every folder between it and the group is part of the hierarchy.
+/// The location of a new member. Every folder between it and the group is part of the hierarchy.
 Location place_for(const Node& group, const std::string& name) {
   Location location = group.location();
   if (!location.root_length) location.root_length = location.prefix.size();
   return location.child(member_path(group, name));
 }
 
-/// The group that is now where `known` was. It may have been converted or replaced meanwhile.
-NodePtr group_now_at(const NodePtr& known) {
-  const Location& location = known->location();
-  NodePtr node = find_zarr_node(location, known->format(), false);
-  if (!node) node = find_implicit_group(location, false);
-  if (!node || node->is_array())
-    throw Error(Errc::not_found, "the group has been erased", location.shown);
-  return node;
-}
-
-/// Nothing if there is no such member. One whose metadata is damaged is taken for an array, unless
-/// what is left of its document says that it is a group.
+/// Returns std::nullopt if there is no such member. A member with damaged metadata counts as an
+/// array, unless the readable part of its document says that it is a group.
 std::optional<bool> is_array_member(const Node& group, const std::string& name) {
   try {
     const NodePtr member = group.child(name);
@@ -95,13 +85,20 @@ Group create_group(std::shared_ptr<Store> store, const std::string& path,
 std::string Group::path() const { return impl_->node()->location().shown; }
 Format Group::format() const { return impl_->node()->format(); }
 std::vector<Quirk> Group::quirks() const { return impl_->quirks.entries(); }
-Json Group::attributes() const { return parse_json(impl_->node()->attributes_text(impl_->quirks)); }
+Json Group::attributes() const { return parse_json(attributes_text()); }
+std::string Group::attributes_text() const { return impl_->node()->attributes_text(impl_->quirks); }
 
 void Group::update_attributes(const Json& changes, const std::vector<std::string>& removed) const {
-  const std::lock_guard lock(impl_->editing());
-  impl_->require_writable(*impl_->node());
-  const NodePtr node = group_now_at(impl_->node());
-  impl_->set_node(omnizarr::update_attributes(*node, impl_->options.durable, changes, removed));
+  impl_->edit([&](const Node& node) {
+    return omnizarr::update_attributes(node, impl_->options.durable, changes, removed);
+  });
+}
+
+void Group::update_attributes_text(std::string_view changes,
+                                   const std::vector<std::string>& removed) const {
+  impl_->edit([&](const Node& node) {
+    return omnizarr::update_attributes_text(node, impl_->options.durable, changes, removed);
+  });
 }
 
 std::vector<Child> Group::children() const {
@@ -121,6 +118,10 @@ bool Group::contains(const std::string& name) const {
   return is_array_member(*node, member_path(*node, name)).has_value();
 }
 
+ArrayOrGroup Group::open(const std::string& name) const {
+  return array_or_group_handle(require_member(*impl_->node(), name), impl_->options);
+}
+
 Array Group::open_array(const std::string& name) const {
   return array_handle(require_member(*impl_->node(), name), impl_->options);
 }
@@ -133,21 +134,21 @@ Array Group::create_array(const std::string& name, const ArrayOptions& options) 
   const NodePtr node = impl_->node();
   impl_->require_writable(*node);
   const Location location = place_for(*node, name);
-  OpenOptions open = impl_->options;
-  open.durable |= options.durable;
+  OpenOptions opening = impl_->options;
+  opening.durable |= options.durable;
   const AuthoredArray array = with_key(location.shown, [&] {
-    return author_array(options, node->format(), Access::of(open.context).options);
+    return author_array(options, node->format(), Access::of(opening.context).options);
   });
-  return build_array(location, array, options.overwrite, open);
+  return build_array(location, array, options.overwrite, opening);
 }
 
 Group Group::create_group(const std::string& name, const GroupOptions& options) const {
   const NodePtr node = impl_->node();
   impl_->require_writable(*node);
-  OpenOptions open = impl_->options;
-  open.durable |= options.durable;
+  OpenOptions opening = impl_->options;
+  opening.durable |= options.durable;
   return create_at(place_for(*node, name), options.format.value_or(node->format()),
-                   options.overwrite, open);
+                   options.overwrite, opening);
 }
 
 void Group::erase(const std::string& name) const {
@@ -167,7 +168,7 @@ void Group::batch(const std::function<void(const Group&)>& edits) const {
       make_zarr_node(location, node->format(), false, node->document()), impl_->options);
   const NodePtr unedited = batched.impl_->node();
   const auto finish = [&] {
-    // This handle is to see the attributes that were set through the other one.
+    // This handle must see the attributes that were set through the batch's handle.
     if (const NodePtr edited = batched.impl_->node(); edited != unedited) impl_->set_node(edited);
     changes->finish();
   };

@@ -86,19 +86,32 @@ WriteJob Array::Impl::write_job(const ArrayState& state, const WriteOptions& wri
           lease == nullptr && origin_ != ArrayOrigin::staged};
 }
 
-Group::Impl::Impl(NodePtr node, OpenOptions open_options)
-    : HandleBase(*node, std::move(open_options)), node_(std::move(node)) {
-  node_->check_group(quirks);
-}
+NodeHandle::NodeHandle(NodePtr node, OpenOptions open_options)
+    : HandleBase(*node, std::move(open_options)), node_(std::move(node)) {}
 
-NodePtr Group::Impl::node() const {
+NodePtr NodeHandle::node() const {
   const ForkSafeLock lock(mutex_);
   return node_;
 }
 
-void Group::Impl::set_node(NodePtr node) {
+void NodeHandle::set_node(NodePtr node) {
   const ForkSafeLock lock(mutex_);
   std::swap(node_, node);
+}
+
+void NodeHandle::edit(FunctionRef<NodePtr(const Node&)> change) {
+  const std::lock_guard lock(editing());
+  const NodePtr known = node();
+  require_writable(*known);
+  const Location& location = known->location();
+  NodePtr stored = find_zarr_node(location, known->format(), false);
+  if (!stored) stored = find_implicit_group(location, false);
+  if (!stored || stored->is_array() != known->is_array()) {
+    throw Error(Errc::not_found,
+                known->is_array() ? "the array has been erased" : "the group has been erased",
+                location.shown);
+  }
+  set_node(change(*stored));
 }
 
 Array array_handle(const NodePtr& node, const OpenOptions& options, ArrayOrigin origin) {
@@ -110,7 +123,13 @@ Array array_handle(const NodePtr& node, const OpenOptions& options, ArrayOrigin 
 Group group_handle(const NodePtr& node, const OpenOptions& options) {
   if (node->is_array())
     throw Error(Errc::invalid_argument, "found an array, expected a group", node->location().shown);
-  return Access::handle(std::make_shared<Access::GroupImpl>(node, options));
+  auto impl = std::make_shared<Access::GroupImpl>(node, options);
+  node->check_group(impl->quirks);
+  return Access::handle(std::move(impl));
+}
+
+ArrayOrGroup array_or_group_handle(const NodePtr& node, const OpenOptions& options) {
+  return Access::handle(std::make_shared<Access::ArrayOrGroupImpl>(node, options));
 }
 
 Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,

@@ -91,21 +91,34 @@ struct Array::Impl : HandleBase {
   Sighting last_seen_;
 };
 
-struct Group::Impl : HandleBase {
-  Impl(NodePtr node, OpenOptions open_options);
+/// A handle whose only state is its node.
+struct NodeHandle : HandleBase {
+  NodeHandle(NodePtr node, OpenOptions open_options);
 
   NodePtr node() const;
   void set_node(NodePtr node);
+  /// Calls `change` with the node as the store has it now, since another writer may have converted
+  /// or replaced it. The handle keeps the node that `change` returns.
+  void edit(FunctionRef<NodePtr(const Node&)> change);
 
  private:
   mutable std::mutex mutex_;
   NodePtr node_;
 };
 
-/// These throw Errc::invalid_argument if the node is of the other kind.
+struct Group::Impl : NodeHandle {
+  using NodeHandle::NodeHandle;
+};
+
+struct ArrayOrGroup::Impl : NodeHandle {
+  using NodeHandle::NodeHandle;
+};
+
+/// These two throw Errc::invalid_argument if the node is of the other kind.
 Array array_handle(const NodePtr& node, const OpenOptions& options,
                    ArrayOrigin origin = ArrayOrigin::opened);
 Group group_handle(const NodePtr& node, const OpenOptions& options);
+ArrayOrGroup array_or_group_handle(const NodePtr& node, const OpenOptions& options);
 
 /// Whether each chunk has the same key, place and encoding in both states. Their shapes may differ.
 bool is_same_layout(const ArrayState& one, const ArrayState& other);

@@ -1,8 +1,10 @@
 #include "zarr/hierarchy/attributes.hpp"
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -25,6 +27,72 @@ std::string edit_object(const Node& node, std::string_view name, bool durable, M
       });
   refresh_consolidated(node.location(), node.format(), Changed::node, durable);
   return text.value_or("");
+}
+
+/// The text of each item of a valid JSON list.
+std::vector<std::string_view> item_texts(std::string_view list) {
+  std::vector<std::string_view> items;
+  for (list = trim(list.substr(1, list.size() - 2)); !list.empty();) {
+    MemberScanner scanner(list);
+    items.push_back(scanner.skip_value());
+    const std::size_t comma = list.find(',', scanner.position());
+    list.remove_prefix(comma == std::string_view::npos ? list.size() : comma + 1);
+  }
+  return items;
+}
+
+ObjectText replacement_members(const Json& object, const ObjectText& stored,
+                               const std::string& pointer);
+
+/// The text for `value`, which replaces the text `stored` ("" if there is none). A Json cannot hold
+/// an integer beyond 64 bits, and may not add a NaN, so each unchanged part keeps its stored text.
+std::string replacement_text(const Json& value, std::string_view stored,
+                             const std::string& pointer) {
+  std::string text = dump_json(value);
+  if (!stored.empty() && dump_json(parse_json(stored)) == text) return std::string(stored);
+  if (value.is_object() && stored.starts_with('{'))
+    return replacement_members(value, ObjectText(stored), pointer).line();
+  if (value.is_array() && stored.starts_with('[')) {
+    std::vector<std::string_view> old = item_texts(stored);
+    old.resize(value.size());
+    std::vector<std::string> items(value.size());
+    for (std::size_t i = 0; i < items.size(); ++i)
+      items[i] = replacement_text(value[i], old[i], pointer + "/" + std::to_string(i));
+    return list_text(items);
+  }
+  require_portable_json(value, pointer);
+  return text;
+}
+
+ObjectText replacement_members(const Json& object, const ObjectText& stored,
+                               const std::string& pointer) {
+  std::map<std::string_view, std::string_view> old;
+  for (const auto& [name, text] : stored.members()) old[name] = text;
+  ObjectText members;
+  for (const auto& member : object.items()) {
+    const std::string& name = member.key();
+    members.add(name, replacement_text(member.value(), old[name], pointer + "/" + name));
+  }
+  return members;
+}
+
+void require_attribute_changes(const Json& changes) {
+  if (!changes.is_object() && !changes.is_null())
+    fail(Errc::invalid_argument, "attributes must be a JSON object, not {}", changes.type_name());
+  require_storable_json(changes);
+}
+
+/// The members of a caller's text, in ASCII.
+ObjectText parse_attribute_changes(std::string_view text) {
+  Json changes;
+  try {
+    changes = parse_json(text);
+  } catch (const Error& error) {
+    fail(Errc::invalid_argument, "the attributes: {}", error.cause());
+  }
+  require_attribute_changes(changes);
+  if (changes.is_null()) return {};
+  return ObjectText(escape_non_ascii(text.substr(text.find('{'))));
 }
 
 }  // namespace
@@ -50,15 +118,21 @@ NodePtr edit_attributes(const Node& node, bool durable, MemberEdit edit) {
 
 NodePtr update_attributes(const Node& node, bool durable, const Json& changes,
                           const std::vector<std::string>& removed) {
-  if (!changes.is_object() && !changes.is_null()) {
-    fail(Errc::invalid_argument, "attributes must be a JSON object, not {}", changes.type_name());
-  }
-  with_key(node.location().shown, [&] { require_portable_json(changes); });
+  const std::string& path = node.location().shown;
+  with_key(path, [&] { require_attribute_changes(changes); });
   return edit_attributes(node, durable, [&](ObjectText& attributes) {
-    attributes.remove_all(removed);
-    ObjectText updates;
-    for (const auto& change : changes.items()) updates.add(change.key(), dump_json(change.value()));
-    attributes.update(updates);
+    const ObjectText updates =
+        with_key(path, [&] { return replacement_members(changes, attributes, ""); });
+    attributes.remove_all(removed).update(updates);
+  });
+}
+
+NodePtr update_attributes_text(const Node& node, bool durable, std::string_view changes,
+                               const std::vector<std::string>& removed) {
+  const ObjectText updates =
+      with_key(node.location().shown, [&] { return parse_attribute_changes(changes); });
+  return edit_attributes(node, durable, [&](ObjectText& attributes) {
+    attributes.remove_all(removed).update(updates);
   });
 }
 

@@ -9,13 +9,15 @@ namespace omnizarr {
 
 using MemberEdit = FunctionRef<void(ObjectText&)>;
 
-/// Each edits what the store holds now, refreshes consolidated copies, and returns the new node.
-/// `edit` runs again if another writer gets in between.
+/// Both functions edit the document that the store holds now, refresh its consolidated copies, and
+/// return the new node. `edit` runs again if another writer changes the document meanwhile.
 NodePtr edit_metadata(const Node& node, bool durable, MemberEdit edit);
 NodePtr edit_attributes(const Node& node, bool durable, MemberEdit edit);
 
-/// As Array::update_attributes.
+/// These implement the members of Array that have the same names, and return the new node.
 NodePtr update_attributes(const Node& node, bool durable, const Json& changes,
                           const std::vector<std::string>& removed);
+NodePtr update_attributes_text(const Node& node, bool durable, std::string_view changes,
+                               const std::vector<std::string>& removed);
 
 }  // namespace omnizarr

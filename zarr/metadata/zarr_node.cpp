@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/os/fork_guard.hpp"
+#include "core/text.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -60,7 +61,7 @@ class ZarrNode final : public Node {
       return "{}";
     }
     if (!attributes.is_object()) attributes.expected("an object");
-    return text->substr(text->find('{'));
+    return std::string(trim(std::string_view(*text).substr(text->find('{'))));
   }
 
   ArrayMetadata array_metadata(const CodecEnvironment& environment,
