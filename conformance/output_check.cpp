@@ -3,7 +3,7 @@
 #include "conformance/metadata_match.hpp"
 #include "core/error.hpp"
 #include "omnizarr/group.hpp"
-#include "zarr/ops/validate.hpp"
+#include "omnizarr/validate.hpp"
 
 namespace omnizarr::conformance {
 namespace {

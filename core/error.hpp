@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,10 @@ template <class... Args>
 #else
   throw_error(code, format, fmt::make_format_args(args...));
 #endif
+}
+
+inline void require_no_stop(const std::stop_token& stop) {
+  if (stop.stop_requested()) fail(Errc::cancelled, "a stop was requested");
 }
 
 /// Throws with the text of `errno`: "path: cannot <action>: <reason>". The code is Errc::io, or

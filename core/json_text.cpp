@@ -110,4 +110,11 @@ std::string list_text(const std::vector<std::string>& items) {
   return text + "]";
 }
 
+std::string dimension_names_text(const std::vector<std::optional<std::string>>& names) {
+  std::vector<std::string> items;
+  items.reserve(names.size());
+  for (const auto& name : names) items.push_back(name ? quote_json(*name) : "null");
+  return list_text(items);
+}
+
 }  // namespace omnizarr

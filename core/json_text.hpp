@@ -52,5 +52,7 @@ std::string escape_non_ascii(std::string_view text);
 
 /// A JSON list of values that are given as text.
 std::string list_text(const std::vector<std::string>& items);
+/// A JSON list with a string or null for each axis.
+std::string dimension_names_text(const std::vector<std::optional<std::string>>& names);
 
 }  // namespace omnizarr

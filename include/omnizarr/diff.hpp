@@ -9,6 +9,7 @@
 
 #include "omnizarr/context.hpp"
 #include "omnizarr/data_type.hpp"
+#include "omnizarr/group.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/work_part.hpp"
 
@@ -30,6 +31,7 @@ struct DiffOptions {
   /// Receives the bytes done and the total. It is called from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  /// If this is left as the default, a call that takes handles uses their own Contexts.
   Context context{};
 };
 
@@ -76,5 +78,7 @@ struct DiffReport {
 /// Compares two arrays or hierarchies, which may have any formats and chunk shapes. Numbers of
 /// different types are compared by value. The running time depends on the chunks that exist.
 DiffReport diff(const std::string& a, const std::string& b, const DiffOptions& options = {});
+/// Compares what the stores of two handles hold now. The handles may be in any stores.
+DiffReport diff(const ArrayOrGroup& a, const ArrayOrGroup& b, const DiffOptions& options = {});
 
 }  // namespace omnizarr

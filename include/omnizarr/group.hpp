@@ -49,6 +49,11 @@ class Group {
   /// Removes an array, or a group and everything in it.
   void erase(const std::string& name) const;
 
+  /// Copies the metadata of every node below the group into the group's `.zmetadata` (v2) or
+  /// `zarr.json` (v3), so that a reader needs only one request. Later changes through omnizarr keep
+  /// the copies up to date. Returns the number of documents copied.
+  std::size_t consolidate() const;
+
   /// Calls `edits` with another handle to this group. Changes made through that handle, and through
   /// the handles that it opens or creates, are stored immediately as usual. But consolidated
   /// metadata, which each change would otherwise rewrite, is rewritten only once, when `edits`

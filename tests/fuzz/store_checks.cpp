@@ -4,9 +4,9 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
+#include "omnizarr/validate.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/open/open_node.hpp"
-#include "zarr/ops/validate.hpp"
 
 namespace omnizarr::fuzz {
 namespace {
@@ -162,7 +162,8 @@ class StoreChecker {
       const NodePtr node = nodes.front();
       error_of([&] { node->is_array() ? check_array(node) : check_group(node, nodes); });
     }
-    if (checks_.thorough) error_of([&] { validate(root, {.context = options_.context}); });
+    if (checks_.thorough)
+      error_of([&] { validate(root.store, root.prefix, {.context = options_.context}); });
   }
 
  private:

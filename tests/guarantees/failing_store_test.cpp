@@ -2,10 +2,10 @@
 // values.
 #include <atomic>
 
+#include "omnizarr/validate.hpp"
 #include "tests/guarantees/guarantee_testing.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/open/locate.hpp"
-#include "zarr/ops/validate.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr::testing {
@@ -250,7 +250,7 @@ TEST_CASE("failing store: making or erasing a node is an error") {
 
 TEST_CASE("failing store: validate never calls it sound") {
   const auto check = [](const std::shared_ptr<Store>& store) {
-    for (const Finding& finding : validate(locate(store, "")).findings) {
+    for (const Finding& finding : validate(store, "").findings) {
       if (finding.id == "io-error") throw Error(Errc::io, "the planted failure");
     }
   };

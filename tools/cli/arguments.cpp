@@ -41,26 +41,19 @@ std::uint64_t parse_size(const std::string& text, std::string_view option) {
   return static_cast<std::uint64_t>(number);
 }
 
-void SharedWork::declare(Command& command, Crew* ranks, const std::string& part_help) {
-  ranks_ = ranks;
-  if (ranks == nullptr) command.argument("--part", part_, "K/N: " + part_help);
-}
-
-std::optional<WorkPart> SharedWork::part() const {
-  if (!part_) return std::nullopt;
-  const std::vector<std::string_view> numbers = split(*part_, '/');
+std::optional<WorkPart> parse_part(const std::optional<std::string>& text) {
+  if (!text) return std::nullopt;
+  const std::vector<std::string_view> numbers = split(*text, '/');
   const std::int64_t number = parse_integer(numbers.front()).value_or(-1);
   const std::int64_t count = parse_integer(numbers.back()).value_or(-1);
   if (numbers.size() != 2 || number < 0 || count < 1 || number > count || count > UINT32_MAX) {
     fail(Errc::invalid_argument, "--part: found \"{}\", expected K/N with K at most N, such as 3/8",
-         *part_);
+         *text);
   }
-  // Kubernetes counts from 0, and Slurm from wherever it is told.
+  // Job arrays may count from 0 or from 1, so part 0 is another name for part N.
   return WorkPart{static_cast<std::uint32_t>(number == 0 ? count : number),
                   static_cast<std::uint32_t>(count)};
 }
-
-Crew& SharedWork::crew() { return ranks_ != nullptr ? *ranks_ : lone_.emplace(part()); }
 
 void LayoutArguments::declare(Command& command) {
   command.argument("--format", format, "The Zarr format: 2 or 3")

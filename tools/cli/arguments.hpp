@@ -1,4 +1,4 @@
-// Values that several commands take. A bad one is Errc::invalid_argument, and names the option.
+// Values that several commands take. A bad value throws Errc::invalid_argument, naming the option.
 #pragma once
 
 #include <optional>
@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "omnizarr/options.hpp"
+#include "omnizarr/work_part.hpp"
 #include "tools/cli/command_line.hpp"
-#include "zarr/ops/common/crew.hpp"
 
 namespace omnizarr::cli {
 
@@ -16,20 +16,8 @@ Shape parse_shape(const std::string& text, std::string_view option);
 /// "1000", "64KiB", "1.5GiB" or "2MB".
 std::uint64_t parse_size(const std::string& text, std::string_view option);
 
-/// The processes that share a command: the ranks of an MPI job, or else the runs with --part.
-class SharedWork {
- public:
-  /// With `ranks`, there is no --part.
-  void declare(Command& command, Crew* ranks, const std::string& part_help);
-  std::optional<WorkPart> part() const;
-  bool is_shared() const { return ranks_ != nullptr || part_; }
-  Crew& crew();
-
- private:
-  Crew* ranks_ = nullptr;
-  std::optional<std::string> part_;
-  std::optional<LoneCrew> lone_;
-};
+/// The value of --part, which is "K/N", or std::nullopt if the option was not given.
+std::optional<WorkPart> parse_part(const std::optional<std::string>& text);
 
 /// The options that say how a new array is stored.
 struct LayoutArguments {
@@ -41,7 +29,7 @@ struct LayoutArguments {
 
   void declare(Command& command);
   bool any_given() const;
-  /// Options with these members set, and no others.
+  /// Returns options in which only these members are set.
   ArrayOptions parse() const;
 };
 

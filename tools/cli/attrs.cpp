@@ -107,11 +107,9 @@ int print_attributes(const ArrayOrGroup& node, const std::optional<std::string>&
 }
 
 int print_names(const Array& array) {
-  std::vector<std::string> names;
-  for (const auto& name : array.dimension_names())
-    names.push_back(name ? quote_json(*name) : "null");
+  const DimensionNames names = array.dimension_names();
   QuirkPrinter().print(array.quirks());
-  print(list_text(names) + "\n");
+  print(dimension_names_text(names) + "\n");
   return exit_done;
 }
 

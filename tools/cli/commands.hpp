@@ -1,11 +1,12 @@
 // Each command is declared by the file of its name.
 #pragma once
 
-#include "tools/cli/command_line.hpp"
+#include <functional>
 
-namespace omnizarr {
-class Crew;
-}
+#include "omnizarr/convert.hpp"
+#include "omnizarr/diff.hpp"
+#include "omnizarr/validate.hpp"
+#include "tools/cli/command_line.hpp"
 
 namespace omnizarr::cli {
 
@@ -21,9 +22,18 @@ void add_read(CommandLine& line);
 void add_stack(CommandLine& line);
 void add_write(CommandLine& line);
 
-// Given `ranks`, these share their work among them.
-void add_convert(CommandLine& line, Crew* ranks = nullptr);
-void add_diff(CommandLine& line, Crew* ranks = nullptr);
-void add_validate(CommandLine& line, Crew* ranks = nullptr);
+// omnizarr-mpi shares these three commands. It passes `on_ranks`, which the command calls instead
+// of the library's function of the same name, and which divides the work among the ranks of the
+// job.
+using ConvertFunction =
+    std::function<ConvertReport(const std::string&, const std::string&, const ConvertOptions&)>;
+using DiffFunction =
+    std::function<DiffReport(const std::string&, const std::string&, const DiffOptions&)>;
+using ValidateFunction =
+    std::function<ValidationReport(const std::string&, const ValidateOptions&)>;
+
+void add_convert(CommandLine& line, const ConvertFunction& on_ranks = {});
+void add_diff(CommandLine& line, const DiffFunction& on_ranks = {});
+void add_validate(CommandLine& line, const ValidateFunction& on_ranks = {});
 
 }  // namespace omnizarr::cli

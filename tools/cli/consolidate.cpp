@@ -1,10 +1,10 @@
 // omnizarr consolidate
+#include <fmt/format.h>
+
 #include "core/text.hpp"
+#include "omnizarr/group.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/metadata/consolidated.hpp"
-#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -15,13 +15,11 @@ struct ConsolidateArguments {
 };
 
 int run(const ConsolidateArguments& arguments, const Context& context) {
-  const OpenOptions options{
-      .mode = Mode::read_write, .durable = arguments.durable, .context = context};
-  const NodePtr node = open_node(arguments.path, options);
-  const Group group = group_handle(node, options);
+  const Group group = open_group(
+      arguments.path, {.mode = Mode::read_write, .durable = arguments.durable, .context = context});
   QuirkPrinter().print(group.quirks());
-  const std::size_t count = consolidate(node->location(), node->format(), arguments.durable);
-  node->location().store->flush();
+  const std::size_t count = group.consolidate();
+  ArrayOrGroup(group).flush();
   print(fmt::format("{}: consolidated {} metadata document{}\n", printable(group.path()), count,
                     count == 1 ? "" : "s"));
   return exit_done;

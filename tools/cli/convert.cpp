@@ -4,11 +4,10 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/url_text.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
-#include "zarr/ops/with_crew.hpp"
-#include "zarr/store/location.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -21,7 +20,8 @@ struct ConvertArguments {
   std::string memory = "512MiB";
   bool round = false;
   bool in_place = false;
-  SharedWork work;
+  std::optional<std::string> part;
+  ConvertFunction on_ranks;
   ConvertOptions flags;
 };
 
@@ -30,7 +30,7 @@ ConvertOptions parse_options(const ConvertArguments& arguments) {
   if (given.shards == "none") given.shards.clear();
   const ArrayOptions layout = given.parse();
   ConvertOptions options = arguments.flags;
-  options.part = arguments.work.part();
+  options.part = parse_part(arguments.part);
   options.format = layout.format;
   options.chunks = layout.chunks;
   if (!arguments.layout.shards.empty()) options.shards = layout.shards;
@@ -76,7 +76,7 @@ std::string method_text(const ConvertedArray& array) {
   }
 }
 
-int run(ConvertArguments& arguments, const Context& context) {
+int run(const ConvertArguments& arguments, const Context& context) {
   if (arguments.in_place == arguments.destination.has_value())
     fail(Errc::invalid_argument, "give either a destination or --in-place");
   ConvertOptions options = parse_options(arguments);
@@ -86,8 +86,9 @@ int run(ConvertArguments& arguments, const Context& context) {
     ProgressBar bar("converting");
     options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
     report = arguments.in_place ? convert_in_place(arguments.source, options)
-                                : convert_with(arguments.work.crew(), arguments.source,
-                                               *arguments.destination, options);
+             : arguments.on_ranks
+                 ? arguments.on_ranks(arguments.source, *arguments.destination, options)
+                 : convert(arguments.source, *arguments.destination, options);
   }
   QuirkPrinter().print(report.quirks);
   const std::string source = without_secrets(arguments.source);
@@ -102,8 +103,9 @@ int run(ConvertArguments& arguments, const Context& context) {
 
 }  // namespace
 
-void add_convert(CommandLine& line, Crew* ranks) {
+void add_convert(CommandLine& line, const ConvertFunction& on_ranks) {
   const auto arguments = std::make_shared<ConvertArguments>();
+  arguments->on_ranks = on_ranks;
   ConvertOptions& flags = arguments->flags;
   Command command =
       line.add("convert", "Copy an array or hierarchy to another format, chunking or encoding");
@@ -119,12 +121,14 @@ void add_convert(CommandLine& line, Crew* ranks) {
       .flag("--resume", flags.resume, "Go on from where the same command was killed")
       .flag("--overwrite", flags.overwrite, "Replace an array or group at the destination")
       .flag("--durable", flags.durable, "Sync files and folders");
-  arguments->work.declare(command, ranks, "store one of N shares of the chunks; then --finish");
+  if (!on_ranks)
+    command.argument("--part", arguments->part,
+                     "K/N: store one of N shares of the chunks; then --finish");
   std::vector<std::string> examples{
       "convert old.zarr new.zarr --format 3 --verify",
       "convert maps.zarr series.zarr --chunks 256,10,10 --shards 256,90,90 --memory 128MiB",
       "convert scan.h5/raw scan.zip --codec zstd", "convert sharded.zarr plain.zarr --shards none"};
-  if (ranks == nullptr) {
+  if (!on_ranks) {
     command.flag("--finish", flags.finish_parts, "Check that every --part is done, and publish")
         .flag("--in-place", arguments->in_place, "Turn v2 into v3 by replacing the metadata alone");
     examples.insert(examples.end(),

@@ -8,7 +8,6 @@
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
-#include "zarr/ops/with_crew.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -19,7 +18,8 @@ struct DiffArguments {
   std::string memory = "512MiB";
   std::optional<std::uint64_t> max_listed;
   bool json = false;
-  SharedWork work;
+  std::optional<std::string> part;
+  DiffFunction on_ranks;
   DiffOptions options;
 };
 
@@ -93,30 +93,33 @@ void print_report(const DiffReport& report, const std::optional<WorkPart>& part)
                     part ? fmt::format(" in part {}/{}", part->number, part->count) : ""));
 }
 
-int run(DiffArguments& arguments, const Context& context) {
+int run(const DiffArguments& arguments, const Context& context) {
   DiffOptions options = arguments.options;
   options.memory_bytes = parse_size(arguments.memory, "--memory");
   options.max_listed = arguments.max_listed.value_or(options.max_listed);
+  options.part = parse_part(arguments.part);
   options.context = context;
   DiffReport report;
   {
     ProgressBar bar("comparing");
     options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
-    report = diff_with(arguments.work.crew(), arguments.a, arguments.b, options);
+    report = arguments.on_ranks ? arguments.on_ranks(arguments.a, arguments.b, options)
+                                : diff(arguments.a, arguments.b, options);
   }
   QuirkPrinter().print(report.quirks);
   if (arguments.json) {
     print(report_json(report) + "\n");
   } else {
-    print_report(report, arguments.work.part());
+    print_report(report, options.part);
   }
   return report.equal ? exit_done : exit_bad_data;
 }
 
 }  // namespace
 
-void add_diff(CommandLine& line, Crew* ranks) {
+void add_diff(CommandLine& line, const DiffFunction& on_ranks) {
   const auto arguments = std::make_shared<DiffArguments>();
+  arguments->on_ranks = on_ranks;
   DiffOptions& options = arguments->options;
   Command command =
       line.add("diff", "Compare two arrays or hierarchies; exit with 1 if they differ");
@@ -129,7 +132,8 @@ void add_diff(CommandLine& line, Crew* ranks) {
                 "How many differing elements to list; 10 by default")
       .argument("--memory", arguments->memory, "The cap on memory; 512MiB by default")
       .flag("--json", arguments->json, "Print the report as JSON");
-  arguments->work.declare(command, ranks, "compare one of N shares of the elements");
+  if (!on_ranks)
+    command.argument("--part", arguments->part, "K/N: compare one of N shares of the elements");
   command
       .examples({"diff old.zarr new.zarr", "diff scan.h5/raw scan.zarr --values-only",
                  "diff exact.zarr rounded.zarr --rtol 1e-6 --json"})

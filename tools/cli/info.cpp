@@ -1,12 +1,18 @@
+#include "omnizarr/info.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <memory>
 
 #include "core/error.hpp"
+#include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
-#include "tools/cli/summary.hpp"
-#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -43,42 +49,83 @@ std::string quote_bare_floats(std::string_view text) {
   return json;
 }
 
-std::string count_text(const std::optional<Number>& count) {
-  if (!count) return "";
-  return count->is_integer() ? count->text() : fmt::format("{:.0f}", static_cast<double>(*count));
+/// The product in decimal, by long multiplication, since an array's size may exceed 64 bits.
+std::string product_text(const Shape& factors) {
+  std::vector<int> digits{1};  // The least significant digit comes first.
+  for (const std::uint64_t factor : factors) {
+    std::vector<int> product(digits.size() + std::to_string(factor).size());
+    for (std::uint64_t rest = factor, shift = 0; rest != 0; rest /= 10, ++shift) {
+      for (std::size_t i = 0; i < digits.size(); ++i) {
+        product[i + shift] += digits[i] * static_cast<int>(rest % 10);
+        product[i + shift + 1] += product[i + shift] / 10;
+        product[i + shift] %= 10;
+      }
+    }
+    while (product.size() > 1 && product.back() == 0) product.pop_back();
+    digits = std::move(product);
+  }
+  return fmt::format("{}", fmt::join(digits.rbegin(), digits.rend(), ""));
 }
 
-std::string ratio_text(const Summary& node) {
-  if (!node.logical_bytes || node.stored_bytes.value_or(0) == 0) return "";
-  return fmt::format(
-      "{:.2f}", static_cast<double>(*node.logical_bytes) / static_cast<double>(*node.stored_bytes));
+std::string count_text(const std::optional<std::uint64_t>& count) {
+  return count ? std::to_string(*count) : "";
 }
 
-std::string node_json(const Summary& node, int depth) {
+std::string logical_bytes_text(const ArrayInfo& array) {
+  if (!array.element_bytes) return "";
+  Shape factors = *array.shape;
+  factors.push_back(*array.element_bytes);
+  return product_text(factors);
+}
+
+std::string ratio_text(const ArrayInfo& array) {
+  if (!array.element_bytes || array.stored_bytes.value_or(0) == 0) return "";
+  const double ratio = std::strtod(logical_bytes_text(array).c_str(), nullptr) /
+                       static_cast<double>(*array.stored_bytes);
+  return std::isfinite(ratio) ? fmt::format("{:.2f}", ratio) : "";
+}
+
+/// An array that does not open is printed like the rest of its document, with no spaces.
+std::string shape_text(const ArrayInfo& array, const std::optional<Shape>& shape) {
+  std::string text = shape ? to_string(*shape) : "";
+  if (!array.grid_shape) std::erase(text, ' ');
+  return text;
+}
+
+std::string chunks_text(const ArrayInfo& array) {
+  return array.chunks ? shape_text(array, array.chunks) : array.unknown_grid;
+}
+
+std::string names_text(const ArrayInfo& array) {
+  return array.dimension_names.empty() ? "" : dimension_names_text(array.dimension_names);
+}
+
+std::string node_json(const NodeInfo& node, int depth) {
   ObjectText object;
   const auto add = [&](std::string name, const std::string& json) {
     object.add(std::move(name), json.empty() ? "null" : json);
   };
   add("name", quote_json(node.name));
   add("path", quote_json(node.path));
-  add("node_type", !node.format ? "" : node.is_array ? R"("array")" : R"("group")");
+  add("node_type", !node.format ? "" : node.array ? R"("array")" : R"("group")");
   add("format", node.format ? quote_json(format_name(*node.format)) : "");
   add("problem", node.problem ? quote_json(node.problem->what()) : "");
-  if (node.is_array) {
-    add("shape", node.shape_json);
-    add("data_type", quote_json(node.data_type));
-    add("chunks", node.chunks_json);
-    add("shards", node.shards_json);
-    add("codecs", node.codecs_json);
-    add("fill_value", quote_bare_floats(node.fill_value_json));
-    add("dimension_names", node.dimension_names_json);
-    add("logical_bytes", count_text(node.logical_bytes));
-    add("stored_bytes", count_text(node.stored_bytes));
-    add("ratio", ratio_text(node));
-    add("chunks_present", count_text(node.chunks_present));
-    add("chunks_total", count_text(node.chunks_total));
+  if (node.array) {
+    const ArrayInfo& array = *node.array;
+    add("shape", shape_text(array, array.shape));
+    add("data_type", quote_json(array.data_type));
+    add("chunks", chunks_text(array));
+    add("shards", shape_text(array, array.shards));
+    add("codecs", array.codecs);
+    add("fill_value", quote_bare_floats(array.fill_value));
+    add("dimension_names", names_text(array));
+    add("logical_bytes", logical_bytes_text(array));
+    add("stored_bytes", count_text(array.stored_bytes));
+    add("ratio", ratio_text(array));
+    add("chunks_present", count_text(array.chunks_present));
+    add("chunks_total", array.grid_shape ? product_text(*array.grid_shape) : "");
   }
-  add("attributes", escape_non_ascii(quote_bare_floats(trim(node.attributes_json))));
+  add("attributes", escape_non_ascii(quote_bare_floats(node.attributes)));
   std::vector<std::string> items;
   items.reserve(node.quirks.size());
   for (const Quirk& quirk : node.quirks) {
@@ -91,89 +138,96 @@ std::string node_json(const Summary& node, int depth) {
                         .line());
   }
   add("quirks", list_text(std::exchange(items, {})));
-  for (const Summary& child : node.children) items.push_back(node_json(child, depth + 1));
-  if (!node.is_array) add("children", list_text(items));
+  for (const NodeInfo& child : node.children) items.push_back(node_json(child, depth + 1));
+  if (!node.array) add("children", list_text(items));
   return object.text(depth);
 }
 
-std::string quirk_ids(const Summary& node) {
+std::string quirk_ids(const NodeInfo& node) {
   std::string ids;
   for (const Quirk& quirk : node.quirks) ids += (ids.empty() ? "" : ", ") + quirk.id;
   return ids;
 }
 
-void print_array(const Summary& array) {
+void print_array(const NodeInfo& node) {
   const auto row = [](std::string_view label, const std::string& value) {
     if (!value.empty()) print(fmt::format("  {:<16}{}\n", label, printable(value)));
   };
-  const auto size = [](const auto& bytes) {
-    return bytes
-               ? fmt::format("{} ({})", count_text(bytes), bytes_text(static_cast<double>(*bytes)))
-               : "";
+  const auto size = [](const std::string& bytes) {
+    return bytes.empty() ? ""
+                         : bytes + " (" + bytes_text(std::strtod(bytes.c_str(), nullptr)) + ")";
   };
-  print(fmt::format("{}: {} array\n", printable(array.path),
-                    format_name(array.format.value_or(Format::v3))));
-  row("shape", array.shape_json);
-  row("dimensions", array.dimension_names_json);
+  const ArrayInfo& array = *node.array;
+  print(fmt::format("{}: {} array\n", printable(node.path), format_name(*node.format)));
+  row("shape", shape_text(array, array.shape));
+  row("dimensions", names_text(array));
   row("data type", array.data_type);
-  row("fill value", array.fill_value_json.empty() ? "none" : array.fill_value_json);
-  row("chunks", array.chunks_json);
-  row("shards", array.shards_json);
-  row("codecs", array.codecs);
-  row("logical bytes", size(array.logical_bytes));
-  row("stored bytes", size(array.stored_bytes));
+  row("fill value", array.fill_value.empty() ? "none" : array.fill_value);
+  row("chunks", chunks_text(array));
+  row("shards", shape_text(array, array.shards));
+  row("codecs", array.codec_summary);
+  row("logical bytes", size(logical_bytes_text(array)));
+  row("stored bytes", size(count_text(array.stored_bytes)));
   row("ratio", ratio_text(array));
-  if (array.chunks_total) {
-    row(array.shards_json.empty() ? "chunks present" : "shards present",
+  if (array.grid_shape) {
+    row(array.shards ? "shards present" : "chunks present",
         (array.chunks_present ? count_text(array.chunks_present) : "not counted,") + " of " +
-            count_text(array.chunks_total));
+            product_text(*array.grid_shape));
   }
-  if (!array.attributes_json.empty()) {
-    const JsonCursor attributes = JsonCursor::parse(array.attributes_json);
+  if (!node.attributes.empty()) {
+    const JsonCursor attributes = JsonCursor::parse(node.attributes);
     if (!attributes.names().empty()) row("attributes", attributes.shown());
   }
-  row("quirks", array.quirks.empty() ? "none" : quirk_ids(array));
-  if (array.problem) row("cannot be read", array.problem->what());
+  row("quirks", node.quirks.empty() ? "none" : quirk_ids(node));
+  if (node.problem) row("cannot be read", node.problem->what());
 }
 
-void print_tree(const Summary& node, const std::string& branch, const std::string& margin) {
+void print_tree(const NodeInfo& node, const std::string& branch, const std::string& margin) {
   std::string line = node.name;
-  if (node.is_array) {
-    line += fmt::format("  {} {}  chunks {}", node.shape_json, node.data_type, node.chunks_json);
-    if (!node.shards_json.empty()) line += "  shards " + node.shards_json;
+  if (node.array) {
+    const ArrayInfo& array = *node.array;
+    line += fmt::format("  {} {}  chunks {}", shape_text(array, array.shape), array.data_type,
+                        chunks_text(array));
+    if (array.shards) line += "  shards " + to_string(*array.shards);
   } else if (node.format) {
     line += branch.empty() ? fmt::format(": {} group", format_name(*node.format)) : "/";
   }
   if (!node.quirks.empty()) line += "  quirks: " + quirk_ids(node);
   if (node.problem) line += "  cannot be read: " + node.problem->cause();
   print(branch + printable(line) + "\n");
-  for (const Summary& child : node.children) {
+  for (const NodeInfo& child : node.children) {
     const bool is_last = &child == &node.children.back();
     print_tree(child, margin + (is_last ? "└── " : "├── "), margin + (is_last ? "    " : "│   "));
   }
 }
 
-/// Prints quirks and problems. A node that is only unknown to omnizarr has still been described.
-int report(const Summary& node, QuirkPrinter& quirks) {
+/// Prints the quirks and problems, and returns the exit code. An unknown codec or type is not a
+/// failure, since the node has still been described.
+int report(const NodeInfo& node, QuirkPrinter& quirks) {
   quirks.print(node.quirks);
-  if (!node.unlisted.empty()) print_message(fmt::format("{}: {}", node.path, node.unlisted));
+  if (node.unlisted) {
+    print_message(node.path + ": the store cannot list, " +
+                  (node.array
+                       ? "so the chunks were not counted"
+                       : "and the group has no consolidated metadata, so its members are unknown"));
+  }
   int code = exit_done;
   if (node.problem && node.problem->code() != Errc::unsupported) {
     print_message(node.problem->what());
     code = node.problem->code() == Errc::io ? exit_io : exit_bad_data;
   }
-  for (const Summary& child : node.children) code = std::max(code, report(child, quirks));
+  for (const NodeInfo& child : node.children) code = std::max(code, report(child, quirks));
   return code;
 }
 
 int run_info(const InfoArguments& arguments, const Context& context) {
-  const NodePtr node = open_node(arguments.path, {.context = context});
+  const ArrayOrGroup node = open(arguments.path, {.context = context});
   // A tree shows no sizes, so it need not list its arrays' chunks.
-  const Summary summary =
-      summarize(node, !arguments.metadata_only && (arguments.json || node->is_array()));
+  const bool shows_sizes = arguments.json || node.is_array();
+  const NodeInfo summary = info(node, {.metadata_only = arguments.metadata_only || !shows_sizes});
   if (arguments.json) {
     print(node_json(summary, 0) + "\n");
-  } else if (summary.is_array) {
+  } else if (summary.array) {
     print_array(summary);
   } else {
     print_tree(summary, "", "");

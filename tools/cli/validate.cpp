@@ -1,5 +1,5 @@
 // omnizarr validate
-#include "zarr/ops/validate.hpp"
+#include "omnizarr/validate.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -20,31 +20,31 @@ namespace {
 struct ValidateArguments {
   std::string path;
   bool json = false;
-  bool metadata_only = false;
   std::string fail_on = "error";
-  bool fix = false;
-  bool dry_run = false;
-  bool durable = false;
+  ValidateOptions flags;
   std::optional<std::uint64_t> places;
-  SharedWork work;
+  std::optional<std::string> part;
+  ValidateFunction on_ranks;
 };
 
-/// What is printed.
-struct Outcome {
-  ValidationReport report;  ///< Of the store as it is now.
-  std::vector<Repair> repairs{};
-  bool is_dry_run = false;
+std::size_t count_of(const ValidationReport& report, Severity severity) {
+  return static_cast<std::size_t>(
+      std::ranges::count(report.findings, severity, &Finding::severity));
+}
 
-  std::size_t count(Severity severity) const {
-    return static_cast<std::size_t>(
-        std::count_if(report.findings.begin(), report.findings.end(),
-                      [&](const Finding& finding) { return finding.severity == severity; }));
-  }
+std::string_view severity_name(Severity severity) {
+  return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "note";
+}
 
-  std::string_view status_of(const Repair& repair) const {
-    return is_dry_run ? "planned" : repair.failure ? "failed" : "done";
-  }
-};
+/// Picks the word for a repair's status.
+std::string_view by_status(const Repair& repair, std::string_view planned, std::string_view done,
+                           std::string_view failed) {
+  return repair.status == Repair::Status::planned ? planned
+         : repair.status == Repair::Status::done  ? done
+                                                  : failed;
+}
+
+bool has_failed(const Repair& repair) { return repair.status == Repair::Status::failed; }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -70,9 +70,8 @@ void print_finding(const Finding& finding) {
   print_line("  spec: " + finding.spec);
 }
 
-void print_text(const Outcome& outcome) {
-  const ValidationReport& report = outcome.report;
-  for (const ArraySummary& array : report.arrays) {
+void print_text(const ValidationReport& report) {
+  for (const ValidatedArray& array : report.arrays) {
     print_line(fmt::format("{}: {}{}", array.path, array.description,
                            array.opens ? "" : "; it cannot be read, so no chunk was checked"));
   }
@@ -80,17 +79,17 @@ void print_text(const Outcome& outcome) {
     print("\n");
     print_finding(finding);
   }
-  if (!outcome.repairs.empty()) print("\n");
-  for (const Repair& repair : outcome.repairs) {
-    const char* verb = outcome.is_dry_run ? "would fix" : repair.failure ? "cannot fix" : "fixed";
-    print_line(fmt::format("{} {}: {}", verb, repair.key, repair.failure.value_or(repair.action)));
+  if (!report.repairs.empty()) print("\n");
+  for (const Repair& repair : report.repairs) {
+    print_line(fmt::format("{} {}: {}", by_status(repair, "would fix", "fixed", "cannot fix"),
+                           repair.key, has_failed(repair) ? repair.failure : repair.action));
   }
   print(fmt::format("\nchecked {}, {} and {} ({}): {}, {}, {}\n", counted(report.groups, "group"),
-                    counted(report.arrays.size(), "array"), counted(report.chunks, "chunk"),
-                    bytes_text(report.chunk_bytes),
-                    counted(outcome.count(Severity::error), "error"),
-                    counted(outcome.count(Severity::warning), "warning"),
-                    counted(outcome.count(Severity::note), "note")));
+                    counted(report.arrays.size(), "array"), counted(report.chunks_checked, "chunk"),
+                    bytes_text(report.bytes_checked),
+                    counted(count_of(report, Severity::error), "error"),
+                    counted(count_of(report, Severity::warning), "warning"),
+                    counted(count_of(report, Severity::note), "note")));
 }
 
 std::string json_bool(bool value) { return value ? "true" : "false"; }
@@ -132,7 +131,7 @@ std::string finding_json(const Finding& finding) {
       .text(2);
 }
 
-std::string array_json(const ArraySummary& array) {
+std::string array_json(const ValidatedArray& array) {
   return ObjectText()
       .add("path", quote_json(array.path))
       .add("description", quote_json(array.description))
@@ -141,58 +140,51 @@ std::string array_json(const ArraySummary& array) {
       .line();
 }
 
-std::string repair_json(const Repair& repair, std::string_view status) {
-  std::vector<std::string> ids(repair.ids.size());
-  std::transform(repair.ids.begin(), repair.ids.end(), ids.begin(), quote_json);
+std::string repair_json(const Repair& repair) {
+  std::vector<std::string> ids(repair.findings.size());
+  std::transform(repair.findings.begin(), repair.findings.end(), ids.begin(), quote_json);
   return ObjectText()
       .add("key", quote_json(repair.key))
       .add("action", quote_json(repair.action))
       .add("findings", list_text(ids))
-      .add("status", quote_json(status))
-      .add("failure", repair.failure ? quote_json(*repair.failure) : "null")
+      .add("status", quote_json(by_status(repair, "planned", "done", "failed")))
+      .add("failure", has_failed(repair) ? quote_json(repair.failure) : "null")
       .line();
 }
 
-void print_json(const Outcome& outcome) {
-  const ValidationReport& report = outcome.report;
-  const auto repair_line = [&](const Repair& repair) {
-    return repair_json(repair, outcome.status_of(repair));
-  };
+void print_json(const ValidationReport& report) {
   print(ObjectText()
-            .add("valid", json_bool(outcome.count(Severity::error) == 0))
-            .add("errors", std::to_string(outcome.count(Severity::error)))
-            .add("warnings", std::to_string(outcome.count(Severity::warning)))
-            .add("notes", std::to_string(outcome.count(Severity::note)))
+            .add("valid", json_bool(report.valid))
+            .add("errors", std::to_string(count_of(report, Severity::error)))
+            .add("warnings", std::to_string(count_of(report, Severity::warning)))
+            .add("notes", std::to_string(count_of(report, Severity::note)))
             .add("groups", std::to_string(report.groups))
-            .add("chunks_checked", std::to_string(report.chunks))
-            .add("bytes_checked", std::to_string(report.chunk_bytes))
+            .add("chunks_checked", std::to_string(report.chunks_checked))
+            .add("bytes_checked", std::to_string(report.bytes_checked))
             .add("arrays", json_lines(report.arrays, 1, array_json))
             .add("findings", json_lines(report.findings, 1, finding_json))
-            .add("repairs", json_lines(outcome.repairs, 1, repair_line))
+            .add("repairs", json_lines(report.repairs, 1, repair_json))
             .text() +
         "\n");
 }
 
-ValidationReport check(ValidateArguments& arguments, const Context& context) {
-  const std::uint64_t places = arguments.places.value_or(ValidateOptions().most_places);
+ValidationReport check(const ValidateArguments& arguments, const Context& context) {
+  ValidateOptions options = arguments.flags;
+  options.max_listed = arguments.places.value_or(options.max_listed);
+  if (options.max_listed == 0) options.max_listed = std::numeric_limits<std::size_t>::max();
+  options.part = parse_part(arguments.part);
+  options.context = context;
   ProgressBar bar("validating");
-  return validate(
-      arguments.path,
-      {.metadata_only = arguments.metadata_only,
-       .most_places = places == 0 ? std::numeric_limits<std::size_t>::max() : places,
-       .durable = arguments.durable,
-       .context = context,
-       .crew = &arguments.work.crew(),
-       .progress = [&](std::uint64_t done, std::uint64_t all) { bar.update(done, all); }});
+  options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
+  return arguments.on_ranks ? arguments.on_ranks(arguments.path, options)
+                            : validate(arguments.path, options);
 }
 
-/// A fault in the data outranks a failure to reach some of it, but not a failure to repair it.
-int exit_code(const Outcome& outcome, Severity threshold) {
-  if (std::ranges::any_of(outcome.repairs,
-                          [](const Repair& repair) { return repair.failure.has_value(); }))
-    return exit_io;
+/// A failed repair decides the exit code first, then a fault in the data, then an I/O error.
+int exit_code(const ValidationReport& report, Severity threshold) {
+  if (std::ranges::any_of(report.repairs, has_failed)) return exit_io;
   int code = exit_done;
-  for (const Finding& finding : outcome.report.findings) {
+  for (const Finding& finding : report.findings) {
     if (finding.id == "io-error") {
       code = exit_io;
     } else if (finding.severity >= threshold) {
@@ -202,44 +194,41 @@ int exit_code(const Outcome& outcome, Severity threshold) {
   return code;
 }
 
-int run(ValidateArguments& arguments, const Context& context) {
+int run(const ValidateArguments& arguments, const Context& context) {
   if (arguments.fail_on != "error" && arguments.fail_on != "warning") {
     fail(Errc::invalid_argument, "--fail-on: found {}, expected warning or error",
          quote_json(arguments.fail_on));
   }
-  if (arguments.dry_run && !arguments.fix) fail(Errc::invalid_argument, "--dry-run needs --fix");
-  if (arguments.fix && arguments.work.is_shared())
+  const bool fixes = arguments.flags.fix;
+  if (arguments.flags.dry_run && !fixes) fail(Errc::invalid_argument, "--dry-run needs --fix");
+  if (fixes && (arguments.on_ranks || arguments.part))
     fail(Errc::invalid_argument, "--fix needs to see every chunk, so one process must do it");
-  // A local zip file can be repaired only while it is open for writing.
-  const bool opens_for_writing = arguments.fix && !is_remote_url(arguments.path);
-  const Location held = opens_for_writing ? locate(arguments.path, Mode::read_write) : Location();
-  Outcome outcome{.report = check(arguments, context), .is_dry_run = arguments.dry_run};
-  if (arguments.fix) outcome.repairs = std::move(outcome.report.repairs);
-  if (!arguments.dry_run && !outcome.repairs.empty()) {
-    apply_repairs(outcome.repairs);
-    outcome.report = check(arguments, context);
-  }
-  arguments.json ? print_json(outcome) : print_text(outcome);
-  return exit_code(outcome, arguments.fail_on == "error" ? Severity::error : Severity::warning);
+  ValidationReport report = check(arguments, context);
+  if (!fixes) report.repairs.clear();
+  arguments.json ? print_json(report) : print_text(report);
+  return exit_code(report, arguments.fail_on == "error" ? Severity::error : Severity::warning);
 }
 
 }  // namespace
 
-void add_validate(CommandLine& line, Crew* ranks) {
+void add_validate(CommandLine& line, const ValidateFunction& on_ranks) {
   const auto arguments = std::make_shared<ValidateArguments>();
+  arguments->on_ranks = on_ranks;
   Command command =
       line.add("validate", "Check a hierarchy and every chunk in it, and say what is wrong");
   command.argument("path", arguments->path, "An array or group")
       .flag("--json", arguments->json, "Print the report as JSON")
-      .flag("--metadata-only", arguments->metadata_only, "Neither list nor read chunks")
+      .flag("--metadata-only", arguments->flags.metadata_only, "Neither list nor read chunks")
       .argument("--fail-on", arguments->fail_on,
                 "Exit with 1 from this severity on: warning, or error (the default)")
       .argument("--places", arguments->places,
                 "List this many places of each finding (default 20; 0 lists all)")
-      .flag("--fix", arguments->fix, "Repair what can be repaired without loss")
-      .flag("--dry-run", arguments->dry_run, "With --fix, only say what would be repaired")
-      .flag("--durable", arguments->durable, "With --fix, sync each repair to the disk");
-  arguments->work.declare(command, ranks, "check all metadata, and one of N shares of the chunks");
+      .flag("--fix", arguments->flags.fix, "Repair what can be repaired without loss")
+      .flag("--dry-run", arguments->flags.dry_run, "With --fix, only say what would be repaired")
+      .flag("--durable", arguments->flags.durable, "With --fix, sync each repair to the disk");
+  if (!on_ranks)
+    command.argument("--part", arguments->part,
+                     "K/N: check all metadata, and one of N shares of the chunks");
   command
       .examples({"validate scan.zarr", "validate scan.zarr --metadata-only --fail-on warning",
                  "validate scan.zarr --fix --dry-run"})

@@ -3,24 +3,26 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <thread>
 
 #include "core/scheduler.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/mpi/rank_crew.hpp"
+#include "zarr/ops/with_crew.hpp"
 
 namespace {
 
 /// Ranks that are not bound to cores of their own would each start a thread for every core.
 void share_cores(unsigned neighbours) {
   const unsigned share = std::max(1U, std::thread::hardware_concurrency() / neighbours);
-  // With 1 there would be no requests in flight either.
+  // A Context with one thread would also send only one request at a time.
   const unsigned threads = std::max(2U, std::min(share, omnizarr::available_cores()));
   setenv("OMNIZARR_THREADS", std::to_string(threads).c_str(), /*overwrite=*/0);
 }
 
-/// A rank's standard error is a pipe to its launcher, so it is the launcher's that counts.
+/// A rank's standard error is a pipe to its launcher, so this looks at the launcher's instead.
 bool wants_progress_bar() {
   std::error_code ignored;
   const std::string target =
@@ -29,7 +31,7 @@ bool wants_progress_bar() {
          std::getenv("OMNIZARR_MPI_PROGRESS") != nullptr;
 }
 
-/// That needs no job, and starting MPI without one starts a daemon.
+/// Printing the help or the version needs no job, and initializing MPI without one starts a daemon.
 bool asks_for_text(std::string_view argument) {
   return argument == "--help" || argument == "-h" || argument == "--version";
 }
@@ -44,9 +46,9 @@ int main(int argc, char** argv) {
   if (ranks.leads() && wants_progress_bar()) set_console(Console::always_shows_progress);
   CommandLine line("Converts, validates and compares Zarr on the ranks of an MPI job.",
                    "Start it with mpirun or srun. --memory is for each rank.", "omnizarr-mpi");
-  add_convert(line, &ranks);
-  add_validate(line, &ranks);
-  add_diff(line, &ranks);
+  add_convert(line, std::bind_front(omnizarr::convert_with, std::ref(ranks)));
+  add_validate(line, std::bind_front(omnizarr::validate_with, std::ref(ranks)));
+  add_diff(line, std::bind_front(omnizarr::diff_with, std::ref(ranks)));
   const int code = line.run({argv + 1, argv + argc});
   // The first rank to end with a failure ends the job, and rank 0 may not have said why yet.
   return ranks.leads() ? code : exit_done;

@@ -5,6 +5,7 @@
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/open_node.hpp"
 #include "zarr/store/links.hpp"
@@ -156,6 +157,13 @@ void Group::erase(const std::string& name) const {
   impl_->require_writable(*node);
   if (!contains(name)) require_member(*node, name);
   erase_node(place_for(*node, name), node->format(), impl_->options.durable);
+}
+
+std::size_t Group::consolidate() const {
+  const std::lock_guard lock(impl_->editing());
+  impl_->require_writable(*impl_->node());
+  const NodePtr node = find_again(*impl_->node());
+  return omnizarr::consolidate(node->location(), node->format(), impl_->options.durable);
 }
 
 void Group::batch(const std::function<void(const Group&)>& edits) const {

@@ -18,8 +18,7 @@ void HandleBase::require_writable(const Node& node) const {
   const auto refuse = [&](std::string cause) {
     throw Error(Errc::read_only, std::move(cause), node.location().shown);
   };
-  if (node.format() != Format::v2 && node.format() != Format::v3)
-    refuse("only Zarr v2 and v3 can be changed");
+  if (!is_zarr(node.format())) refuse("only Zarr v2 and v3 can be changed");
   if (!node.location().store->traits().writable) refuse("the store cannot be written");
   if (options.mode == Mode::read)
     refuse("it is open for reading only; open it with Mode::read_write");
@@ -101,17 +100,8 @@ void NodeHandle::set_node(NodePtr node) {
 
 void NodeHandle::edit(FunctionRef<NodePtr(const Node&)> change) {
   const std::lock_guard lock(editing());
-  const NodePtr known = node();
-  require_writable(*known);
-  const Location& location = known->location();
-  NodePtr stored = find_zarr_node(location, known->format(), false);
-  if (!stored) stored = find_implicit_group(location, false);
-  if (!stored || stored->is_array() != known->is_array()) {
-    throw Error(Errc::not_found,
-                known->is_array() ? "the array has been erased" : "the group has been erased",
-                location.shown);
-  }
-  set_node(change(*stored));
+  require_writable(*node());
+  set_node(change(*find_again(*node())));
 }
 
 Array array_handle(const NodePtr& node, const OpenOptions& options, ArrayOrigin origin) {

@@ -120,6 +120,9 @@ Array array_handle(const NodePtr& node, const OpenOptions& options,
 Group group_handle(const NodePtr& node, const OpenOptions& options);
 ArrayOrGroup array_or_group_handle(const NodePtr& node, const OpenOptions& options);
 
+/// Returns the node that is now where `known` was, read from its own metadata and not from a
+/// consolidated copy. Throws Errc::not_found if there is none of the same kind.
+NodePtr find_again(const Node& known);
 /// Whether each chunk has the same key, place and encoding in both states. Their shapes may differ.
 bool is_same_layout(const ArrayState& one, const ArrayState& other);
 /// Calls `write` with the array as the store has it now. Throws Errc::conflict if that has another

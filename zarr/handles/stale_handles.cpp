@@ -24,19 +24,20 @@ bool is_same_fill(const Fill& a, const Fill& b) {
   return a.is_stated() == b.is_stated() && a.bytes() == b.bytes();
 }
 
-/// Finds the array that is now where `known` was, from its own metadata and not a consolidated
-/// copy.
+}  // namespace
+
 NodePtr find_again(const Node& known) {
   const Location& location = known.location();
-  const bool is_zarr = known.format() == Format::v2 || known.format() == Format::v3;
-  const NodePtr node = is_zarr ? find_zarr_node(location, known.format(), false)
-                               : open_node(location, {.consolidated = false});
-  if (!node || !node->is_array())
-    throw Error(Errc::not_found, "the array has been erased", location.shown);
+  NodePtr node = is_zarr(known.format()) ? find_zarr_node(location, known.format(), false)
+                                         : open_node(location, {.consolidated = false});
+  if (!node && !known.is_array()) node = find_implicit_group(location, false);
+  if (!node || node->is_array() != known.is_array()) {
+    throw Error(Errc::not_found,
+                known.is_array() ? "the array has been erased" : "the group has been erased",
+                location.shown);
+  }
   return node;
 }
-
-}  // namespace
 
 bool is_same_layout(const ArrayState& one, const ArrayState& other) {
   if (&one == &other) return true;

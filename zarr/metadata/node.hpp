@@ -15,6 +15,8 @@ class ChunkSource;
 class Node;
 using NodePtr = std::shared_ptr<const Node>;
 
+inline bool is_zarr(Format format) { return format == Format::v2 || format == Format::v3; }
+
 /// Immutable; any thread may call any member.
 class Node {
  public:

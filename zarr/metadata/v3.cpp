@@ -234,10 +234,4 @@ std::string v3_key_encoding_text(const KeyEncoding& keys) {
                         ObjectText().add("separator", quote_json({&keys.separator, 1})));
 }
 
-std::string dimension_names_text(const DimensionNames& names) {
-  std::vector<std::string> items;
-  for (const auto& name : names) items.push_back(name ? quote_json(*name) : "null");
-  return list_text(items);
-}
-
 }  // namespace omnizarr

@@ -16,6 +16,5 @@ void check_v3_group(const JsonCursor& document);
 // JSON text for members of a `zarr.json`.
 std::string v3_grid_text(const ChunkGrid& grid, const Dims& shape, bool rectilinear);
 std::string v3_key_encoding_text(const KeyEncoding& keys);
-std::string dimension_names_text(const DimensionNames& names);
 
 }  // namespace omnizarr

@@ -75,7 +75,7 @@ class Conversion {
   }
 
   static Tree open_source(const std::string& path, const Context& context) {
-    Tree tree = open_tree(locate(path, Mode::read, context), context);
+    Tree tree = open_tree(path, context);
     for (const TreeNode& node : tree) require_known_members(node);
     return tree;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/diff/elements.hpp"
@@ -26,8 +25,12 @@ namespace {
 /// Each process of the crew compares all the metadata, and its share of the elements.
 class TreeComparison {
  public:
-  TreeComparison(const std::string& a, const std::string& b, const DiffOptions& options)
-      : options_(options), a_(open(a)), b_(open(b)) {
+  /// Each root is a path or a handle.
+  template <class Root>
+  TreeComparison(const Root& a, const Root& b, const DiffOptions& options)
+      : options_(options), a_(open_tree(a, options.context)), b_(open_tree(b, options.context)) {
+    // The comparison runs on the threads of the Context that the first root was opened with.
+    options_.context = a_.front().handle().options.context;
     std::map<std::string, std::pair<const TreeNode*, const TreeNode*>> nodes;
     for (const TreeNode& node : a_) nodes[node.path].first = &node;
     for (const TreeNode& node : b_) nodes[node.path].second = &node;
@@ -71,13 +74,9 @@ class TreeComparison {
     DiffSide b;
   };
 
-  Tree open(const std::string& path) const {
-    return open_tree(locate(path, Mode::read, options_.context), options_.context);
-  }
-
   void compare_nodes(const std::string& path, const TreeNode* a, const TreeNode* b) {
     if (a != nullptr && b != nullptr && a->group && b->group) {
-      // What only the one that cannot be listed has would go unseen.
+      // Otherwise a member that only an unlisted group has would go unnoticed.
       require_known_members(*a);
       require_known_members(*b);
     }
@@ -98,17 +97,15 @@ class TreeComparison {
     for (Quirk& quirk : quirks) add_quirk(std::move(quirk), report_.quirks);
   }
 
-  const DiffOptions& options_;
+  DiffOptions options_;
   const Tree a_;
   const Tree b_;
   std::vector<ArrayPair> pairs_;
   DiffReport report_;
 };
 
-}  // namespace
-
-DiffReport diff_with(Crew& crew, const std::string& a, const std::string& b,
-                     const DiffOptions& options) {
+template <class Root>
+DiffReport diff_roots(Crew& crew, const Root& a, const Root& b, const DiffOptions& options) {
   if (!(options.rtol >= 0 && options.atol >= 0)) {
     fail(Errc::invalid_argument, "found the tolerances {} and {}, expected 0 or more", options.rtol,
          options.atol);
@@ -117,6 +114,18 @@ DiffReport diff_with(Crew& crew, const std::string& a, const std::string& b,
   crew.agree([&] { return comparison.emplace(a, b, options).fingerprint(); },
              "do not see the same arrays");
   return comparison->run(crew);
+}
+
+}  // namespace
+
+DiffReport diff_with(Crew& crew, const std::string& a, const std::string& b,
+                     const DiffOptions& options) {
+  return diff_roots(crew, a, b, options);
+}
+
+DiffReport diff(const ArrayOrGroup& a, const ArrayOrGroup& b, const DiffOptions& options) {
+  LoneCrew crew(options.part);
+  return diff_roots(crew, a, b, options);
 }
 
 DiffReport diff(const std::string& a, const std::string& b, const DiffOptions& options) {

@@ -1,15 +1,18 @@
-// The walk over a hierarchy. It goes by the keys of the store, never by consolidated metadata, and
-// gives a fault no more reach than its own node.
+// The walk over a hierarchy. It follows the keys of the store, never consolidated metadata, and a
+// fault in one node does not stop the checks of the others.
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "core/url_text.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/open_node.hpp"
 #include "zarr/ops/common/digest.hpp"
+#include "zarr/ops/common/tree.hpp"
 #include "zarr/ops/validate/survey.hpp"
+#include "zarr/ops/with_crew.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
@@ -58,6 +61,7 @@ class Walk {
   }
 
   void foreign_hierarchy(const NodePtr& node, int depth) {
+    require_no_stop(survey_.options.stop);
     survey_node(survey_, node);
     if (node->is_array()) return;
     const Subject subject{node->location().shown, node->format()};
@@ -98,6 +102,7 @@ class Walk {
   Contents visit(const Location& location, const Above& above) {
     Contents contents;
     findings_.attempt({location.shown, above.group.value_or(Format::v3)}, [&] {
+      require_no_stop(survey_.options.stop);
       require_depth(above.depth);
       const std::vector<std::string_view> documents = node_documents(location);
       if (documents.empty()) {
@@ -271,37 +276,23 @@ void report_store_quirks(Findings& findings, const Location& location, Format fo
   }
 }
 
-void mark_fixable(ValidationReport& report) {
-  std::set<std::string> ids;
-  for (const Repair& repair : report.repairs) ids.insert(repair.ids.begin(), repair.ids.end());
-  for (Finding& finding : report.findings) finding.fixable = ids.contains(finding.id);
-}
-
-/// `open` gives the root node. If that is damaged, `find` gives its place. Returns that place.
-Location walk_from_root(FunctionRef<NodePtr(const OpenOptions&)> open, FunctionRef<Location()> find,
-                        Survey& survey, Walk& walk) {
+void walk_from_root(const Location& location, Survey& survey, Walk& walk) {
   NodePtr root;
   try {
-    root = open({.consolidated = false, .context = survey.options.context});
+    root = open_node(location, {.consolidated = false, .context = survey.options.context});
   } catch (const Error& error) {
     const Errc code = error.code();
     if (code == Errc::not_found || code == Errc::io || code == Errc::invalid_argument) throw;
-    const Location location = find();
-    if (error.key() == location.show("zarr.json")) {
-      walk.zarr_hierarchy(location);
-    } else {
-      survey.findings.add({location.shown, Format::v2}, error, FindingId::invalid_metadata,
-                          {location.shown});
-    }
-    return location;
+    if (error.key() == location.show("zarr.json")) return walk.zarr_hierarchy(location);
+    return survey.findings.add({location.shown, Format::v2}, error, FindingId::invalid_metadata,
+                               {location.shown});
   }
   report_store_quirks(survey.findings, root->location(), root->format());
-  const bool is_zarr = root->format() == Format::v2 || root->format() == Format::v3;
-  is_zarr ? walk.zarr_hierarchy(root->location()) : walk.foreign_hierarchy(root, 0);
-  return root->location();
+  is_zarr(root->format()) ? walk.zarr_hierarchy(root->location()) : walk.foreign_hierarchy(root, 0);
 }
 
-/// It comes after the chunks, since reading them checks most headers in parallel.
+/// This check runs after that of the chunks, since reading the chunks checks most headers in
+/// parallel.
 void report_zip_faults(Findings& findings, const Location& root) {
   const Subject subject{root.shown, Format::v3};
   findings.attempt(subject, [&] {
@@ -323,49 +314,108 @@ std::string settle_order(Survey& survey) {
   return fmt::format("{} {}", survey.report.arrays.size(), digest);
 }
 
-ValidationReport validate_root(FunctionRef<NodePtr(const OpenOptions&)> open,
-                               FunctionRef<Location()> find, const ValidateOptions& options) {
-  LoneCrew alone;
-  Crew& crew = options.crew != nullptr ? *options.crew : alone;
-  Survey survey(options);
+/// Fills in `survey`, and plans the repairs.
+void survey_root(Crew& crew, FunctionRef<Location()> locate_root, Survey& survey) {
   Walk walk(survey);
   Location root;
   crew.agree(
       [&] {
-        root = walk_from_root(open, find, survey, walk);
+        root = locate_root();
+        walk_from_root(root, survey, walk);
         return crew.size() > 1 ? settle_order(survey) : "";
       },
       "do not see the same chunks");
   check_chunks(survey, crew);
-  if (!crew.leads()) return {};
+  if (!crew.leads()) return;
   report_zip_faults(survey.findings, root);
   for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
   walk.compare_consolidated();
-  survey.report.findings = survey.findings.sorted();
-  mark_fixable(survey.report);
-  return std::move(survey.report);
+}
+
+ValidationReport report_of(Survey& survey) {
+  ValidationReport report = std::move(survey.report);
+  std::set<std::string> fixable;
+  for (const PlannedRepair& planned : survey.repairs) {
+    report.repairs.push_back(planned.repair);
+    fixable.insert(planned.repair.findings.begin(), planned.repair.findings.end());
+  }
+  report.findings = survey.findings.sorted();
+  for (Finding& finding : report.findings) {
+    finding.fixable = fixable.contains(finding.id);
+    if (finding.severity == Severity::error) report.valid = false;
+  }
+  return report;
+}
+
+/// A repair that fails does not stop the others.
+std::vector<Repair> apply_repairs(const Survey& survey) {
+  std::vector<Repair> repairs;
+  for (const PlannedRepair& planned : survey.repairs) {
+    require_no_stop(survey.options.stop);
+    Repair& repair = repairs.emplace_back(planned.repair);
+    try {
+      planned.apply();
+      repair.status = Repair::Status::done;
+    } catch (const Error& error) {
+      if (error.code() == Errc::cancelled) throw;
+      repair.status = Repair::Status::failed;
+      repair.failure = error.what();
+    }
+  }
+  return repairs;
+}
+
+/// `locate_root` runs as a step of the crew, so that a failure reaches every process.
+ValidationReport validate_root(Crew& crew, FunctionRef<Location()> locate_root,
+                               const ValidateOptions& options) {
+  if (options.fix && crew.size() > 1)
+    fail(Errc::invalid_argument,
+         "repairs need to see every chunk, so they cannot be made in parts");
+  std::optional<Survey> survey(std::in_place, options);
+  survey_root(crew, locate_root, *survey);
+  if (!options.fix || options.dry_run || survey->repairs.empty()) return report_of(*survey);
+  std::vector<Repair> repairs = apply_repairs(*survey);
+  survey_root(crew, locate_root, survey.emplace(options));
+  ValidationReport report = report_of(*survey);
+  report.repairs = std::move(repairs);
+  return report;
 }
 
 }  // namespace
 
+ValidationReport validate_with(Crew& crew, const std::string& path,
+                               const ValidateOptions& options) {
+  // A local zip file can be repaired only while it is open for writing.
+  const std::shared_ptr<Store> writable =
+      options.fix && !is_remote_url(path) ? locate(path, Mode::read_write, options.context).store
+                                          : nullptr;
+  ValidationReport report = validate_root(
+      crew, [&] { return locate(path, Mode::read, options.context); }, options);
+  if (writable && !options.dry_run && !report.repairs.empty()) writable->flush();
+  return report;
+}
+
 ValidationReport validate(const std::string& path, const ValidateOptions& options) {
-  return validate_root([&](const OpenOptions& open) { return open_node(path, open); },
-                       [&] { return locate(path, Mode::read, options.context); }, options);
+  LoneCrew crew(options.part);
+  return validate_with(crew, path, options);
 }
 
-ValidationReport validate(const Location& location, const ValidateOptions& options) {
-  return validate_root([&](const OpenOptions& open) { return open_node(location, open); },
-                       [&] { return location; }, options);
+ValidationReport validate(std::shared_ptr<Store> store, const std::string& path,
+                          const ValidateOptions& options) {
+  LoneCrew crew(options.part);
+  const Location root = locate(std::move(store), path);
+  return validate_root(
+      crew, [&] { return Location(root); }, options);
 }
 
-void apply_repairs(std::vector<Repair>& repairs) {
-  for (Repair& repair : repairs) {
-    try {
-      repair.apply();
-    } catch (const Error& error) {
-      repair.failure = error.what();
-    }
-  }
+ValidationReport validate(const ArrayOrGroup& node, const ValidateOptions& options) {
+  const NodePtr root = Access::of(node).node();
+  if (options.fix && !options.dry_run) Access::of(node).require_writable(*root);
+  LoneCrew crew(options.part);
+  ValidateOptions own = options;
+  own.context = context_for(node, options.context);
+  return validate_root(
+      crew, [&] { return root->location(); }, own);
 }
 
 }  // namespace omnizarr

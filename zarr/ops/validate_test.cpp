@@ -1,4 +1,4 @@
-#include "zarr/ops/validate.hpp"
+#include "omnizarr/validate.hpp"
 
 #include <unistd.h>
 
@@ -14,7 +14,7 @@ namespace {
 
 ValidationReport report_of(const std::shared_ptr<Store>& store,
                            const ValidateOptions& options = {}) {
-  return validate(locate(store, ""), options);
+  return validate(store, "", options);
 }
 
 /// The ids of the findings from `least` on, sorted.
@@ -40,9 +40,8 @@ Finding finding_in(const ValidationReport& report, std::string_view id) {
 }
 
 void fix(const std::shared_ptr<Store>& store) {
-  ValidationReport report = report_of(store);
-  apply_repairs(report.repairs);
-  for (const Repair& repair : report.repairs) CHECK(repair.failure.value_or("") == "");
+  const ValidationReport report = report_of(store, {.fix = true});
+  for (const Repair& repair : report.repairs) CHECK(repair.failure == "");
 }
 
 Keys below(const std::string& folder, const Keys& keys, Keys others = {}) {
@@ -80,7 +79,7 @@ TEST_CASE("validate finds nothing in what omnizarr writes by default") {
     CHECK(ids_of(report, Severity::note) == "");
     CHECK(report.repairs.empty());
     CHECK(report.groups == 2);
-    CHECK(report.chunks == (format == Format::v3 ? 4 : 12));
+    CHECK(report.chunks_checked == (format == Format::v3 ? 4 : 12));
   }
 }
 
@@ -122,10 +121,14 @@ TEST_CASE("a repair changes only the members at fault") {
 
 TEST_CASE("a repair does not overwrite a document that has changed") {
   const auto store = store_of(v2_keys({{"fill_value", "7.0"}}));
-  ValidationReport report = report_of(store);
-  store->set(".zarray", Bytes(v2_document({{"shape", "[9]"}})));
-  apply_repairs(report.repairs);
-  CHECK(report.repairs.at(0).failure.has_value());
+  store->set("0", Bytes(std::string("any chunk")));
+  // The progress callback runs after the metadata has been checked, and before the repairs.
+  const auto resize = [&](std::uint64_t, std::uint64_t) {
+    store->set(".zarray", Bytes(v2_document({{"shape", "[9]"}})));
+  };
+  const ValidationReport report = report_of(store, {.fix = true, .progress = resize});
+  CHECK(report.repairs.at(0).status == Repair::Status::failed);
+  CHECK(report.repairs.at(0).failure.ends_with("it has changed since it was checked"));
   CHECK(open_array(store, "").size() == 9);
 }
 
@@ -147,7 +150,7 @@ TEST_CASE("validate goes on past damaged nodes, chunks and inner chunks") {
   const ValidationReport report = report_of(store);
   CHECK(ids_of(report, Severity::error) ==
         "damaged-chunk damaged-chunk damaged-shard invalid-metadata unsupported");
-  CHECK(report.chunks == 5);
+  CHECK(report.chunks_checked == 5);
   CHECK(report.repairs.empty());
   REQUIRE(report.findings[1].places.size() == 2);
   CHECK(report.findings[1].places[1].key.ends_with("shards/c/0"));
@@ -158,7 +161,7 @@ TEST_CASE("validate goes on past damaged nodes, chunks and inner chunks") {
 
   CHECK(ids_of(report_of(store, {.metadata_only = true}), Severity::error) ==
         "invalid-metadata unsupported");
-  CHECK(ids_of(validate(locate(store, "broken"))) == "damaged-chunk invalid-metadata");
+  CHECK(ids_of(validate(store, "broken")) == "damaged-chunk invalid-metadata");
 }
 
 TEST_CASE("validate's time depends on the chunks that exist") {
@@ -167,7 +170,7 @@ TEST_CASE("validate's time depends on the chunks that exist") {
   const ValidationReport report = report_of(
       store_of(v2_keys(huge, {{"3999999999.7", "0100"}})),
       {.progress = [&](std::uint64_t done, std::uint64_t all) { last_progress = done + all; }});
-  CHECK(report.chunks == 1);
+  CHECK(report.chunks_checked == 1);
   CHECK(last_progress == 4);
 }
 
@@ -220,7 +223,7 @@ TEST_CASE("validate gets past links that lead nowhere or in circles") {
   const ValidationReport report = validate(folder.path());
   CHECK(ids_of(report) == "damaged-chunk io-error stray-file");
   CHECK(finding_in(report, "stray-file").count == 3);
-  CHECK(report.chunks == 1);
+  CHECK(report.chunks_checked == 1);
 }
 
 TEST_CASE("validate does not trust consolidated metadata") {
@@ -239,7 +242,7 @@ TEST_CASE("validate does not trust consolidated metadata") {
     store->erase("erased/" + name, {});
     store->set("same/" + name, Bytes(document({{"fill_value", "0.0"}})));
     CHECK(finding_in(report_of(store), "stale-consolidated").count == 3);
-    CHECK(finding_in(validate(locate(store, "changed")), "stale-consolidated").count == 1);
+    CHECK(finding_in(validate(store, "changed"), "stale-consolidated").count == 1);
     fix(store);
     CHECK(ids_of(report_of(store)) == "");
     const Group root = open_group(store, "", {.strict = true});
@@ -267,7 +270,7 @@ TEST_CASE("validate tries each key of a store that cannot list") {
   CHECK(ids_of(report_of(limited)) == "unchecked");
   consolidate(locate(store, ""), Format::v3, false);
   CHECK(ids_of(report_of(limited), Severity::error) == "damaged-chunk io-error");
-  CHECK(report_of(limited).chunks == 2);
+  CHECK(report_of(limited).chunks_checked == 2);
 }
 
 TEST_CASE("validate finds legal forms that others misread") {

@@ -1,8 +1,9 @@
-// convert and diff, as one process of a crew. The report is whole only in its leader.
+// convert, diff and validate, run as one process of a crew. Only the leader's report is complete.
 #pragma once
 
 #include "omnizarr/convert.hpp"
 #include "omnizarr/diff.hpp"
+#include "omnizarr/validate.hpp"
 #include "zarr/ops/common/crew.hpp"
 
 namespace omnizarr {
@@ -12,5 +13,7 @@ ConvertReport convert_with(Crew& crew, const std::string& source, const std::str
 
 DiffReport diff_with(Crew& crew, const std::string& a, const std::string& b,
                      const DiffOptions& options);
+
+ValidationReport validate_with(Crew& crew, const std::string& path, const ValidateOptions& options);
 
 }  // namespace omnizarr

@@ -127,9 +127,20 @@ Tree open_tree(const NodePtr& root, const OpenOptions& options) {
   return tree;
 }
 
-Tree open_tree(const Location& root, const Context& context) {
+Tree open_tree(const std::string& path, const Context& context) {
   const OpenOptions options{.consolidated = false, .context = context};
-  return open_tree(open_node(root, options), options);
+  return open_tree(open_node(path, options), options);
+}
+
+Tree open_tree(const ArrayOrGroup& root, const Context& context) {
+  const NodeHandle& handle = Access::of(root);
+  return open_tree(find_again(*handle.node()), {.strict = handle.options.strict,
+                                                .consolidated = false,
+                                                .context = context_for(root, context)});
+}
+
+Context context_for(const ArrayOrGroup& node, const Context& given) {
+  return &Access::of(given) == &Access::of(Context()) ? Access::of(node).options.context : given;
 }
 
 void require_known_members(const TreeNode& node) {

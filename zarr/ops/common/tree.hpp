@@ -8,8 +8,6 @@
 
 namespace omnizarr {
 
-inline bool is_zarr(Format format) { return format == Format::v2 || format == Format::v3; }
-
 /// Where the names of a group's members come from.
 enum class Members { listed, consolidated, unknown };
 
@@ -32,9 +30,14 @@ using Tree = std::vector<TreeNode>;
 
 /// Members are sorted by name. `root` and `options` must not use consolidated metadata.
 Tree open_tree(const NodePtr& root, const OpenOptions& options);
-/// Each node is read from its own documents, since consolidated metadata may be stale. That gives
-/// only the names of members, and only in a store that cannot list.
-Tree open_tree(const Location& root, const Context& context);
+/// Each node is read from its own documents, since consolidated metadata may be stale. Consolidated
+/// metadata supplies only the names of members, and only in a store that cannot list.
+Tree open_tree(const std::string& path, const Context& context);
+/// The same for what the store of `root` holds now. The tree is strict if the handle is.
+Tree open_tree(const ArrayOrGroup& root, const Context& context);
+
+/// The Context for an operation on `node`: `given`, or the handle's own if `given` is the default.
+Context context_for(const ArrayOrGroup& node, const Context& given);
 
 /// Throws Errc::unsupported if the group's members are unknown.
 void require_known_members(const TreeNode& node);

@@ -203,6 +203,7 @@ class ChunkLoop {
   };
 
   void check(std::size_t number, const std::string& chunk) {
+    require_no_stop(survey_.options.stop);
     const SurveyedArray& array = survey_.arrays[number];
     const ArrayMetadata& metadata = array.state->metadata;
     const Dims index = array.index_of(chunk);
@@ -230,9 +231,9 @@ class ChunkLoop {
     const std::lock_guard lock(mutex_);
     ValidationReport& report = survey_.report;
     ++report.arrays[array.summary].chunks_checked;
-    ++report.chunks;
-    report.chunk_bytes += stored.blob->size();
-    if (progress_) progress_(report.chunk_bytes, survey_.listed_bytes);
+    ++report.chunks_checked;
+    report.bytes_checked += stored.blob->size();
+    if (progress_) progress_(report.bytes_checked, survey_.listed_bytes);
     if (check->is_damaged() || check->quirk_ids().empty()) return;
     quirky_[number].chunks.push_back(chunk);
     quirky_[number].ids.insert(check->quirk_ids().begin(), check->quirk_ids().end());
@@ -261,8 +262,8 @@ void check_chunks(Survey& survey, Crew& crew) {
     if (crew.leads()) return std::string();
     std::vector<std::uint64_t> counts;
     counts.reserve(report.arrays.size());
-    for (const ArraySummary& array : report.arrays) counts.push_back(array.chunks_checked);
-    return packet_of(survey.findings.packet(), counts, report.chunk_bytes);
+    for (const ValidatedArray& array : report.arrays) counts.push_back(array.chunks_checked);
+    return packet_of(survey.findings.packet(), counts, report.bytes_checked);
   });
   for (std::size_t rank = 1; rank < results.size(); ++rank) {
     std::string findings;
@@ -270,10 +271,10 @@ void check_chunks(Survey& survey, Crew& crew) {
     std::uint64_t bytes = 0;
     (PacketReader(results[rank]))(findings, counts, bytes);
     survey.findings.add_packet(findings);
-    report.chunk_bytes += bytes;
+    report.bytes_checked += bytes;
     for (std::size_t array = 0; array < counts.size(); ++array) {
       report.arrays.at(array).chunks_checked += counts[array];
-      report.chunks += counts[array];
+      report.chunks_checked += counts[array];
     }
   }
 }

@@ -158,10 +158,10 @@ class Comparison {
 
   void plan_rewrite() {
     if (scope_.prefix != group_.prefix) return;
-    survey_.report.repairs.push_back(
-        {{finding_name(FindingId::damaged_consolidated)},
-         holder_,
-         "consolidate the metadata again",
+    survey_.repairs.push_back(
+        {{{finding_name(FindingId::damaged_consolidated)},
+          holder_,
+          "consolidate the metadata again"},
          [group = group_, format = format_, durable = survey_.options.durable] {
            consolidate(group, format, durable);
          }});
@@ -175,8 +175,8 @@ class Comparison {
       if (key.starts_with(scope_.prefix) && belongs(key)) stale_.insert(key);
     }
     if (stale_.empty()) return;
-    survey_.report.repairs.push_back(
-        {ids, holder_, fmt::format("bring {} of its copies up to date", stale_.size()),
+    survey_.repairs.push_back(
+        {{ids, holder_, fmt::format("bring {} of its copies up to date", stale_.size())},
          [group = group_, format = format_, keys = stale_, durable = survey_.options.durable] {
            refresh_copies(group, format, keys, durable);
          }});

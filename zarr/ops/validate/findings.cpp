@@ -180,10 +180,6 @@ FindingId finding_for(Errc code, FindingId damage) {
 
 }  // namespace
 
-std::string_view severity_name(Severity severity) {
-  return severity == error ? "error" : severity == warning ? "warning" : "note";
-}
-
 std::span<const FindingKind> finding_kinds() { return kinds; }
 
 std::string finding_name(FindingId id) {
@@ -200,6 +196,7 @@ void Findings::add(const Subject& subject, FindingId id, Occurrence place) {
 
 void Findings::add(const Subject& subject, const Error& thrown, FindingId damage,
                    Occurrence place) {
+  if (thrown.code() == Errc::cancelled) throw thrown;
   if (place.key == subject.path && !thrown.key().empty()) place.key = thrown.key();
   place.pointer = thrown.pointer();
   place.message = thrown.cause();

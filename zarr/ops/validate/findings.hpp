@@ -6,7 +6,9 @@
 #include <set>
 #include <span>
 
-#include "zarr/ops/validate.hpp"
+#include "core/error.hpp"
+#include "core/quirks.hpp"
+#include "omnizarr/validate.hpp"
 
 namespace omnizarr {
 
@@ -73,8 +75,8 @@ class Findings {
   explicit Findings(std::size_t most_places) : most_places_(most_places) {}
 
   void add(const Subject& subject, FindingId id, Occurrence place);
-  /// An error of any code. `damage` is the finding for Errc::corrupt_data; The error's key is
-  /// taken where `place` names only the subject.
+  /// Adds `error` as a finding, but rethrows Errc::cancelled. `damage` is the finding for
+  /// Errc::corrupt_data. If `place` names only the subject, the error's key replaces it.
   void add(const Subject& subject, const Error& error, FindingId damage, Occurrence place);
   void add(const Subject& subject, const QuirkLog& quirks,
            const std::vector<Shape>& inner_chunk = {});

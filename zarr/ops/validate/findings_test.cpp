@@ -1,15 +1,20 @@
 #include "zarr/ops/validate/findings.hpp"
 
+#include <array>
+
 #include "core/error.hpp"
 #include "tests/support/testing.hpp"
 
 namespace omnizarr::testing {
 namespace {
 
+constexpr std::array severities{"note", "warning", "error"};
+
 TEST_CASE("docs/validate.md lists each finding with its severity") {
   const std::string page = read_file(OMNIZARR_DOCS_FOLDER "/validate.md");
   for (const FindingKind& kind : finding_kinds()) {
-    const std::string row = fmt::format("| `{}` | {} |", kind.name, severity_name(kind.severity));
+    const std::string row = fmt::format("| `{}` | {} |", kind.name,
+                                        severities.at(static_cast<std::size_t>(kind.severity)));
     CHECK_MESSAGE(page.find(row) != std::string::npos, row);
   }
 }

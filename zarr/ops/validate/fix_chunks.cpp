@@ -120,8 +120,8 @@ void plan_chunk_repair(Survey& survey, const SurveyedArray& array, std::vector<s
       repair_chunk(quirky, quirky.chunks[position], durable, job);
     });
   };
-  survey.report.repairs.push_back(
-      {{ids.begin(), ids.end()}, array.subject.path, std::move(action), repair_all});
+  survey.repairs.push_back(
+      {{{ids.begin(), ids.end()}, array.subject.path, std::move(action)}, repair_all});
 }
 
 }  // namespace omnizarr

@@ -128,8 +128,8 @@ void add_repair(Survey& survey, const Location& location, std::string_view name,
                 std::vector<std::string> ids, std::string action,
                 std::function<std::optional<std::string>(const std::optional<std::string>&)> edit) {
   survey.repaired_documents.insert(location.key(name));
-  survey.report.repairs.push_back(
-      {std::move(ids), location.show(name), std::move(action),
+  survey.repairs.push_back(
+      {{std::move(ids), location.show(name), std::move(action)},
        [location, name, edit = std::move(edit), durable = survey.options.durable] {
          edit_document(location, name, durable, edit);
        }});
@@ -153,10 +153,10 @@ void plan_renaming(Survey& survey, const SurveyedArray& array, const std::string
       }
     }
   };
-  survey.report.repairs.push_back(
-      {{id},
-       array.subject.path,
-       fmt::format("give the stated separator to {} of its chunks", array.misnamed.size()),
+  survey.repairs.push_back(
+      {{{id},
+        array.subject.path,
+        fmt::format("give the stated separator to {} of its chunks", array.misnamed.size())},
        rename_all});
 }
 

@@ -27,6 +27,7 @@ class ChunkLister {
     std::vector<std::string> folders;
     survey_.findings.attempt(array_.subject, [&] {
       location_.store->list(location_.key(folder), [&](const StoreEntry& entry) {
+        require_no_stop(survey_.options.stop);
         const std::string key = folder + entry.name;
         // A folder in the place of a chunk keeps it from being read, so it is checked as one.
         if (!entry.is_prefix || metadata_.keys.parse(key, counts_.size())) {
@@ -140,11 +141,10 @@ void report_stray_key(Findings& findings, const Subject& subject, const std::str
 
 void list_chunks(Survey& survey, SurveyedArray& array) {
   const Node& node = *array.state->node;
-  const bool is_zarr = node.format() == Format::v2 || node.format() == Format::v3;
   ChunkLister lister(survey, array);
   if (node.format() != Format::hdf5 && !node.location().store->traits().listable) {
     lister.probe();
-  } else if (is_zarr && array.state->keyed != nullptr) {
+  } else if (is_zarr(node.format()) && array.state->keyed != nullptr) {
     array.has_keys = true;
     lister.walk("");
   } else {

@@ -48,18 +48,14 @@ std::string describe_document(const JsonCursor& document, Format format) {
                      codecs.empty() ? "none" : codecs);
 }
 
-bool is_zarr(const Node& node) {
-  return node.format() == Format::v2 || node.format() == Format::v3;
-}
-
 std::string describe(const Node& node, const ArrayMetadata* array) {
-  if (!is_zarr(node) && array != nullptr) {
+  if (!is_zarr(node.format()) && array != nullptr) {
     return fmt::format("shape {}, {}, chunks {}", to_string(array->shape), array->type().name(),
                        to_string(array->grid.largest_chunk()));
   }
   try {
     const JsonCursor document = JsonCursor::parse(node.document());
-    return is_zarr(node) ? describe_document(document, node.format()) : document.shown();
+    return is_zarr(node.format()) ? describe_document(document, node.format()) : document.shown();
   } catch (const Error&) {
     return "its metadata is damaged";
   }
@@ -105,7 +101,7 @@ void survey_node(Survey& survey, const NodePtr& node) {
     }
   });
   const ArrayMetadata* array = metadata ? &*metadata : nullptr;
-  if (is_valid && is_zarr(*node)) {
+  if (is_valid && is_zarr(node->format())) {
     survey.findings.attempt(subject, [&] { check_portability(survey.findings, *node, array); });
     if (!quirks.entries().empty()) {
       plan_document_repair(survey, *node, document_name(node->format(), node->is_array()),

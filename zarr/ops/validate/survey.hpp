@@ -6,6 +6,7 @@
 
 #include "core/json_cursor.hpp"
 #include "zarr/handles/handles.hpp"
+#include "zarr/ops/common/crew.hpp"
 #include "zarr/ops/validate/findings.hpp"
 
 namespace omnizarr {
@@ -28,14 +29,21 @@ struct SurveyedArray {
   Dims index_of(const std::string& chunk) const;
 };
 
+struct PlannedRepair {
+  Repair repair;
+  std::function<void()> apply;
+};
+
 struct Survey {
-  explicit Survey(const ValidateOptions& given) : options(given), findings(given.most_places) {}
+  explicit Survey(const ValidateOptions& given) : options(given), findings(given.max_listed) {}
 
   const ValidateOptions& options;
   Findings findings;
   ValidationReport report{};
   std::deque<SurveyedArray> arrays{};
-  /// Of the chunks that were listed.
+  /// The repairs, in the order in which they must be made.
+  std::vector<PlannedRepair> repairs{};
+  /// The total size of the chunks that were listed.
   std::uint64_t listed_bytes = 0;
   /// The text of every v2 and v3 document met, by its key in the store.
   std::map<std::string, std::string, std::less<>> documents{};
@@ -50,7 +58,7 @@ void report_stray_key(Findings& findings, const Subject& subject, const std::str
                       std::string_view why);
 
 void list_chunks(Survey& survey, SurveyedArray& array);
-/// Decodes those that this process claims, and leaves in the leader's survey what all have found.
+/// Decodes the chunks that this process claims. The leader's survey gets the findings of all.
 void check_chunks(Survey& survey, Crew& crew);
 
 /// Finds legal forms that other implementations misread. `array` is null for a group.
@@ -62,7 +70,7 @@ void check_ascii(Findings& findings, const Subject& subject, std::string_view te
 void check_consolidated(Survey& survey, const Location& group, Format format,
                         const Location& scope);
 
-// Each plans a repair, if one without loss exists.
+// Each of these functions plans a repair, if there is one that loses nothing.
 void plan_document_repair(Survey& survey, const Node& node, std::string_view name,
                           const std::string& text);
 void plan_group_creation(Survey& survey, const Location& folder, Format format);
