@@ -15,6 +15,7 @@
 #include "bench/timing.hpp"
 #include "core/error.hpp"
 #include "core/os/file.hpp"
+#include "core/os/folder.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/watched_store.hpp"
 #include "tools/cli/npy.hpp"
@@ -134,7 +135,7 @@ bool stack_memory(const std::string& folder) {
     const std::vector<float> values = measurements(length, row);
     const std::vector<Bytes> parts{Bytes(cli::npy_header(DataType::of<float>(), {length})),
                                    Bytes::borrow(std::as_bytes(std::span(values)))};
-    File(arguments.back(), O_WRONLY | O_CREAT).write(parts);
+    File(arguments.back(), File::Open::create).write(parts);
   }
   double peak = 0;
   const double seconds = seconds_of([&] { peak = peak_memory_of(arguments); });

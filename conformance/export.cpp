@@ -2,7 +2,8 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
+#include "omnizarr/store.hpp"
 
 namespace omnizarr::conformance {
 namespace {

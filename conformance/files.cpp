@@ -1,14 +1,15 @@
 #include "conformance/files.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/file_blob.hpp"
 #include "core/json.hpp"
 #include "core/os/file.hpp"
+#include "core/os/folder.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::conformance {
@@ -31,13 +32,12 @@ std::string load_required_file(const std::string& path) {
 }
 
 void save_file(const std::string& path, std::string_view content) {
-  constexpr int flags = O_WRONLY | O_CREAT | O_TRUNC;
-  File file(path, flags);
+  File file(path, File::Open::create);
   if (!file.is_open()) {
     make_folders(parent_path(path));
-    file = File(path, flags);
+    file = File(path, File::Open::create);
   }
-  if (!file.is_open()) fail_errno("create", path);
+  file.require_open("create");
   file.write(std::array{Bytes::borrow(as_bytes(content))});
   file.close();
 }
@@ -64,8 +64,8 @@ void save_files(const std::string& folder, const Files& files) {
 }
 
 bool is_folder(const std::string& path) {
-  struct stat status {};
-  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+  const std::optional<FileStatus> status = status_of(path);
+  return status && status->is_folder();
 }
 
 ScratchFolder::ScratchFolder() {

@@ -7,7 +7,7 @@
 
 #include "conformance/files.hpp"
 #include "core/error.hpp"
-#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
 
 namespace omnizarr::conformance {
 

@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
 #include "omnizarr/omnizarr.hpp"
 
 namespace omnizarr::conformance {

@@ -4,7 +4,7 @@
 
 #include "conformance/output_check.hpp"
 #include "core/error.hpp"
-#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr::conformance {

@@ -1,8 +1,5 @@
 #include "core/buffer_pool.hpp"
 
-#include <pthread.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -11,14 +8,14 @@
 #include <new>
 #include <vector>
 
-#include "core/scheduler.hpp"
+#include "core/os/fork_guard.hpp"
+#include "core/os/limits.hpp"
+#include "core/os/pages.hpp"
 
 namespace omnizarr {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t page = 4096;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t smallest_pooled = std::size_t{64} << 10;
 constexpr std::size_t always_kept_bytes = std::size_t{16} << 20;
 constexpr std::size_t most_idle_blocks = 1024;
@@ -26,7 +23,7 @@ constexpr std::size_t most_idle_blocks = 1024;
 struct Allocation {
   void* memory = nullptr;
   std::size_t capacity = 0;
-  /// What malloc gave, if the block is not mapped.
+  /// The pointer that malloc returned, or null for mapped pages.
   void* unaligned = nullptr;
 };
 
@@ -36,7 +33,7 @@ std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit -
 Allocation acquire_from_system(std::size_t size) {
   if (size > (std::size_t{1} << 60)) throw std::bad_alloc();
   // Some slack lets a block serve the next chunk too, whose encoded size differs a little.
-  std::size_t capacity = round_up(size, std::min(std::bit_floor(size) / 4, huge_page));
+  const std::size_t capacity = round_up(size, std::min(std::bit_floor(size) / 4, huge_page));
   if (capacity < huge_page) {
     // glibc's aligned_alloc may not reuse a freed block of the same size, and its heap then grows.
     std::size_t space = capacity + cache_line;
@@ -45,26 +42,15 @@ Allocation acquire_from_system(std::size_t size) {
     void* memory = unaligned;
     return {std::align(cache_line, capacity, memory, space), capacity, unaligned};
   }
-  capacity = round_up(capacity, page);
-  void* mapped = mmap(nullptr, capacity + huge_page, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
-  const auto address = reinterpret_cast<std::uintptr_t>(mapped);
-  const std::size_t lead = round_up(address, huge_page) - address;
-  std::byte* memory = static_cast<std::byte*>(mapped) + lead;
-  if (lead != 0) munmap(mapped, lead);
-  munmap(memory + capacity, huge_page - lead);
-#ifdef MADV_HUGEPAGE
-  madvise(memory, capacity, MADV_HUGEPAGE);
-#endif
-  return {memory, capacity};
+  const std::span<std::byte> pages = map_pages(capacity);
+  return {pages.data(), pages.size()};
 }
 
 void return_to_system(Allocation block) {
   if (block.capacity < huge_page) {
     std::free(block.unaligned);
   } else {
-    munmap(block.memory, block.capacity);
+    unmap_pages({static_cast<std::byte*>(block.memory), block.capacity});
   }
 }
 
@@ -72,17 +58,14 @@ class Pool {
  public:
   /// Never destroyed: buffers may be freed during static destruction.
   static Pool& instance() {
-    static Pool* const pool = [] {
-      pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
-                     [] { instance().mutex_.unlock(); });
-      return new Pool;
-    }();
+    static Pool* const pool = new Pool;
     return *pool;
   }
 
   Allocation acquire(std::size_t size) {
     Allocation outgrown;
     {
+      const ForkGuard guard(ForkStage::buffer_pool);
       const std::lock_guard lock(mutex_);
       // The newest block is the likeliest to be in cache.
       for (std::size_t i = idle_.size(); i-- > 0;) {
@@ -97,6 +80,7 @@ class Pool {
   }
 
   void release(Allocation block) noexcept {
+    const ForkGuard guard(ForkStage::buffer_pool);
     std::unique_lock lock(mutex_);
     if (idle_.size() == most_idle_blocks || (users_ == 0 && block.capacity > always_kept_bytes)) {
       lock.unlock();
@@ -109,6 +93,7 @@ class Pool {
   }
 
   void change_users(int change) noexcept {
+    const ForkGuard guard(ForkStage::buffer_pool);
     std::unique_lock lock(mutex_);
     users_ += change;
     trim(lock);
@@ -152,9 +137,10 @@ std::shared_ptr<void> allocate_memory(std::size_t size) {
     return {::operator new(size), [](void* memory) { ::operator delete(memory); }};
   }
   if (has_address_sanitizer) {
-    void* memory = nullptr;
-    if (posix_memalign(&memory, cache_line, size) != 0) throw std::bad_alloc();
-    return {memory, std::free};
+    constexpr std::align_val_t alignment{cache_line};
+    void* const memory = ::operator new(size, alignment, std::nothrow);
+    if (memory == nullptr) throw std::bad_alloc();
+    return {memory, [](void* start) { ::operator delete(start, alignment); }};
   }
   const Allocation block = Pool::instance().acquire(size);
   return {block.memory, ReturnToPool{block}};

@@ -22,7 +22,8 @@ inline constexpr bool has_address_sanitizer = false;
 /// Uninitialized memory. Large blocks are cache-line aligned, and the largest use huge pages.
 std::shared_ptr<void> allocate_memory(std::size_t size);
 
-/// The same bytes, to be held for long: in their own memory if they fill most of it, else a copy.
+/// Returns `bytes` in a form that wastes little when it is held for long: the same memory if they
+/// fill most of a pooled block, and otherwise a copy.
 Bytes to_keep(const Bytes& bytes);
 
 /// While one exists, a few freed blocks per core are kept whatever their size. Otherwise at most

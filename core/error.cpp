@@ -1,7 +1,5 @@
 #include "core/error.hpp"
 
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 namespace omnizarr {
@@ -31,13 +29,6 @@ const std::string& Error::pointer() const noexcept { return parts_->pointer; }
 
 void throw_error(Errc code, fmt::string_view format, fmt::format_args args) {
   throw Error(code, fmt::vformat(format, args));
-}
-
-void fail_errno(std::string_view action, std::string_view path) {
-  // NFS answers ESTALE for a file that another client has replaced, so a retry may succeed.
-  const Errc code = errno == ESTALE ? Errc::conflict : Errc::io;
-  const std::string reason = std::generic_category().message(errno);
-  throw Error(code, fmt::format("cannot {}: {}", action, reason), std::string(path));
 }
 
 Error at_key(const Error& error, std::string_view key) {

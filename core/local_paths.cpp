@@ -1,7 +1,5 @@
 #include "core/local_paths.hpp"
 
-#include <strings.h>
-
 #include <boost/filesystem/operations.hpp>
 
 #include "core/document_names.hpp"
@@ -11,11 +9,6 @@
 
 namespace omnizarr {
 namespace {
-
-bool has_zip_ending(const std::string& path) {
-  const std::size_t dot = path.rfind('.');
-  return dot != std::string::npos && strcasecmp(&path[dot], ".zip") == 0;
-}
 
 /// Whether `folder` is `path` or one of the folders on the way to it, under whatever name.
 bool passes_through(boost::filesystem::path path, const std::string& folder) {
@@ -59,7 +52,7 @@ std::optional<std::string> local_root(const std::string& path) {
     root.append("/").append(segment);
     boost::system::error_code ignored;
     const auto status = boost::filesystem::status(root, ignored);
-    if (exists(status) ? !is_directory(status) : has_zip_ending(root)) break;
+    if (exists(status) ? !is_directory(status) : ends_with_any_case(root, ".zip")) break;
   }
   return without_links(root.empty() ? "/" : root);
 }

@@ -1,7 +1,5 @@
 #include "core/scheduler.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -11,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/os/limits.hpp"
 #include "core/spin.hpp"
 #include "core/thread_pool.hpp"
 
@@ -79,8 +78,9 @@ class Team : public std::enable_shared_from_this<Team> {
 
   void run(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) {
     const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(count, scheduler_.width_));
-    // A few items are taken in order. Of a window's chunks the first cost most, as they are decoded
-    // to their end, and the threads finish closer together if those start first.
+    // A loop of few items has one lane, so they start in order. The first chunks of a window cost
+    // most, as they are decoded to their end, and the threads finish closer together if those start
+    // first.
     const unsigned lanes = count <= std::uint64_t{4} * threads ? 1 : threads;
     Loop loop(count, lanes, body, this_thread.depth + 1);
     std::unique_lock lock(mutex_);
@@ -183,17 +183,6 @@ class Team : public std::enable_shared_from_this<Team> {
   unsigned helpers_ = 0;
   unsigned free_slots_;
 };
-
-unsigned available_cores() {
-  static const unsigned cores = [] {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-      return static_cast<unsigned>(CPU_COUNT(&allowed));
-    }
-    return std::max(1U, std::thread::hardware_concurrency());
-  }();
-  return cores;
-}
 
 Scheduler::Scheduler(unsigned threads, std::shared_ptr<Executor> executor, bool may_wait_apart)
     : threads_(std::max(threads, 1U)),

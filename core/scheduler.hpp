@@ -9,24 +9,21 @@
 
 namespace omnizarr {
 
-/// The cores that this process may run on.
-unsigned available_cores();
-
 class Scheduler {
  public:
   /// Runs everything on the calling thread.
   Scheduler() = default;
-  /// Unless it `may_wait_apart`, one of a single thread never starts another.
+  /// A single-threaded scheduler starts no threads, unless `may_wait_apart` is set.
   Scheduler(unsigned threads, std::shared_ptr<Executor> executor, bool may_wait_apart = false);
 
   /// How many threads compute at once.
   unsigned threads() const { return threads_; }
-  /// How many items run at once, most of them waiting for a store if that is more than threads().
+  /// How many items run at once. Those beyond threads() are waiting for a store.
   unsigned width() const { return width_; }
 
   /// A scheduler that runs `width` items at once, if it may start threads.
   Scheduler widened(unsigned width) const;
-  /// The same with at most so many threads that compute.
+  /// A scheduler in which at most `threads` threads compute.
   Scheduler narrowed(unsigned threads) const;
 
   /// Calls `body` with 0 to `count` - 1, in any order, on the calling thread and on helpers. It

@@ -165,6 +165,13 @@ std::optional<std::string_view> recognize_content(std::string_view bytes) {
   return std::nullopt;
 }
 
+bool ends_with_any_case(std::string_view text, std::string_view ending) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return text.size() >= ending.size() &&
+         std::equal(ending.rbegin(), ending.rend(), text.rbegin(),
+                    [&](char wanted, char found) { return lower(found) == wanted; });
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   const std::size_t first = text.find_first_not_of(space);

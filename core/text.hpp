@@ -30,6 +30,9 @@ std::string printable_document(std::string_view text);
 /// nothing.
 std::optional<std::string_view> recognize_content(std::string_view bytes);
 
+/// Whether `text` ends with the lower-case ASCII `ending`, in any mixture of cases.
+bool ends_with_any_case(std::string_view text, std::string_view ending);
+
 std::string_view trim(std::string_view text);
 /// Empty pieces are kept, so "" gives one.
 std::vector<std::string_view> split(std::string_view text, char separator);

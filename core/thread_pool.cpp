@@ -1,7 +1,5 @@
 #include "core/thread_pool.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -11,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/os/per_process.hpp"
 #include "core/spin.hpp"
 
 namespace omnizarr {
@@ -20,11 +19,26 @@ constexpr auto idle_lifetime = std::chrono::seconds(10);
 
 class ThreadPool {
  public:
-  void submit(std::function<void()> task, unsigned most_threads) {
+  struct Task {
+    std::function<void()> run;
+    bool is_long = false;
+  };
+
+  /// The pool is never destroyed, because its threads are detached.
+  static ThreadPool& instance() {
+    static const auto* const pool = new PerProcess<ThreadPool>;
+    return pool->get();
+  }
+
+  void submit(Task task, unsigned most_threads) {
     const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
+    if (tasks_.size() >= idle_ && (task.is_long || threads_ < most_threads + long_tasks_))
+      start_thread();
+    // A long task goes first, so that the thread which was started for it takes it.
+    const bool is_long = task.is_long;
+    tasks_.insert(is_long ? tasks_.begin() : tasks_.end(), std::move(task));
+    long_tasks_ += is_long ? 1 : 0;
     has_tasks_ = true;
-    if (tasks_.size() > idle_ && threads_ < most_threads) start_thread();
     if (sleepers_.empty() || tasks_.size() <= idle_ - sleepers_.size()) return;
     sleepers_.back()->notify_one();
     sleepers_.pop_back();
@@ -37,7 +51,7 @@ class ThreadPool {
       ++threads_;
       ++idle_;
     } catch (const std::system_error&) {
-      if (threads_ == 0) tasks_.clear();
+      if (threads_ == 0) throw;
     }
   }
 
@@ -62,13 +76,14 @@ class ThreadPool {
         --threads_;
         return;
       }
-      std::function<void()> task = std::move(tasks_.front());
+      Task task = std::move(tasks_.front());
       tasks_.pop_front();
       has_tasks_ = !tasks_.empty();
       lock.unlock();
-      task();
-      task = nullptr;
+      task.run();
+      task.run = nullptr;
       lock.lock();
+      long_tasks_ -= task.is_long ? 1 : 0;
       ++idle_;
     }
   }
@@ -77,26 +92,21 @@ class ThreadPool {
   /// The thread that fell asleep last is woken first. Each thread keeps its codecs' state and some
   /// freed memory, so work that was planned for a few threads must not wander over all of them.
   std::vector<std::condition_variable*> sleepers_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<Task> tasks_;
   std::atomic<bool> has_tasks_ = false;
   unsigned threads_ = 0;
   unsigned idle_ = 0;
+  unsigned long_tasks_ = 0;  ///< Queued or running.
 };
-
-/// Pools are never destroyed: their threads are detached, and after a fork the old pool's mutex
-/// may be held by a thread that no longer exists.
-ThreadPool*& current_pool() {
-  static ThreadPool* pool = [] {
-    pthread_atfork(nullptr, nullptr, [] { current_pool() = new ThreadPool; });
-    return new ThreadPool;
-  }();
-  return pool;
-}
 
 }  // namespace
 
 void submit_to_pool(std::function<void()> task, unsigned most_threads) {
-  current_pool()->submit(std::move(task), most_threads);
+  ThreadPool::instance().submit({std::move(task)}, most_threads);
+}
+
+void submit_long_task_to_pool(std::function<void()> task) {
+  ThreadPool::instance().submit({std::move(task), true}, 0);
 }
 
 }  // namespace omnizarr

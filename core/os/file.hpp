@@ -1,143 +1,101 @@
-// POSIX files. Failures are Errc::io, and name the path.
+// An open file. A failure throws an Error that names the path.
 #pragma once
 
-#include <sys/stat.h>
-
+#include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
-#include <vector>
 
-#include "core/os/interruption.hpp"
-#include "omnizarr/store.hpp"
+#include "core/os/failure.hpp"
+#include "core/os/status.hpp"
+#include "omnizarr/bytes.hpp"
 
 namespace omnizarr {
 
-/// Owns a file descriptor.
+/// Owns a file descriptor, which a program that the process starts does not inherit.
 class File {
  public:
+  enum class Open {
+    read,
+    append,
+    /// To write. An existing file is emptied.
+    create,
+    /// To write a file that must not exist yet.
+    create_new,
+    /// Like create_new, but also to read.
+    scratch,
+    /// To read and write a new file that has no name, in the folder that the path names. Some file
+    /// systems have no such files.
+    unnamed,
+    /// To lock an existing file, even one that this process may not write.
+    lock,
+    /// Like lock, but a symbolic link is refused.
+    lock_unless_link,
+    folder,
+  };
+  enum class Locking {
+    locked,
+    /// Another owner has the lock, and the caller did not want to wait.
+    taken,
+    /// This process may not write the file, so NFS refuses it the lock that others can get.
+    not_writable,
+    /// The file system has no locks.
+    unsupported,
+  };
+
   File() = default;
-  /// As open(2), closed on exec. On failure the file is not open, and errno says why.
-  File(std::string path, int flags);
-  /// Another descriptor for what is open already. It fails in the same way.
+  /// Does not throw: on failure the file is not open, and error() says why.
+  File(std::string path, Open how);
+  /// Makes a second descriptor for an open one. It fails as the constructor does.
   static File duplicate(int descriptor, std::string shown);
-  File(File&& other) noexcept
-      : descriptor_(std::exchange(other.descriptor_, -1)),
-        locker_(other.locker_),
-        path_(std::move(other.path_)) {}
+  /// Opens a file to read, without waiting if it is a named pipe. The result is not open if the
+  /// path is absent; any other failure throws. That includes a dangling link, which git-annex
+  /// leaves for data that has not been fetched.
+  static File read_if_present(std::string path);
+  File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
 
   bool is_open() const { return descriptor_ >= 0; }
+  /// Why the file could not be opened.
+  std::error_code error() const { return error_; }
+  /// Throws "cannot <action>" with that reason, unless the file is open.
+  void require_open(std::string_view action) const;
+  /// The C runtime's number for the file.
   int descriptor() const { return descriptor_; }
   const std::string& path() const { return path_; }
-  /// Names another path in messages.
+  /// Makes messages name another path.
   void show_as(std::string path) { path_ = std::move(path); }
-  struct stat status() const;
+  FileStatus status() const { return status_of_descriptor(descriptor_, path_); }
   /// Whether the path still leads to this very file.
   bool is_at_its_path() const;
 
   void read_at(std::uint64_t offset, std::span<std::byte> out) const;
+  /// Writes at the file's position, and advances it.
   void write(std::span<const Bytes> parts) const;
+  void seek(std::uint64_t position) const;
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
-  /// All of a file that is not empty. The kernel pages it in as it is used, and may drop the pages.
+  /// Maps all of a file that is not empty. The kernel loads the pages on use, and may drop them.
   Bytes map() const;
   void sync() const;
   /// For a file that is to replace `old`: takes its mode, and its owner and group if permitted.
-  void take_mode_of(const struct stat& old) const;
-  /// Takes a lock, which lasts until the file is closed or its process dies. Returns
-  /// false, with errno set, if it is taken and `wait` is false, or the file system has no locks.
-  bool lock(bool wait, bool shared = false);
+  void take_mode_of(const FileStatus& old) const;
+  /// Takes an advisory lock, which lasts until the file is closed or its process dies.
+  Locking lock(bool wait, bool shared = false);
   bool is_locked_by_this_process() const;
-  /// Reports the errors that some file systems hold back until now.
+  /// Closes the file, and throws the write errors that some file systems hold back until then.
   void close();
 
  private:
+  void open_with(int flags);
+
   int descriptor_ = -1;
-  pid_t locker_ = 0;  ///< The process that took the lock, if any did.
+  std::int64_t locker_ = 0;  ///< The id of the process that took the lock, or 0.
+  std::error_code error_;
   std::string path_;
 };
-
-/// A blob over a regular file, or null if there is nothing at `path`. A link that leads nowhere is
-/// an error: git-annex leaves those for data that has not been fetched.
-std::shared_ptr<Blob> open_file_blob(std::string path);
-/// The same for a file that is open.
-std::shared_ptr<Blob> file_blob(File file);
-/// What Blob::version() gives for such a file.
-std::string file_version(const struct stat& status);
-
-/// Folders that were made for something that may yet fail. Unless they are kept, those that are
-/// empty are removed on destruction; so whoever finds a folder gone makes it again.
-class MadeFolders {
- public:
-  MadeFolders() = default;
-  MadeFolders(const MadeFolders&) = delete;
-  MadeFolders& operator=(const MadeFolders&) = delete;
-  ~MadeFolders();
-
-  /// Makes the folder `path` and those above it, as far as they are missing.
-  void make(const std::string& path);
-  void keep() { paths_.clear(); }
-
- private:
-  std::vector<std::string> paths_;  ///< The outermost first.
-};
-
-/// A file that is written under a temporary name beside its final one, and removed unless it is
-/// moved there.
-class TemporaryFile {
- public:
-  /// Makes the folders on the way if `make_parents`.
-  explicit TemporaryFile(const std::string& final_path, bool make_parents = false);
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-  ~TemporaryFile();
-
-  File& file() { return file_; }
-  /// Closes the file and gives it its final name, in place of what has it.
-  void replace();
-  enum class Placing { placed, name_taken, unsupported };
-  /// The same in one step, unless the name is taken. That needs a file system with hard links or
-  /// with RENAME_NOREPLACE.
-  Placing place_if_absent();
-
- private:
-  PendingRemoval pending_;
-  MadeFolders parents_;
-  std::string final_path_;
-  std::string temporary_path_;
-  File file_;
-};
-
-/// A path beside `final_path` that nothing else has, and that readers ignore.
-std::string temporary_path_for(const std::string& final_path);
-
-/// The one such path that all processes use for a `purpose`, such as "lock".
-std::string hidden_path_beside(const std::string& final_path, std::string_view purpose);
-
-/// How many files the process may have open.
-std::uint64_t open_file_limit();
-
-/// $TMPDIR, or /tmp.
-std::string temporary_folder();
-/// A file to read and write, which is gone once it is closed. By default it is there.
-File open_nameless_file(std::string folder = {});
-
-/// All of `path` but its last segment, or "." if it has only one.
-std::string parent_path(const std::string& path);
-/// Whether there is anything at `path`, even a link that leads nowhere. Only "not found" counts as
-/// absent; any other failure is thrown.
-bool is_present(const std::string& path);
-/// Whether `path` is known not to lead to a regular file that this process may read.
-bool is_unreadable(const std::string& path);
-bool is_link(const std::string& path);
-/// The names in a folder, in any order. A folder that does not exist has none.
-std::vector<std::string> names_in(const std::string& folder);
-void make_folders(const std::string& path);
-/// Removes a file or a folder with all that is in it, if it is there.
-void remove_tree(const std::string& path);
-void sync_folder(const std::string& path);
 
 }  // namespace omnizarr

@@ -2,66 +2,90 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
-#include <shared_mutex>
-
-#include "core/buffer_pool.hpp"
+#include <chrono>
+#include <thread>
 
 namespace omnizarr {
 namespace {
 
-thread_local int guards_of_thread = 0;
+constexpr std::size_t stage_count = static_cast<std::size_t>(ForkStage::buffer_pool) + 1;
 
-/// Each guard holds it shared, and a fork holds it exclusively.
-class ForkGate {
- public:
-  /// Gates are never destroyed, since a static object's destructor may need a guard.
-  static ForkGate*& current() {
-    static ForkGate* gate = [] {
-      // The handlers that were registered last run first, and a guard's thread may need the pool.
-      const BufferReuse starts_the_pool;
-      pthread_atfork([] { current()->close(); }, [] { current()->reopen(); },
-                     // The child's thread has another id, and so cannot unlock.
-                     [] { current() = new ForkGate; });
-      return new ForkGate;
-    }();
-    return gate;
-  }
-
-  void enter() {
-    // A shared_mutex may prefer readers, and then busy threads would hold a fork up for ever.
-    if (is_closing_) const std::lock_guard after_the_fork(forking_);
-    inside_.lock_shared();
-  }
-  void leave() { inside_.unlock_shared(); }
-
- private:
-  void close() {
-    forking_.lock();
-    is_closing_ = true;
-    inside_.lock();
-  }
-  void reopen() {
-    inside_.unlock();
-    is_closing_ = false;
-    forking_.unlock();
-  }
-
-  std::mutex forking_;
-  std::atomic<bool> is_closing_ = false;
-  std::shared_mutex inside_;
+/// A thread that enters and a fork each raise their own count before they read the other's, so at
+/// least one sees the other. Both wait by polling: forks are rare, and plain counts stay valid in a
+/// child and during static destruction.
+struct alignas(64) Gate {
+  std::atomic<unsigned> threads_inside = 0;
+  std::atomic<unsigned> forks = 0;
 };
+
+std::array<Gate, stage_count> gates;
+thread_local std::array<unsigned, stage_count> guards_of_thread{};
+alignas(64) std::atomic<unsigned> depth_of_process = 0;
+
+void pause_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
+
+unsigned own_share(std::size_t stage) { return guards_of_thread[stage] != 0 ? 1 : 0; }
+
+void before_fork() {
+  for (std::size_t stage = 0; stage < stage_count; ++stage) {
+    ++gates[stage].forks;
+    await_guards(static_cast<ForkStage>(stage));
+  }
+}
+
+void after_fork_in_parent() {
+  for (Gate& gate : gates) --gate.forks;
+}
+
+void after_fork_in_child() {
+  ++depth_of_process;
+  for (std::size_t stage = 0; stage < stage_count; ++stage) {
+    gates[stage].threads_inside = own_share(stage);
+    gates[stage].forks = 0;
+  }
+}
+
+int register_fork_handler() {
+  static const int result = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  return result;
+}
+
+// Registering at load time leaves no moment at which another thread could fork halfway through it.
+// The other calls are for a program whose static initializers run before this one.
+[[maybe_unused]] const int registered_at_load = register_fork_handler();
 
 }  // namespace
 
-ForkGuard::ForkGuard() {
-  if (guards_of_thread++ == 0) ForkGate::current()->enter();
+ForkGuard::ForkGuard(ForkStage stage) : stage_(stage) {
+  const auto index = static_cast<std::size_t>(stage);
+  if (guards_of_thread[index]++ != 0) return;
+  register_fork_handler();
+  Gate& gate = gates[index];
+  for (++gate.threads_inside; gate.forks != 0; ++gate.threads_inside) {
+    --gate.threads_inside;
+    while (gate.forks != 0) pause_briefly();
+  }
 }
 
 ForkGuard::~ForkGuard() {
-  if (--guards_of_thread == 0) ForkGate::current()->leave();
+  const auto index = static_cast<std::size_t>(stage_);
+  if (--guards_of_thread[index] == 0) --gates[index].threads_inside;
 }
 
-void ForkGuard::register_handlers() { ForkGate::current(); }
+void await_guards(ForkStage stage) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point deadline = stage == ForkStage::background_step
+                                         ? Clock::now() + std::chrono::seconds(5)
+                                         : Clock::time_point::max();
+  const auto index = static_cast<std::size_t>(stage);
+  while (gates[index].threads_inside > own_share(index) && Clock::now() < deadline) pause_briefly();
+}
+
+unsigned fork_depth() {
+  register_fork_handler();
+  return depth_of_process.load(std::memory_order_relaxed);
+}
 
 }  // namespace omnizarr

@@ -1,22 +1,41 @@
-// Keeping fork() from copying a lock that is held, since nobody in the child would release it.
+// What the library does about fork().
+//
+// A child has only the thread that forked, so a lock that another thread held stays locked for
+// good. The library has one fork handler, and two tools that are built on it. ForkGuard delays a
+// fork until shared state is consistent, for state that the child keeps. PerProcess, in
+// per_process.hpp, gives the child new state, for caches and for locks that are held for long.
 #pragma once
 
 #include <mutex>
 
 namespace omnizarr {
 
-/// While one lives, a fork() by another thread waits. Any number may live at once. While a fork()
-/// waits, other threads cannot make one, so the owner of a guard must not wait for another thread.
+/// A fork takes these stages in order. At each it stops other threads from making a guard of that
+/// stage, and waits for those that exist. The owner of a guard may therefore wait for any thread
+/// that needs only later stages, but must not need an earlier stage itself.
+enum class ForkStage {
+  /// A step of prefetching, which may hold the locks of a store or a codec library. A fork waits
+  /// for it for five seconds at most, so that a store that hangs does not hang the fork.
+  background_step,
+  /// A call of a library that has one global lock and reads through a store, as libhdf5 does.
+  library_call,
+  /// The library's own short locks.
+  lock,
+  buffer_pool,
+};
+
+/// While one exists, a fork() by another thread waits. Any number may exist at once, and they may
+/// nest.
 class ForkGuard {
  public:
-  ForkGuard();
+  ForkGuard() : ForkGuard(ForkStage::lock) {}
+  explicit ForkGuard(ForkStage stage);
   ForkGuard(const ForkGuard&) = delete;
   ForkGuard& operator=(const ForkGuard&) = delete;
   ~ForkGuard();
 
-  /// Call it before registering a fork handler that waits for threads which may need a guard.
-  /// Handlers that were registered later run earlier, so that handler then runs first.
-  static void register_handlers();
+ private:
+  ForkStage stage_;
 };
 
 /// Locks a mutex that a forked child may need too, such as one in a handle.
@@ -28,5 +47,11 @@ class ForkSafeLock {
   const ForkGuard guard_;
   const std::lock_guard<std::mutex> lock_;
 };
+
+/// Waits, as a fork does, until no other thread has a guard of `stage`.
+void await_guards(ForkStage stage);
+
+/// A number that is one higher in a forked child than in its parent.
+unsigned fork_depth();
 
 }  // namespace omnizarr

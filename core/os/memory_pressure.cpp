@@ -1,6 +1,5 @@
 #include "core/os/memory_pressure.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,9 +30,9 @@ constexpr Hierarchy version_1{"/sys/fs/cgroup/memory",
 constexpr Hierarchy version_2{
     "/sys/fs/cgroup", "/memory.max", "/memory.current", {"active_file ", "inactive_file "}};
 
-/// Empty if it cannot be read. Such files do not state their size.
+/// The text of a file in /proc or /sys, which does not state its size. Empty if it cannot be read.
 std::string read_kernel_file(const std::string& path) {
-  const File file(path, O_RDONLY);
+  const File file(path, File::Open::read);
   std::string text;
   std::array<char, 4096> part;
   for (ssize_t count = 0;

@@ -1,26 +1,20 @@
-// State that a forked child must not inherit, since threads that it lacks may be in the midst of
-// it.
+// State that a forked child must not inherit, because threads that the child lacks may have been
+// changing it.
 #pragma once
-
-#include <pthread.h>
 
 #include <atomic>
 #include <functional>
 #include <memory>
 
+#include "core/os/fork_guard.hpp"
+
 namespace omnizarr {
 
-/// Differs between a process and each child that it forks after the first call.
-inline unsigned fork_depth() {
-  static std::atomic<unsigned> depth = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++depth; });
-  return depth.load(std::memory_order_relaxed);
-}
-
-/// A T that is made anew in a forked child, where the parent's is never touched again.
+/// Holds one T. A forked child makes its own on first use, and never touches the parent's.
 template <class T>
 class PerProcess {
  public:
+  PerProcess() : PerProcess([] { return std::make_shared<T>(); }) {}
   explicit PerProcess(std::function<std::shared_ptr<T>()> make)
       : make_(std::move(make)), held_(new Held{fork_depth(), make_()}) {}
   PerProcess(const PerProcess&) = delete;

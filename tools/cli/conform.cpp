@@ -15,6 +15,8 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/local_paths.hpp"
+#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
 #include "core/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"

@@ -1,13 +1,14 @@
 #include "tools/cli/input_file.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "core/error.hpp"
+#include "core/file_blob.hpp"
 #include "core/json.hpp"
 #include "core/json_text.hpp"
+#include "core/os/temporary_file.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr::cli {
@@ -31,12 +32,12 @@ std::string_view without_outer_spaces(std::string_view line) {
 
 InputFile::InputFile(const std::string& path)
     : source_(path == "-" ? File::duplicate(STDIN_FILENO, "standard input")
-                          : File(path, O_RDONLY)) {
-  if (!source_.is_open() && errno == ENOENT)
+                          : File(path, File::Open::read)) {
+  if (source_.error() == std::errc::no_such_file_or_directory)
     throw Error(Errc::not_found, "there is no such file", path);
-  if (!source_.is_open()) fail_errno("open", path);
-  const mode_t kind = source_.status().st_mode;
-  if (path == "-" || (!S_ISREG(kind) && !S_ISDIR(kind))) spool_ = open_nameless_file();
+  source_.require_open("open");
+  const FileStatus status = source_.status();
+  if (path == "-" || (!status.is_regular() && !status.is_folder())) spool_ = open_nameless_file();
 }
 
 std::shared_ptr<const Blob> InputFile::first(std::uint64_t size) {
@@ -52,7 +53,7 @@ std::shared_ptr<const Blob> InputFile::first(std::uint64_t size) {
     }
   }
   File file = File::duplicate((is_stream() ? spool_ : source_).descriptor(), path());
-  if (!file.is_open()) fail_errno("open", path());
+  file.require_open("open");
   return file_blob(std::move(file));
 }
 

@@ -1,6 +1,7 @@
 #include "tools/cli/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,9 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/file_blob.hpp"
+#include "core/os/interruption.hpp"
+#include "core/os/temporary_file.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -28,8 +32,8 @@ bool is_stream(const struct stat& target) {
 
 void write_to_stream(const std::string& path, FunctionRef<void(const File&)> write) {
   constexpr std::uint64_t piece_bytes = 1 << 20;
-  File stream(path, O_WRONLY | O_APPEND);
-  if (!stream.is_open()) fail_errno("write", path);
+  File stream(path, File::Open::append);
+  stream.require_open("write");
   File spool = open_nameless_file();
   write(spool);
   const std::shared_ptr<const Blob> whole = file_blob(std::move(spool));
@@ -41,7 +45,7 @@ void write_to_stream(const std::string& path, FunctionRef<void(const File&)> wri
 /// A file that has no name until it is finished leaves nothing behind, however the process ends.
 /// Returns false, having done nothing, where the system has no such files.
 bool write_unnamed(const std::string& path, FunctionRef<void(const File&)> write) {
-  File file(parent_path(path), O_TMPFILE | O_RDWR);
+  File file(parent_path(path), File::Open::unnamed);
   const std::string handle = "/proc/self/fd/" + std::to_string(file.descriptor());
   if (!file.is_open() || access(handle.c_str(), F_OK) != 0) return false;
   file.show_as(path);
@@ -62,8 +66,7 @@ bool write_unnamed(const std::string& path, FunctionRef<void(const File&)> write
 }
 
 std::string without_last_link(const std::string& path) {
-  struct stat status {};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return path;
+  if (!is_link(path)) return path;
   const std::unique_ptr<char, decltype(&std::free)> target(realpath(path.c_str(), nullptr),
                                                            std::free);
   if (!target) fail_errno("follow the link", path);
@@ -78,7 +81,8 @@ void write_output_file(const std::string& path, FunctionRef<void(const File&)> w
   if (replaces && is_stream(old)) return write_to_stream(path, write);
   const std::string target = without_last_link(path);
   const auto write_with_mode = [&](const File& file) {
-    if (replaces) file.take_mode_of(old);
+    if (const auto replaced = replaces ? status_of(path) : std::nullopt)
+      file.take_mode_of(*replaced);
     write(file);
   };
   if (write_unnamed(target, write_with_mode)) return;

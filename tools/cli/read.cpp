@@ -2,6 +2,7 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "tools/cli/check.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"

@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "core/os/limits.hpp"
 #include "core/scheduler.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"

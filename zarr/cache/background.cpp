@@ -1,73 +1,27 @@
 #include "zarr/cache/background.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
-#include <thread>
 
 #include "core/os/fork_guard.hpp"
+#include "core/thread_pool.hpp"
 
 namespace omnizarr {
 namespace {
 
 constexpr std::size_t most_tasks = 16384;
-constexpr auto idle_lifetime = std::chrono::seconds(1);
 constexpr auto pause_for_reads = std::chrono::milliseconds(1);
-/// A store that hangs must not hang a fork or an exit.
-constexpr auto longest_wait_for_steps = std::chrono::seconds(5);
 
-/// Every step passes through it. A step may hold locks of a store or a codec library, which would
-/// stay locked in a forked child, and uses statics, which are destroyed at exit.
-class Gate {
- public:
-  /// Never destroyed: workers outlive static destruction.
-  static Gate*& current() {
-    static Gate* gate = [] {
-      // A fork waits for the steps, and they need guards and buffers in order to end.
-      ForkGuard::register_handlers();
-      pthread_atfork([] { current()->close(false); }, [] { current()->reopen(); },
-                     [] { current() = new Gate; });
-      std::atexit([] { current()->close(true); });
-      return new Gate;
-    }();
-    return gate;
-  }
-
-  /// Returns false if the process is ending.
-  bool enter() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return forks_ == 0 || exiting_; });
-    if (!exiting_) ++inside_;
-    return !exiting_;
-  }
-
-  void leave() {
-    const std::lock_guard lock(mutex_);
-    if (--inside_ == 0) changed_.notify_all();
-  }
-
- private:
-  void close(bool for_good) {
-    std::unique_lock lock(mutex_);
-    exiting_ |= for_good;
-    forks_ += for_good ? 0 : 1;
-    changed_.wait_for(lock, longest_wait_for_steps, [this] { return inside_ == 0; });
-  }
-
-  void reopen() {
-    const std::lock_guard lock(mutex_);
-    --forks_;
-    changed_.notify_all();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  unsigned inside_ = 0;
-  unsigned forks_ = 0;
-  bool exiting_ = false;
-};
+/// Steps use static objects, so exit() waits for those that have started, and no more start.
+bool is_exiting() {
+  static std::atomic<bool> exiting = false;
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    exiting = true;
+    await_guards(ForkStage::background_step);
+  });
+  return exiting;
+}
 
 bool is_over(const std::shared_ptr<BackgroundTask>& task) {
   return task->cancelled || task->started == task->steps;
@@ -88,7 +42,7 @@ Background::Activity Background::note_waiting() {
 }
 
 void Background::submit(std::shared_ptr<BackgroundTask> task) {
-  Gate::current();  // Its handlers are in place before any step can run.
+  if (is_exiting()) return;
   Lock lock(mutex_);
   if (tasks_.size() == most_tasks) std::erase_if(tasks_, is_over);
   if (tasks_.size() == most_tasks) return;
@@ -125,52 +79,36 @@ void Background::work() {
 std::shared_ptr<BackgroundTask> Background::await_task(Lock& lock) {
   for (;;) {
     while (!tasks_.empty() && is_over(tasks_.front())) tasks_.pop_front();
-    if (tasks_.empty()) {
-      if (executor_ != nullptr) return nullptr;
-      ++idle_workers_;
-      submitted_.wait_for(lock, idle_lifetime, [this] { return !tasks_.empty(); });
-      --idle_workers_;
-      if (tasks_.empty()) return nullptr;
-    } else if (running_owners_.size() + std::max(foreground_loads_.load(), left_to_reads()) <
-               tasks_.front()->width) {
-      return tasks_.front();
-    } else if (!running_owners_.empty()) {
-      return nullptr;
-    } else {
-      step_ended_.wait_for(lock, pause_for_reads);
-    }
+    if (tasks_.empty()) return nullptr;
+    const unsigned for_reads = std::max(foreground_loads_.load(), left_to_reads());
+    if (running_owners_.size() + for_reads < tasks_.front()->width) return tasks_.front();
+    // Reads leave no room. Only the last worker stays to wait for some.
+    if (!running_owners_.empty()) return nullptr;
+    step_ended_.wait_for(lock, pause_for_reads);
   }
 }
 
 void Background::run_step(BackgroundTask& task, std::uint64_t step) const noexcept {
-  Gate& gate = *Gate::current();
-  if (!gate.enter()) {
-    task.cancelled = true;
-    return;
-  }
+  const ForkGuard guard(ForkStage::background_step);
   try {
-    if (is_tight_(task.step_bytes)) task.cancelled = true;
+    if (is_exiting() || is_tight_(task.step_bytes)) task.cancelled = true;
     if (!task.cancelled) task.run(step);
   } catch (...) {
-    // Whoever reads the chunk loads it again, and gets the error.
+    // A read that needs the chunk loads it again, and reports the error.
   }
-  gate.leave();
 }
 
 void Background::recruit(Lock& lock) noexcept {
-  const bool has_work = !tasks_.empty();
-  const bool wakes = has_work && idle_workers_ != 0;
-  const bool starts = has_work && !wakes && workers_ + left_to_reads() < tasks_.front()->width;
+  const bool starts = !tasks_.empty() && workers_ + left_to_reads() < tasks_.front()->width;
   workers_ += starts ? 1 : 0;
   lock.unlock();
-  if (wakes) submitted_.notify_one();
   if (!starts) return;
   try {
     auto worker = [self = shared_from_this()] { self->work(); };
     if (executor_ != nullptr) {
       executor_->submit(std::move(worker));
     } else {
-      std::thread(std::move(worker)).detach();
+      submit_long_task_to_pool(std::move(worker));
     }
   } catch (...) {
     const std::lock_guard refused(mutex_);

@@ -1,7 +1,7 @@
-// Optional work that runs beside the reads of a Context, with what they leave of its threads.
+// Optional work, such as prefetching, that uses the threads which a Context's reads leave free.
 //
-// It has threads of its own, unless the host supplies an Executor, so that it never occupies those
-// that help a read. A fork, and the end of the process, wait for the steps that have started.
+// It runs on the host's Executor, or else as long tasks of the thread pool, which never delay the
+// helpers of a read. A fork, and the end of the process, wait for the steps that have started.
 #pragma once
 
 #include <atomic>
@@ -19,10 +19,10 @@ namespace omnizarr {
 struct BackgroundTask {
   const void* owner = nullptr;
   std::uint64_t steps = 0;
-  /// What it throws is ignored.
+  /// Runs one step, given its number. An exception is ignored.
   std::function<void(std::uint64_t)> run{};
-  /// A step starts only while fewer loads than this are running, those of reads included. One is
-  /// left to reads, unless one of them is waiting.
+  /// A step starts only while fewer loads than this are running, including the loads of reads. One
+  /// place is kept free for reads, unless a read is waiting for another thread's load.
   unsigned width = 2;
   /// The memory that a step takes.
   std::uint64_t step_bytes = 0;
@@ -73,12 +73,10 @@ class Background : public std::enable_shared_from_this<Background> {
   std::atomic<unsigned> foreground_waits_ = 0;
 
   std::mutex mutex_;
-  std::condition_variable submitted_;
   std::condition_variable step_ended_;
   std::deque<std::shared_ptr<BackgroundTask>> tasks_;
   std::vector<const void*> running_owners_;
   unsigned workers_ = 0;
-  unsigned idle_workers_ = 0;
 };
 
 }  // namespace omnizarr

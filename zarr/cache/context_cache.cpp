@@ -1,6 +1,6 @@
 #include "zarr/cache/context_cache.hpp"
 
-#include "core/os/file.hpp"
+#include "core/os/limits.hpp"
 #include "core/os/memory_pressure.hpp"
 #include "zarr/store/change_notice.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/os/file.hpp"
+#include "core/os/limits.hpp"
 #include "core/text.hpp"
 #include "zarr/cache/context_cache.hpp"
 #include "zarr/remote/session.hpp"

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "core/os/file.hpp"
+#include "core/os/status.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"

@@ -6,6 +6,7 @@
 
 #include "core/bytes.hpp"
 #include "core/copy.hpp"
+#include "core/os/temporary_file.hpp"
 
 namespace omnizarr {
 namespace {

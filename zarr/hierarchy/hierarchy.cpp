@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
+#include "core/os/folder.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/metadata/copy_list.hpp"
 #include "zarr/metadata/documents.hpp"

@@ -3,7 +3,7 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "core/os/file.hpp"
+#include "core/os/status.hpp"
 #include "zarr/store/links.hpp"
 #include "zarr/store/retries.hpp"
 

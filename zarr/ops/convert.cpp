@@ -2,7 +2,7 @@
 
 #include "core/json.hpp"
 #include "core/local_paths.hpp"
-#include "core/os/file.hpp"
+#include "core/os/temporary_file.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"

@@ -1,13 +1,12 @@
 #include "zarr/remote/aws_config.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <fstream>
 
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/os/failure.hpp"
+#include "core/os/status.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr::remote {
@@ -35,9 +34,9 @@ std::string section_name(std::string_view line) {
 Sections read_sections(const char* path_variable, std::string_view usual_name) {
   std::string path = first_given({variable(path_variable), "~/.aws/" + std::string(usual_name)});
   if (path.starts_with("~/")) path.replace(0, 1, variable("HOME"));
-  if (access(path.c_str(), F_OK) != 0) return {};
+  if (!status_of(path)) return {};
   std::ifstream file(path);
-  if (!file) fail_errno("read it", path);
+  if (!file) fail_system(last_system_error(), "read it", path);
   Sections sections;
   Section* section = nullptr;
   std::string parent;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/os/temporary_file.hpp"
 
 namespace omnizarr::remote {
 namespace {

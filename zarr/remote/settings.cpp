@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "core/os/file.hpp"
+#include "core/os/limits.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/url.hpp"
 

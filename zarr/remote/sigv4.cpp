@@ -4,10 +4,10 @@
 #include <openssl/hmac.h>
 
 #include <array>
+#include <chrono>
 #include <memory>
 
 #include "core/error.hpp"
-#include "core/os/fork_guard.hpp"
 #include "zarr/remote/url.hpp"
 
 namespace omnizarr::remote {
@@ -36,11 +36,13 @@ std::string hmac_of(std::string_view key, std::string text) {
 }
 
 std::string time_stamp(std::time_t time) {
-  std::tm utc{};
-  const ForkGuard guard;  // These lock the time zone.
-  gmtime_r(&time, &utc);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y%m%dT%H%M%SZ", &utc)};
+  const auto moment = std::chrono::sys_seconds(std::chrono::seconds(time));
+  const auto day = std::chrono::floor<std::chrono::days>(moment);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(moment - day);
+  return fmt::format("{:04}{:02}{:02}T{:02}{:02}{:02}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                     clock.hours().count(), clock.minutes().count(), clock.seconds().count());
 }
 
 }  // namespace

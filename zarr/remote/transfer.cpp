@@ -1,9 +1,8 @@
 #include "zarr/remote/transfer.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <exception>
 #include <memory>
 

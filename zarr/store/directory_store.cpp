@@ -1,14 +1,11 @@
 #include "zarr/store/directory_store.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
-#include <cerrno>
 
 #include "core/error.hpp"
+#include "core/file_blob.hpp"
 #include "core/os/file.hpp"
+#include "core/os/temporary_file.hpp"
 #include "core/text.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
@@ -25,9 +22,10 @@ class CurrentFile {
  public:
   CurrentFile(const std::string& path, const PutOptions& options) {
     for (open(path); file_.is_open(); open(path)) {
-      if (!file_.lock(true)) {
-        // NFS answers EBADF to one who may not write the file, while its owner does get the lock.
-        if (errno == ESTALE || (errno == EBADF && options.if_version)) fail_errno("lock", path);
+      if (const File::Locking locking = file_.lock(true); locking != File::Locking::locked) {
+        // The lock on the name would not exclude the file's owner, who can lock the file itself.
+        if (locking == File::Locking::not_writable && options.if_version)
+          fail_system(make_error_code(std::errc::permission_denied), "lock", path);
         name_lock_.emplace(lock_path_for(path)).lock();
         open(path);
         return;
@@ -46,10 +44,8 @@ class CurrentFile {
  private:
   void open(const std::string& path) {
     file_ = File();
-    // NFS grants an exclusive lock only on a file that is open for writing.
-    file_ = File(path, O_RDWR | O_NONBLOCK);
-    if (!exists() && errno == EACCES) file_ = File(path, O_RDONLY | O_NONBLOCK);
-    if (!exists() && errno != ENOENT && errno != ENOTDIR) fail_errno("open", path);
+    file_ = File(path, File::Open::lock);
+    if (!is_not_found(file_.error())) file_.require_open("open");
   }
 
   /// Taken in place of a lock on the file, where the file system has none.
@@ -60,21 +56,14 @@ class CurrentFile {
 /// A key is absent only if what exists of the way to it is folders: not a file, and not a link to a
 /// disk that is no longer mounted.
 void require_sound_folders(std::string path) {
-  struct stat status {};
-  do {
-    path = parent_path(path);
-  } while (lstat(path.c_str(), &status) != 0 && path != "/");
-  if (S_ISLNK(status.st_mode) && stat(path.c_str(), &status) != 0)
-    fail_errno("follow the link", path);
-  if (!S_ISDIR(status.st_mode))
-    throw Error(Errc::corrupt_data, "found a file, expected a folder of chunks", path);
+  if (const std::optional<std::string> file = file_above(std::move(path)))
+    throw Error(Errc::corrupt_data, "found a file, expected a folder of chunks", *file);
 }
 
 /// Returns false if the name is taken.
 bool create(TemporaryFile& value, const std::string& path) {
-  const TemporaryFile::Placing placing = value.place_if_absent();
-  if (placing != TemporaryFile::Placing::unsupported)
-    return placing == TemporaryFile::Placing::placed;
+  const Placing placing = value.place_if_absent();
+  if (placing != Placing::unsupported) return placing == Placing::placed;
   // Every writer on such a file system comes this way, so none can get between check and rename.
   LockFile name(lock_path_for(path));
   name.lock();
@@ -96,15 +85,6 @@ bool place(TemporaryFile& value, const std::string& path, const PutOptions& opti
       return true;
     }
   }
-}
-
-/// The status of what `path` leads to, or of a link that leads nowhere. Nothing if it is absent.
-std::optional<struct stat> status_at(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) == 0) return status;
-  if ((errno == ENOENT || errno == ELOOP) && lstat(path.c_str(), &status) == 0) return status;
-  if (errno != ENOENT) fail_errno("examine", path);
-  return std::nullopt;
 }
 
 }  // namespace
@@ -140,13 +120,12 @@ bool DirectoryStore::put(std::string_view key, std::span<const Bytes> parts,
                          const PutOptions& options) {
   const std::string path = path_of(key);
   TemporaryFile value(path, true);
-  struct stat old {};
-  const bool replaces = stat(path.c_str(), &old) == 0;
-  if (replaces && S_ISREG(old.st_mode)) value.file().take_mode_of(old);
+  const std::optional<FileStatus> old = status_of(path);
+  if (old && old->is_regular()) value.file().take_mode_of(*old);
   value.file().write(parts);
   if (options.durable) value.file().sync();
   value.file().close();
-  if (!reread_on_conflict([&] { return place(value, path, options, !replaces); })) return false;
+  if (!reread_on_conflict([&] { return place(value, path, options, !old); })) return false;
   if (options.durable) sync_folders(parent_path(path));
   return true;
 }
@@ -158,7 +137,8 @@ bool DirectoryStore::erase(std::string_view key, const PutOptions& options) {
   // A link that leads nowhere does not open, yet must go. Anything else there is another's new
   // file.
   if (!current.exists() && !is_link(path)) return true;
-  if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_errno("remove", path);
+  const std::error_code error = try_remove_file(path);
+  if (error && error != std::errc::no_such_file_or_directory) fail_system(error, "remove", path);
   if (options.durable) sync_folder(parent_path(path));
   return true;
 }
@@ -167,18 +147,13 @@ void DirectoryStore::erase_prefix(std::string_view prefix) { remove_tree(folder_
 
 void DirectoryStore::list(std::string_view prefix, const Visitor& visit) const {
   const std::string folder = folder_of(prefix);
-  boost::system::error_code error;
-  fs::directory_iterator next(folder, error);
-  if (error.value() == ENOENT || error.value() == ENOTDIR) return;
-  for (; !error && next != fs::directory_iterator(); next.increment(error)) {
-    const std::string& path = next->path().string();
-    const std::optional<struct stat> status = reread_on_conflict([&] { return status_at(path); });
-    if (!status) continue;  // It went away meanwhile.
-    const bool is_folder = S_ISDIR(status->st_mode) && !leads_back_up(path);
-    const auto size = static_cast<std::uint64_t>(S_ISREG(status->st_mode) ? status->st_size : 0);
-    if (!visit({next->path().filename().string(), is_folder, size})) return;
-  }
-  if (error) throw Error(Errc::io, "cannot list: " + error.message(), folder);
+  for_each_name(folder, [&](const std::string& name) {
+    const std::string path = (folder == "/" ? "" : folder) + "/" + name;
+    const auto status = reread_on_conflict([&] { return status_of_entry(path); });
+    if (!status) return true;  // It went away meanwhile.
+    const bool is_folder = status->is_folder() && !leads_back_up(path);
+    return visit({name, is_folder, status->is_regular() ? status->size : 0});
+  });
 }
 
 std::string DirectoryStore::identity(std::string_view prefix) const {

@@ -3,15 +3,12 @@
 //   moved/     an empty folder named after each entry that has left `content`, or is about to
 #include "zarr/store/draft_folder.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <boost/filesystem/operations.hpp>
-#include <cerrno>
-#include <cstdio>
 
 #include "core/error.hpp"
+#include "core/os/process.hpp"
+#include "core/os/temporary_file.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
 
@@ -20,23 +17,12 @@ namespace {
 
 /// Why `path` is a folder that cannot be renamed, or "".
 std::string_view why_pinned(const std::string& path) {
-  struct statx folder {};
-  if (statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_TYPE, &folder) != 0 ||
-      !S_ISDIR(folder.stx_mode)) {
-    return "";
-  }
   boost::system::error_code ignored;
+  if (!is_directory(boost::filesystem::symlink_status(path, ignored))) return "";
   if ((boost::filesystem::current_path(ignored).string() + "/").starts_with(path + "/"))
     return "it holds the working folder; run this from outside it";
-  const std::string parent = parent_path(path);
-  struct statx above {};
-  // Linux before 5.8 does not mark mount points.
-  if ((folder.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
-      (statx(AT_FDCWD, parent.c_str(), 0, STATX_TYPE, &above) == 0 &&
-       (above.stx_dev_major != folder.stx_dev_major ||
-        above.stx_dev_minor != folder.stx_dev_minor)))
-    return "it is a mount point; write to a folder inside it";
-  if (faccessat(AT_FDCWD, parent.c_str(), W_OK, AT_EACCESS) != 0)
+  if (is_mount_point(path)) return "it is a mount point; write to a folder inside it";
+  if (check_writable(parent_path(path)))
     return "the folder above it cannot be written; write to a folder inside it";
   return "";
 }
@@ -45,16 +31,12 @@ std::string hidden_path(const std::string& final_path, const std::string& kind, 
   return inside ? final_path + "/.omnizarr-" + kind : hidden_path_beside(final_path, kind);
 }
 
-void move(const std::string& from, const std::string& to) {
-  if (std::rename(from.c_str(), to.c_str()) != 0) fail_errno("rename", from);
-}
-
 /// Puts the final path back as it was, if publishing `draft` was begun and not finished. Until that
 /// is done the draft is kept.
 void undo_publishing(LockedFolder& draft, const std::string& final_path) {
   draft.keep();
   const std::string previous = draft.path() + "/previous";
-  if (is_present(previous) && !is_present(final_path)) move(previous, final_path);
+  if (is_present(previous) && !is_present(final_path)) rename_path(previous, final_path);
   const std::string moved = draft.path() + "/moved";
   if (const std::string content = draft.path() + "/content/";
       is_present(moved) && !names_in(content).empty()) {
@@ -69,7 +51,7 @@ void undo_publishing(LockedFolder& draft, const std::string& final_path) {
 }  // namespace
 
 LockedFolder::LockedFolder(std::string path, const std::string& final_path, bool shared)
-    : path_(std::move(path)), owner_(getpid()), lock_(path_ + "/.omnizarr-lock") {
+    : path_(std::move(path)), owner_(process_id()), lock_(path_ + "/.omnizarr-lock") {
   // What is in the folder gets removed, so a link must not lead that elsewhere.
   if (is_link(path_)) throw Error(Errc::io, "found a link, expected a folder", path_);
   // Its last owner may remove the folder at any moment.
@@ -92,10 +74,10 @@ LockedFolder::~LockedFolder() {
   }
   lock_.unlock();
   // This fails if the next owner has put its lock there by now.
-  rmdir(path_.c_str());
+  try_remove_folder(path_);
 }
 
-bool LockedFolder::is_inherited() const { return getpid() != owner_; }
+bool LockedFolder::is_inherited() const { return process_id() != owner_; }
 
 DraftFolder::DraftFolder(const std::string& final_path)
     : final_path_(final_path),
@@ -106,7 +88,7 @@ DraftFolder::DraftFolder(const std::string& final_path)
   remove_tree(content_path());
   // To another process it may have been the working folder.
   if (const std::string inside = hidden_path(final_path, "draft", true);
-      pinned_.empty() && access(inside.c_str(), F_OK) == 0) {
+      pinned_.empty() && status_of(inside)) {
     LockedFolder theirs(inside, final_path);
     undo_publishing(theirs, final_path_);
   }
@@ -129,15 +111,15 @@ void DraftFolder::require_movable(const std::string& shown) const {
 
 void DraftFolder::publish(bool replace, bool durable) {
   const std::string content = content_path();
-  if (struct stat old{}; stat(final_path_.c_str(), &old) == 0)
-    File(content, O_RDONLY).take_mode_of(old);
+  if (const auto old = status_of(final_path_)) File(content, File::Open::read).take_mode_of(*old);
   if (replace) {
     require_movable(final_path_);
     exchange();
   } else if (!pinned_.empty()) {
     fill(durable);
-  } else if (std::rename(content.c_str(), final_path_.c_str()) != 0) {
-    if (errno != ENOTEMPTY && errno != EEXIST) fail_errno("create", final_path_);
+  } else if (const std::error_code error = try_rename(content, final_path_)) {
+    if (error != std::errc::directory_not_empty && error != std::errc::file_exists)
+      fail_system(error, "create", final_path_);
     fill(durable);  // It may hold nothing but what killed processes left.
   }
   if (durable) sync_folders(final_path_);
@@ -145,12 +127,11 @@ void DraftFolder::publish(bool replace, bool durable) {
 
 void DraftFolder::exchange() const {
   const std::string content = content_path();
-  if (renameat2(AT_FDCWD, content.c_str(), AT_FDCWD, final_path_.c_str(), RENAME_EXCHANGE) == 0)
-    return;
-  if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) fail_errno("replace", final_path_);
+  if (exchange_paths(content, final_path_)) return;
   // NFS cannot exchange, so there the path is absent for a moment.
-  move(final_path_, folder_.path() + "/previous");
-  if (std::rename(content.c_str(), final_path_.c_str()) != 0) fail_errno("replace", final_path_);
+  rename_path(final_path_, folder_.path() + "/previous");
+  if (const std::error_code error = try_rename(content, final_path_))
+    fail_system(error, "replace", final_path_);
 }
 
 void DraftFolder::fill(bool durable) const {
@@ -163,13 +144,13 @@ void DraftFolder::fill(bool durable) const {
   for (const std::string& name : names) {
     if (durable && &name == &names.back()) sync_folder(final_path_);
     make_folders(folder_.path() + "/moved/" + name);
-    move(content_path() + "/" + name, final_path_ + "/" + name);
+    rename_path(content_path() + "/" + name, final_path_ + "/" + name);
   }
 }
 
 void DraftFolder::withdraw() {
   require_movable(final_path_);
-  move(final_path_, content_path());
+  rename_path(final_path_, content_path());
   remove_tree(content_path());
 }
 

@@ -1,10 +1,12 @@
 // Building a folder out of sight, and putting it in place in one step.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
+#include "core/os/interruption.hpp"
 #include "zarr/store/lock_file.hpp"
 
 namespace omnizarr {
@@ -27,7 +29,7 @@ class LockedFolder {
 
  private:
   std::string path_;
-  pid_t owner_;
+  std::int64_t owner_;
   MadeFolders made_;
   LockFile lock_;
   bool kept_ = false;

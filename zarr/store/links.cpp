@@ -1,10 +1,9 @@
 #include "zarr/store/links.hpp"
 
-#include <dirent.h>
-
 #include <boost/filesystem/operations.hpp>
 
-#include "core/os/file.hpp"
+#include "core/os/folder.hpp"
+#include "core/os/status.hpp"
 #include "core/text.hpp"
 #include "zarr/store/directory_store.hpp"
 
@@ -46,13 +45,13 @@ bool passes_link(const Location& folder, std::string_view path) {
 }
 
 bool leads_back_up(std::string path) {
-  struct stat target {};
-  if (!is_link(path) || stat(path.c_str(), &target) != 0) return false;
+  const std::optional<FileStatus> target = is_link(path) ? status_of(path) : std::nullopt;
+  if (!target) return false;
   while (path != "/") {
     path = parent_path(path);
-    struct stat above {};
-    if (stat(path.c_str(), &above) != 0) return false;
-    if (above.st_dev == target.st_dev && above.st_ino == target.st_ino) return true;
+    const std::optional<FileStatus> above = status_of(path);
+    if (!above) return false;
+    if (above->is_same_file(*target)) return true;
   }
   return false;
 }
@@ -61,12 +60,8 @@ std::vector<Location> links_in(const Location& folder) {
   std::vector<Location> links;
   const std::optional<std::string> path = local_folder(folder);
   if (!path) return links;
-  // Most file systems list the type with the name, which saves a stat() for each entry.
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path->c_str()), closedir);
-  while (const dirent* const entry = listing ? readdir(listing.get()) : nullptr) {
-    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) continue;
-    const std::string link = *path + "/" + entry->d_name;
-    if (is_link(link) && !leads_back_up(link)) links.push_back(folder.child(entry->d_name));
+  for (const std::string& name : link_names_in(*path)) {
+    if (!leads_back_up(*path + "/" + name)) links.push_back(folder.child(name));
   }
   return links;
 }

@@ -1,12 +1,9 @@
 #include "zarr/store/lock_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <chrono>
 
 #include "core/error.hpp"
+#include "core/os/temporary_file.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -30,22 +27,22 @@ std::string way_out(const std::string& claims_path) {
 
 LockFile::Outcome LockFile::take_flock(bool wait, bool shared) {
   for (;;) {
-    // NFS grants an exclusive lock only on a file that is open for writing.
-    File file(path_, O_RDWR | O_NOFOLLOW);
-    if (!file.is_open() && errno == EACCES) file = File(path_, O_RDONLY | O_NOFOLLOW);
-    if (!file.is_open()) {
-      if (errno != ENOENT) fail_errno("open", path_);
+    File file(path_, File::Open::lock_unless_link);
+    if (file.error() == std::errc::no_such_file_or_directory) {
       // On a mount of a bucket, a new file cannot be removed until it has been closed once.
-      if (File(path_, O_WRONLY | O_CREAT | O_EXCL).is_open() || errno == EEXIST) continue;
-      if (errno == ENOENT) return Outcome::no_folder;
-      fail_errno("create", path_);
+      const std::error_code error = File(path_, File::Open::create_new).error();
+      if (!error || error == std::errc::file_exists) continue;
+      if (error == std::errc::no_such_file_or_directory) return Outcome::no_folder;
+      fail_system(error, "create", path_);
     }
-    if (!file.lock(wait, shared)) {
-      if (errno == EWOULDBLOCK) return Outcome::taken;
-      // These two are about this file. File systems without locks answer with various others.
-      if (errno == EBADF || errno == ESTALE) fail_errno("lock", path_);
+    file.require_open("open");
+    const File::Locking locking = file.lock(wait, shared);
+    if (locking == File::Locking::taken) return Outcome::taken;
+    if (locking == File::Locking::not_writable)
+      fail_system(make_error_code(std::errc::permission_denied), "lock", path_);
+    if (locking == File::Locking::unsupported) {
       file = File();
-      unlink(path_.c_str());
+      try_remove_file(path_);
       return Outcome::unsupported;
     }
     if (!file.is_at_its_path()) continue;
@@ -60,11 +57,11 @@ LockFile::Outcome LockFile::claim(bool shared, std::string& rival) {
   const std::string folder = claims_path();
   claim_ = fmt::format("{}/{}{}", folder, shared ? shared_claim : exclusive_claim, owner_->name());
   // Whoever withdraws the last claim removes the folder, which may happen at any moment.
-  while (!File(claim_, O_WRONLY | O_CREAT).is_open()) {
-    if (errno != ENOENT) fail_errno("create", claim_);
-    if (mkdir(folder.c_str(), 0777) == 0 || errno == EEXIST) continue;
-    if (errno == ENOENT) return Outcome::no_folder;
-    fail_errno("make the folder", folder);
+  while (std::error_code error = File(claim_, File::Open::create).error()) {
+    if (error != std::errc::no_such_file_or_directory) fail_system(error, "create", claim_);
+    error = try_make_folder(folder);
+    if (error == std::errc::no_such_file_or_directory) return Outcome::no_folder;
+    if (error) fail_system(error, "make the folder", folder);
   }
   const std::optional<std::string> found = find_rival(shared);
   if (!found) return Outcome::locked;
@@ -80,7 +77,7 @@ std::optional<std::string> LockFile::find_rival(bool shared) const {
         name.starts_with(exclusive_claim) || (!shared && name.starts_with(shared_claim));
     if (!conflicts || path == claim_) continue;
     if (state_of_claim(name) != LockOwner::State::dead) return name;
-    unlink(path.c_str());
+    try_remove_file(path);
   }
   return std::nullopt;
 }
@@ -129,11 +126,11 @@ bool LockFile::lock_now(bool shared, const std::string& shown) {
 }
 
 void LockFile::unlock() noexcept {
-  if (file_.is_locked_by_this_process() && !is_shared_) unlink(path_.c_str());
+  if (file_.is_locked_by_this_process() && !is_shared_) try_remove_file(path_);
   file_ = File();
   if (!claim_.empty() && !owner_->is_inherited()) {
-    unlink(claim_.c_str());
-    rmdir(claims_path().c_str());
+    try_remove_file(claim_);
+    try_remove_folder(claims_path());
   }
   claim_.clear();
 }

@@ -2,8 +2,7 @@
 // lock as taken. Whoever finds such a lock must judge whether its owner has been killed.
 #pragma once
 
-#include <sys/types.h>
-
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -28,7 +27,7 @@ class LockOwner {
   static State state_of(std::string_view name);
 
  private:
-  pid_t process_;
+  std::int64_t process_;
   std::string name_;
 };
 

@@ -1,7 +1,6 @@
 #include "zarr/zip/zip_entry.hpp"
 
 #include <libdeflate.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include <array>
@@ -228,7 +227,8 @@ std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
          "zstd; unpack the file first",
          entry.method);
   }
-  if (entry.system == ZipEntry::unix_system && S_ISLNK(entry.attributes >> 16)) {
+  constexpr std::uint32_t unix_link_type = 0xA;  // The top four bits hold the type of a Unix file.
+  if (entry.system == ZipEntry::unix_system && entry.attributes >> 28 == unix_link_type) {
     fail(Errc::unsupported, "the zip entry is a symbolic link, which is not followed");
   }
   require_possible_sizes(entry);

@@ -1,12 +1,12 @@
 #include "zarr/zip/zip_location.hpp"
 
-#include <strings.h>
-
 #include <boost/filesystem/operations.hpp>
 
 #include "core/error.hpp"
+#include "core/file_blob.hpp"
 #include "core/json.hpp"
 #include "core/os/fork_guard.hpp"
+#include "core/text.hpp"
 #include "omnizarr/zip.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/windowed_blob.hpp"
@@ -53,7 +53,7 @@ namespace {
 bool is_named_as_zip(const Location& location) {
   constexpr std::size_t ending = 4;
   const std::string name = location.name();
-  return name.size() > ending && strcasecmp(&name[name.size() - ending], ".zip") == 0;
+  return name.size() > ending && ends_with_any_case(name, ".zip");
 }
 
 /// An absolute path without its links, so that a rename replaces the file and not a link to it.
@@ -73,13 +73,12 @@ std::optional<Location> local_zip(const DirectoryStore& files, const Location& p
   std::optional<Location> new_zip;
   for (std::optional<Location> next = path; next; next = next->parent()) {
     const std::string name = files.folder_of(next->prefix);
-    struct stat status {};
-    if (stat(name.c_str(), &status) != 0) {
+    if (const std::optional<FileStatus> status = status_of(name); !status) {
       if (mode != Mode::read && is_named_as_zip(*next)) new_zip = next;
       if (is_named_as_zip(*next) && ZipWriters::instance().of(resolved(name), Mode::read)) {
         return next;
       }
-    } else if (S_ISREG(status.st_mode) && (is_named_as_zip(*next) || starts_as_zip(name))) {
+    } else if (status->is_regular() && (is_named_as_zip(*next) || starts_as_zip(name))) {
       return next;
     } else {
       break;

@@ -1,7 +1,5 @@
 #include "zarr/zip/zip_output.hpp"
 
-#include <fcntl.h>
-
 #include <limits>
 #include <utility>
 
@@ -16,9 +14,9 @@ constexpr std::uint64_t piece_bytes = std::uint64_t{1} << 20;
 /// A file that is still growing. Only what has been written is asked for.
 class GrowingFile final : public Blob {
  public:
-  GrowingFile(const std::string& path, const std::string& shown) : file_(path, O_RDONLY) {
-    if (!file_.is_open()) fail_errno("open", shown);
+  GrowingFile(const std::string& path, const std::string& shown) : file_(path, File::Open::read) {
     file_.show_as(shown);
+    file_.require_open("open");
   }
 
   std::uint64_t size() const override { return std::numeric_limits<std::int64_t>::max(); }
@@ -34,9 +32,9 @@ class GrowingFile final : public Blob {
 }  // namespace
 
 ZipOutput::ZipOutput(const std::string& path, const std::string& shown)
-    : file_(path, O_WRONLY | O_CREAT | O_EXCL) {
-  if (!file_.is_open()) fail_errno("create", shown);
+    : file_(path, File::Open::create_new) {
   file_.show_as(shown);
+  file_.require_open("create");
   written_ = std::make_shared<GrowingFile>(path, shown);
 }
 

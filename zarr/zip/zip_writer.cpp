@@ -1,12 +1,9 @@
 #include "zarr/zip/zip_writer.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/file_blob.hpp"
+#include "core/os/folder.hpp"
 #include "core/os/fork_guard.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
@@ -102,7 +99,8 @@ void ZipWriter::require_usable() const {
 void ZipWriter::begin_change() {
   require_usable();
   if (draft_) return;
-  if (access(path_.c_str(), W_OK) != 0 && errno == EACCES) fail_errno("write", path_);
+  if (const std::error_code error = check_writable(path_); error == std::errc::permission_denied)
+    fail_system(error, "write", path_);
   draft_.emplace(path_);
   writing([&] {
     reload_if_changed();
@@ -242,7 +240,7 @@ void ZipWriter::write_out() {
   for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
     output_->list(name, entry);
   });
-  if (struct stat old{}; stat(path_.c_str(), &old) == 0) output_->file().take_mode_of(old);
+  if (const auto old = status_of(path_)) output_->file().take_mode_of(*old);
   output_->finish(content_.comment, durable_);
 
   const std::string finished = draft_->content_path() + "/new.zip";
@@ -250,7 +248,8 @@ void ZipWriter::write_out() {
   if (version_at(path_) != file_version_) {
     fail(Errc::conflict, "another program changed it meanwhile, so it is left as that made it");
   }
-  if (std::rename(finished.c_str(), path_.c_str()) != 0) fail_errno("replace", path_);
+  if (const std::error_code error = try_rename(finished, path_))
+    fail_system(error, "replace", path_);
   file_version_ = version;
   if (durable_) sync_folders(parent_path(path_));
 }

@@ -1,11 +1,10 @@
 #include "zarr/foreign/hdf5/detect.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <exception>
 
 #include "core/error.hpp"
+#include "core/os/status.hpp"
 #include "zarr/foreign/hdf5/node.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/windowed_blob.hpp"
@@ -28,8 +27,8 @@ bool has_signature(const Blob& file) {
 /// it.
 bool is_worth_opening(const Store& store, const std::string& key) {
   if (const auto* directory = dynamic_cast<const DirectoryStore*>(&store)) {
-    struct stat status {};
-    return stat(directory->folder_of(key + "/").c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    const std::optional<FileStatus> status = status_of(directory->folder_of(key + "/"));
+    return status && status->is_regular();
   }
   const auto suffixes = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4"};
   return std::any_of(suffixes.begin(), suffixes.end(),

@@ -1,12 +1,8 @@
 #include "zarr/foreign/hdf5/library.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
-
-#include "core/os/fork_guard.hpp"
 
 namespace omnizarr::hdf5 {
 namespace {
@@ -18,8 +14,6 @@ std::atomic<bool> exiting = false;
 
 void start_library() {
   H5open();
-  ForkGuard::register_handlers();  // The owner of the mutex may need a guard.
-  pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
   // This runs just ahead of libhdf5's own handler, which closes every identifier, and complains
   // about those that a damaged file made it leak.
   std::atexit([] {

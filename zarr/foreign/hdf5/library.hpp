@@ -11,6 +11,7 @@
 
 #include "core/dims.hpp"
 #include "core/error.hpp"
+#include "core/os/fork_guard.hpp"
 
 namespace omnizarr::hdf5 {
 
@@ -24,6 +25,7 @@ class Lock {
   ~Lock();
 
  private:
+  const ForkGuard guard_{ForkStage::library_call};
   H5E_auto2_t printer_ = nullptr;
   void* printer_data_ = nullptr;
 };

@@ -1,7 +1,5 @@
 #include "zarr/ops/convert/sink.hpp"
 
-#include <unistd.h>
-
 #include <limits>
 
 #include "core/local_paths.hpp"
@@ -52,10 +50,7 @@ void ShardWriter::start() {
                   std::numeric_limits<std::uint64_t>::max());
   size_ = sharding().index_at_start() ? sharding().index_read(shape).length : 0;
   if (!sink_.folder_) return;
-  const File& file =
-      file_.emplace(*sink_.folder_ + "/" + sink_.array().keys.key(index_), true).file();
-  if (lseek(file.descriptor(), static_cast<off_t>(size_), SEEK_SET) < 0)
-    fail_errno("seek in", file.path());
+  file_.emplace(*sink_.folder_ + "/" + sink_.array().keys.key(index_), true).file().seek(size_);
 }
 
 void ShardWriter::add(const std::vector<InnerChunk>& inner_chunks) {

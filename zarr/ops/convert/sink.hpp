@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "core/os/file.hpp"
+#include "core/os/temporary_file.hpp"
 #include "zarr/ops/convert/plan.hpp"
 
 namespace omnizarr {

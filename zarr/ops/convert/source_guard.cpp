@@ -4,6 +4,7 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "core/local_paths.hpp"
+#include "core/os/status.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/store/draft_folder.hpp"
 #include "zarr/store/links.hpp"
@@ -93,10 +94,10 @@ std::uint64_t source_digest(const std::string& source, const Tree& tree) {
   const std::optional<std::string> root = local_root(source);
   std::uint64_t sum = digest_of(root ? *root : tree.front().node->location().shown);
   const auto add_file = [&](const std::string& path) {
-    struct stat status {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
-    sum += digest_of(fmt::format("{} {} {}.{}", path, status.st_size, status.st_mtim.tv_sec,
-                                 status.st_mtim.tv_nsec));
+    const std::optional<FileStatus> status = status_of(path);
+    if (!status || !status->is_regular()) return;
+    sum += digest_of(
+        fmt::format("{} {} {}.{}", path, status->size, status->seconds, status->nanoseconds));
   };
   if (root) add_file(*root);
   for (const std::string& folder : array_folders(tree)) {

@@ -1,6 +1,6 @@
 // A local folder or zip file. It is built in a work folder, and then renamed or packed.
-#include <cstdio>
 
+#include "core/os/folder.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/open/locate.hpp"
@@ -59,7 +59,7 @@ class StagedDestination final : public Destination {
       put_document(output(), key, text, {.durable = options_.durable});
     NewNode node(location_.value(), format_, options_.overwrite, options_.durable);
     if (const auto folder = local_folder(node.workplace())) {
-      if (std::rename(built.c_str(), folder->c_str()) != 0) fail_errno("rename", built);
+      rename_path(built, *folder);
     } else {
       pack_into(node.workplace());
     }

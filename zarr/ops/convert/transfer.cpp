@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "core/os/interruption.hpp"
+#include "core/os/temporary_file.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/ops/common/tile_memory.hpp"
 #include "zarr/ops/common/tiles.hpp"
