@@ -179,7 +179,8 @@ struct ChunkReader {
                      const PartPath& path) const {
     const ArraySpec& elements = encoded.codecs.elements();
     const auto deliver_from = [&](const Block& whole) {
-      deliver({whole.view.select(piece.region), whole.swap_width}, elements.type, out);
+      // A StringSink copies the text of a block that has an owner, and only borrows a fill value.
+      deliver({whole.view.select(piece.region), whole.swap_width, whole.owner}, elements.type, out);
     };
     if (!encoded.blob)
       return deliver_from({ConstView::repeated(elements.fill.element(), piece.shape)});
