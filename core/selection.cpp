@@ -108,6 +108,32 @@ Shape ResolvedSelection::shape() const {
   return shape;
 }
 
+Selection ResolvedSelection::part(const Dims& offset, const Dims& count) const {
+  Selection part;
+  for (std::size_t axis = 0; axis < count.size(); ++axis) {
+    const std::int64_t step = region_.step[axis];
+    const std::int64_t skipped =
+        is_reversed(axis) ? region_.count[axis] - offset[axis] - count[axis] : offset[axis];
+    const std::int64_t low = region_.start[axis] + skipped * step;
+    const std::int64_t high = low + (count[axis] - 1) * step;
+    if (is_dropped(axis)) {
+      part.emplace_back(low);
+    } else if (is_reversed(axis)) {
+      part.push_back(range(high, low > 0 ? std::optional(low - 1) : std::nullopt, -step));
+    } else {
+      part.push_back(range(low, high + 1, step));
+    }
+  }
+  return part;
+}
+
+Selection selection_of(const Region& box) {
+  Selection selection;
+  for (std::size_t axis = 0; axis < box.start.size(); ++axis)
+    selection.push_back(range(box.start[axis], box.start[axis] + box.count[axis]));
+  return selection;
+}
+
 View ResolvedSelection::align(void* data, const Shape& view_shape,
                               const std::vector<std::int64_t>& byte_strides,
                               std::size_t element_size) const {

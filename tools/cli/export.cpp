@@ -3,31 +3,22 @@
 #include <sys/statvfs.h>
 
 #include <cmath>
+#include <utility>
 
 #include "core/bytes.hpp"
+#include "core/data_type.hpp"
 #include "core/error.hpp"
+#include "core/fill.hpp"
 #include "core/json_text.hpp"
+#include "core/number.hpp"
 #include "core/text.hpp"
 #include "core/zip_records.hpp"
+#include "omnizarr/tiles.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/npy.hpp"
-#include "tools/cli/string_tiles.hpp"
-#include "tools/cli/tiles.hpp"
-#include "zarr/engine/delivery.hpp"
 
 namespace omnizarr::cli {
 namespace {
-
-ResolvedSelection resolve(const Array& array, const Selection& selection) {
-  return with_key(array.path(),
-                  [&] { return ResolvedSelection(selection, to_dims(array.shape())); });
-}
-
-Elements read_tile(const Array& array, const Tile& tile) {
-  Elements elements(array.data_type(), tile.count);
-  array.read_into(tile.selection, {elements.view().data, array.data_type(), to_shape(tile.count)});
-  return elements;
-}
 
 /// A sparse array may be far larger than any disk, which is better said before filling this one.
 void require_space(const File& file, std::uint64_t size) {
@@ -44,13 +35,13 @@ void require_space(const File& file, std::uint64_t size) {
 /// Writes a packed tile to its place in a packed array of `shape` that starts at `offset`.
 void write_tile(const File& file, std::uint64_t offset, const Dims& shape, const Tile& tile,
                 const std::byte* data, std::size_t element_size) {
-  Dims runs = tile.count;
+  Dims runs = to_dims(tile.shape);
   std::size_t run_bytes = element_size;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     run_bytes *= static_cast<std::size_t>(std::exchange(runs[axis], 1));
-    if (tile.count[axis] != shape[axis]) break;
+    if (std::cmp_not_equal(tile.shape[axis], shape[axis])) break;
   }
-  const std::int64_t first = ravel(tile.offset, shape);
+  const std::int64_t first = ravel(to_dims(tile.offset), shape);
   for (std::int64_t run = 0, count = product(runs); run < count; ++run, data += run_bytes) {
     const auto position = static_cast<std::uint64_t>(first + ravel(unravel(run, runs), shape));
     file.write_at(offset + position * element_size, {data, run_bytes});
@@ -95,6 +86,13 @@ std::string element_json(std::string_view bytes, const DataType& type) {
   return record.line();
 }
 
+std::string_view bytes_at(const ConstArrayView& run, std::uint64_t position) {
+  if (run.data_type.is_variable_length())
+    return static_cast<const std::string*>(run.data)[position];
+  const std::size_t size = run.data_type.size();
+  return {static_cast<const char*>(run.data) + position * size, size};
+}
+
 /// Puts brackets and commas between elements that arrive in C order.
 class NestedLists {
  public:
@@ -134,19 +132,19 @@ std::uint64_t export_npy(const Array& array, const Selection& selection, const F
                 fmt::format("a NumPy file cannot hold {}; use a .json file", type.name()),
                 array.path());
   }
-  const ResolvedSelection selected = resolve(array, selection);
-  const Dims& shape = selected.region().count;
-  const std::string header = npy_header(type, selected.shape());
+  const Dims shape = to_dims(array.shape_of(selection));
+  const std::string header = npy_header(type, to_shape(shape));
   const auto size = static_cast<std::uint64_t>(
       with_key(array.path(), [&] { return product(shape, type.size()); }));
   require_space(file, size);
   file.write_at(offset, as_bytes(header));
   ProgressBar progress("read");
   std::uint64_t done = 0;
-  for_each_chunk_tile(array, selected, array.chunks(), false, [&](const Tile& tile) {
-    write_tile(file, offset + header.size(), shape, tile, read_tile(array, tile).view().data,
-               type.size());
-    done += static_cast<std::uint64_t>(product(tile.count, type.size()));
+  for_each_tile(array, selection, [&](const Tile& tile) {
+    const Buffer elements(element_count(tile.shape) * type.size());
+    array.read_into(tile.selection, {elements.data(), type, tile.shape});
+    write_tile(file, offset + header.size(), shape, tile, elements.data(), type.size());
+    done += elements.size();
     progress.update(done, size);
   });
   return header.size() + size;
@@ -167,23 +165,15 @@ void export_npz(const Array& array, const Selection& selection, const File& file
 void export_json(const Array& array, const Selection& selection,
                  FunctionRef<void(std::string_view)> emit) {
   const DataType type = array.data_type();
-  const ResolvedSelection selected = resolve(array, selection);
-  const Shape shape = selected.shape();
+  const Shape shape = array.shape_of(selection);
   // Lists go only as deep as the first empty axis.
   const Dims filled = to_dims({shape.begin(), std::find(shape.begin(), shape.end(), 0)});
   const std::int64_t count = with_key(array.path(), [&] { return product(filled); });
   NestedLists lists(filled, emit);
   for (std::int64_t i = 0; filled.size() != shape.size() && i < count; ++i) lists.add("[]");
-  if (type.is_variable_length()) {
-    return for_each_string_run(array, selected, [&](std::span<const std::string> strings) {
-      for (const std::string& string : strings) lists.add(element_json(string, type));
-    });
-  }
-  for_each_sequential_tile(array, selected, [&](const Tile& tile) {
-    const Elements elements = read_tile(array, tile);
-    const char* element = reinterpret_cast<const char*>(elements.view().data);
-    for (std::int64_t left = product(tile.count); left > 0; --left, element += type.size())
-      lists.add(element_json({element, type.size()}, type));
+  read_in_order(array, selection, [&](const ConstArrayView& run) {
+    for (std::uint64_t i = 0; i < run.shape[0]; ++i)
+      lists.add(element_json(bytes_at(run, i), type));
   });
 }
 

@@ -2,14 +2,15 @@
 
 #include <cstring>
 
-#include "codecs/chain_builder.hpp"
 #include "core/blob.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/json_text.hpp"
+#include "core/selection.hpp"
 #include "core/text.hpp"
 #include "core/type_spelling.hpp"
+#include "omnizarr/array.hpp"
 #include "tools/cli/python_literal.hpp"
-#include "zarr/engine/reader.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -83,6 +84,36 @@ std::byte* repack(const DataType& type, const std::byte* from, std::byte* to, bo
   return to;
 }
 
+/// Presents the elements of a .npy file as a Zarr v2 array with one uncompressed chunk, of which
+/// the library reads only the selected part. The elements are raw bytes.
+class OneChunkStore final : public Store {
+ public:
+  OneChunkStore(std::string path, std::shared_ptr<Blob> chunk, const Dims& shape,
+                std::size_t element_size, bool fortran_order)
+      : path_(std::move(path)), chunk_(std::move(chunk)) {
+    const ObjectText document = ObjectText()
+                                    .add("zarr_format", "2")
+                                    .add("shape", to_string(shape))
+                                    .add("chunks", to_string(shape))
+                                    .add("dtype", fmt::format(R"("|V{}")", element_size))
+                                    .add("order", fortran_order ? R"("F")" : R"("C")")
+                                    .add("fill_value", "null")
+                                    .add("compressor", "null")
+                                    .add("filters", "null");
+    documents_->set(".zarray", Bytes(document.line()));
+  }
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
+    return key.starts_with('0') ? chunk_ : documents_->open(key, first);
+  }
+  std::string describe(std::string_view /*key*/) const override { return path_; }
+
+ private:
+  std::string path_;
+  std::shared_ptr<Blob> chunk_;
+  std::shared_ptr<Store> documents_ = memory_store();
+};
+
 std::string tuple_text(const Shape& shape) {
   const std::string list = to_string(shape);
   return "(" + list.substr(1, list.size() - 2) + (shape.size() == 1 ? ",)" : ")");
@@ -127,23 +158,16 @@ void NpyReader::keep_padding_for(const DataType& wanted) {
   if (wanted == stored_.type) type_ = wanted;
 }
 
-// The file is one large uncompressed chunk, of which the engine reads just what is selected.
 Block NpyReader::read(const Dims& start, const Dims& count) const {
   const std::size_t size = stored_.type.size();
   const auto elements = static_cast<std::size_t>(product(count));
   Buffer memory(elements * size);
   if (elements != 0) {
-    const DataType raw = sized_type(Kind::raw, static_cast<std::int64_t>(size));
-    const ContextOptions unlimited{.max_chunk_bytes = data_->size()};
-    const CodecEnvironment environment{unlimited};
-    ChainBuilder layout({raw, Fill::unstated(raw)}, shape_, environment);
-    if (fortran_order_) layout.add_implied_transpose(reversed(identity_permutation(shape_.size())));
-    layout.add_implied_bytes({});
-    QuirkLog quirks(false, false);
-    with_key(path_, [&] {
-      read_chunk(*layout.finish(), data_, {{}, shape_, shape_, Region::box(start, count), {}},
-                 {View::packed(memory.data(), count, size), raw}, {}, {Scheduler(), quirks});
-    });
+    const Array raw =
+        open_array(std::make_shared<OneChunkStore>(path_, data_, shape_, size, fortran_order_), "",
+                   {.context = Context({.threads = 1, .max_chunk_bytes = data_->size()})});
+    raw.read_into(selection_of(Region::box(start, count)),
+                  {memory.data(), raw.data_type(), to_shape(count)});
     stored_.order.apply(memory.data(), elements, size);
   }
   if (without_padding(stored_.type).size() != size) {

@@ -17,20 +17,21 @@ class NpyReader {
 
   /// Records are read without the padding that NumPy's aligned types have between their fields.
   const DataType& type() const { return type_; }
-  /// Reads them with it from now on, as zeros, if `wanted` is their type with it.
+  /// If `wanted` is the file's record type with its padding, later reads keep the padding, as
+  /// zeros.
   void keep_padding_for(const DataType& wanted);
   /// Whether the file came through a pipe, and so cannot be opened again.
   bool is_stream() const { return is_stream_; }
   const Dims& shape() const { return shape_; }
   bool is_fortran_order() const { return fortran_order_; }
 
-  /// The elements of a box, in native byte order. Memory is that of the box. Any thread may call
-  /// it.
+  /// Returns the elements of a box, in native byte order. It needs memory only for the box, and any
+  /// thread may call it.
   Block read(const Dims& start, const Dims& count) const;
 
  private:
   std::string path_;
-  std::shared_ptr<const Blob> data_;
+  std::shared_ptr<Blob> data_;
   StoredType stored_;
   DataType type_;
   bool is_stream_;
@@ -38,8 +39,8 @@ class NpyReader {
   bool fortran_order_ = false;
 };
 
-/// What comes ahead of the little-endian, C-order elements of such an array. A type that NumPy
-/// lacks is given as raw bytes.
+/// Returns the header of a .npy file whose elements are little-endian and in C order. A type that
+/// NumPy lacks is declared as raw bytes.
 std::string npy_header(const DataType& type, const Shape& shape);
 
 }  // namespace omnizarr::cli

@@ -2,11 +2,9 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/local_paths.hpp"
-#include "zarr/metadata/documents.hpp"
-#include "zarr/store/directory_store.hpp"
-#include "zarr/store/links.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -47,26 +45,26 @@ void require_no_store_file(const std::string& output) {
     if (is_document_name(path.filename().string()))
       refuse_output(output, path.filename().string() + " is the name of Zarr metadata");
   }
-  // No chunk's key ends as an output's name does, so only a link can lead to a chunk.
+  // An output's name has an extension that no chunk key has, so only a link can lead to a chunk.
   const std::string name = target.filename().string();
   const bool is_chunk_name = name.find_first_not_of("c.0123456789") == std::string::npos;
   if (is_chunk_name && is_disk_file(target) && lies_in_array(target))
     refuse_output(output, "it leads to the chunk " + target.string());
 }
 
-void require_not_read(const std::string& output, const std::string& source, const Node& array) {
+void require_not_read(const std::string& output, const std::string& source, const Array& array) {
   require_no_store_file(output);
   const DiskPath target(without_links(absolute_path(output)));
   if (!is_disk_file(target)) return;
-  if (local_root(source) == target.string()) refuse_output(output, "it is the file being read");
+  const std::optional<std::string> root = local_root(source);
+  if (root == target.string()) refuse_output(output, "it is the file being read");
   if (is_foreign_document_name(target.filename().string(), array.format()))
     refuse_output(output, target.filename().string() + " is metadata in the format being read");
-  const std::optional<std::string> folder = local_folder(array.location());
-  if (!folder) return;
+  if (!root) return;
   for (const std::string_view name :
        {document_name(Format::v3, true), document_name(Format::v2, true), v2_attributes_name}) {
-    if (without_links(*folder + "/" + std::string(name)) == target.string())
-      refuse_output(output, array.location().show(name) + " is a link to it");
+    if (without_links(*root + "/" + std::string(name)) == target.string())
+      refuse_output(output, fmt::format("{}/{} is a link to it", array.path(), name));
   }
 }
 

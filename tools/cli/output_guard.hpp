@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "zarr/metadata/node.hpp"
+#include "omnizarr/array.hpp"
 
 namespace omnizarr::cli {
 
@@ -12,6 +12,6 @@ namespace omnizarr::cli {
 void require_no_store_file(const std::string& output);
 
 /// Also refuses a file from which `array` is read. `source` is the path that it was opened by.
-void require_not_read(const std::string& output, const std::string& source, const Node& array);
+void require_not_read(const std::string& output, const std::string& source, const Array& array);
 
 }  // namespace omnizarr::cli

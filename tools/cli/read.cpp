@@ -3,7 +3,7 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/os/file.hpp"
-#include "tools/cli/check.hpp"
+#include "omnizarr/tiles.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/export.hpp"
@@ -62,7 +62,7 @@ int run_read(const ReadArguments& arguments, const Context& context) {
   if (arguments.check) {
     read_and_discard(array);
   } else if (output) {
-    require_not_read(*output, arguments.path, *node);
+    require_not_read(*output, arguments.path, array);
     save(array, selection, *output);
   } else {
     export_json(array, selection, [](std::string_view text) { print(text); });

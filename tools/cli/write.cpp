@@ -4,14 +4,15 @@
 #include "core/cast.hpp"
 #include "core/error.hpp"
 #include "core/local_paths.hpp"
+#include "core/selection.hpp"
 #include "core/text.hpp"
+#include "omnizarr/tiles.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/input_file.hpp"
 #include "tools/cli/list_argument.hpp"
 #include "tools/cli/npy.hpp"
-#include "tools/cli/tiles.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -75,25 +76,20 @@ void copy_into(NpyReader input, const Array& array, const Dims& corner, Cast cas
                             array.data_type().name(), type.name()),
                 array.path());
   }
-  Selection box;
-  for (std::size_t axis = 0; axis < corner.size(); ++axis)
-    box.push_back(range(corner[axis], corner[axis] + input.shape()[axis]));
   ProgressBar progress("write");
   std::uint64_t done = 0;
-  for_each_chunk_tile(
-      array, ResolvedSelection(box, to_dims(array.shape())),
-      array.shards().empty() ? array.chunks() : array.shards(), input.is_fortran_order(),
-      [&](const Tile& tile) {
-        const Block block = input.read(tile.offset, tile.count);
-        std::vector<std::string> strings;
-        if (type.is_variable_length()) strings = unpadded(block, input.type());
-        const void* data =
-            type.is_variable_length() ? static_cast<const void*>(strings.data()) : block.view.data;
-        array.write(tile.selection, {data, type, to_shape(tile.count)}, {.cast = cast});
-        done += static_cast<std::uint64_t>(product(tile.count, input.type().size()));
-        progress.update(done,
-                        static_cast<std::uint64_t>(product(input.shape(), input.type().size())));
-      });
+  const auto copy_tile = [&](const Tile& tile) {
+    const Block block = input.read(to_dims(tile.offset), to_dims(tile.shape));
+    std::vector<std::string> strings;
+    if (type.is_variable_length()) strings = unpadded(block, input.type());
+    const void* data =
+        type.is_variable_length() ? static_cast<const void*>(strings.data()) : block.view.data;
+    array.write(tile.selection, {data, type, tile.shape}, {.cast = cast});
+    done += element_count(tile.shape) * input.type().size();
+    progress.update(done, static_cast<std::uint64_t>(product(input.shape(), input.type().size())));
+  };
+  for_each_tile(array, selection_of(Region::box(corner, input.shape())), copy_tile,
+                {.unit = TileUnit::shard, .fortran_order = input.is_fortran_order()});
 }
 
 void write_at(const WriteArguments& arguments, const NpyReader& input, const OpenOptions& options) {

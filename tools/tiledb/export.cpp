@@ -1,9 +1,10 @@
 // From anything that omnizarr reads to TileDB.
 #include <sys/stat.h>
 
+#include "core/selection.hpp"
 #include "core/text.hpp"
+#include "omnizarr/tiles.hpp"
 #include "tools/cli/console.hpp"
-#include "tools/cli/tiles.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/metadata.hpp"
@@ -79,7 +80,6 @@ void copy_tile(const Array& array, const Selection& selection, DenseArray& desti
 }
 
 void copy_cells(const Array& array, DenseArray& destination) {
-  const Dims shape = to_dims(array.shape());
   const std::size_t size = array.data_type().size();
   const std::vector<Selection> parts = few_chunks(array).value_or(std::vector<Selection>(1));
   std::uint64_t total = 0;
@@ -87,11 +87,10 @@ void copy_cells(const Array& array, DenseArray& destination) {
   ProgressBar progress(array.path());
   std::uint64_t done = 0;
   for (const Selection& part : parts) {
-    for_each_chunk_tile(array, ResolvedSelection(part, shape), array.chunks(), false,
-                        [&](const Tile& tile) {
-                          copy_tile(array, tile.selection, destination);
-                          progress.update(done += product(tile.count, size), total);
-                        });
+    for_each_tile(array, part, [&](const Tile& tile) {
+      copy_tile(array, tile.selection, destination);
+      progress.update(done += element_count(tile.shape) * size, total);
+    });
   }
 }
 

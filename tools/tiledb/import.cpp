@@ -1,9 +1,10 @@
 // From TileDB to Zarr.
 #include <tiledb/tiledb_experimental>
 
+#include "core/selection.hpp"
+#include "omnizarr/tiles.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/console.hpp"
-#include "tools/cli/tiles.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/members.hpp"
@@ -79,48 +80,36 @@ Location place_for(NewNode& group, const std::string& name) {
   return place;
 }
 
-void import_cells(DenseArray& source, const std::string& attribute, const Array& array) {
+/// Copies the cells of `box` to `selection`, which selects as many elements.
+void copy_box(DenseArray& source, const std::string& attribute, const Region& box,
+              const Array& array, const Selection& selection) {
   const DataType type = array.data_type();
-  const auto copy_tile = [&](const Region& box, const Selection& selection) {
-    if (type.is_variable_length()) {
-      const std::vector<std::string> cells = source.read_strings(attribute, box);
-      return array.write(selection, {cells.data(), type, to_shape(box.count)});
-    }
-    const Buffer cells(product(box.count, type.size()));
-    source.read(attribute, box, cells.span());
-    array.write(selection, {cells.data(), type, to_shape(box.count)});
-  };
+  const Shape shape = array.shape_of(selection);
+  if (type.is_variable_length())
+    return array.write(selection, {source.read_strings(attribute, box).data(), type, shape});
+  const Buffer cells(product(box.count, type.size()));
+  source.read(attribute, box, cells.span());
+  array.write(selection, {cells.data(), type, shape});
+}
+
+void import_cells(DenseArray& source, const std::string& attribute, const Array& array) {
+  const std::size_t size = array.data_type().size();
   ProgressBar progress(array.path());
   std::uint64_t done = 0;
   for (const Region& written : source.written_boxes()) {
-    Selection selection;
-    for (std::size_t axis = 0; axis < written.start.size(); ++axis) {
-      selection.push_back(range(written.start[axis], written.start[axis] + written.count[axis]));
-    }
-    const std::uint64_t total = done + product(written.count, type.size());
-    for_each_chunk_tile(array, ResolvedSelection(selection, to_dims(array.shape())),
-                        array.shards().empty() ? array.chunks() : array.shards(), false,
-                        [&](const Tile& tile) {
-                          Region box = Region::box(tile.offset, tile.count);
-                          for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
-                            box.start[axis] += written.start[axis];
-                          }
-                          copy_tile(box, tile.selection);
-                          progress.update(done += product(box.count, type.size()), total);
-                        });
+    const std::uint64_t total = done + product(written.count, size);
+    const auto copy_tile = [&](const Tile& tile) {
+      const Region box = ResolvedSelection(tile.selection, to_dims(array.shape())).region();
+      copy_box(source, attribute, box, array, tile.selection);
+      progress.update(done += product(box.count, size), total);
+    };
+    for_each_tile(array, selection_of(written), copy_tile, {.unit = TileUnit::shard});
   }
 }
 
-/// For an array that was exported with no axes or no elements.
+/// `export` stores an array that has no axes, or no elements, as a single cell.
 void copy_single_cell(DenseArray& source, const std::string& attribute, const Array& array) {
-  if (array.size() == 0) return;
-  const Region box = Region::whole({1});
-  if (array.data_type().is_variable_length()) {
-    return array.write({}, {source.read_strings(attribute, box).data(), array.data_type()});
-  }
-  const Buffer cell(array.data_type().size());
-  source.read(attribute, box, cell.span());
-  array.write({}, {cell.data(), array.data_type()});
+  if (array.size() != 0) copy_box(source, attribute, Region::whole({1}), array, {});
 }
 
 class Importer {

@@ -143,10 +143,7 @@ Selection Array::chunk_selection(const ChunkIndex& index) const {
   const Dims chunk = checked_index(*state, index);
   const Dims origin = state->metadata.grid.origin_of(chunk);
   const Dims cut = state->metadata.grid.cut_of(chunk, state->metadata.shape);
-  Selection selection;
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis)
-    selection.push_back(range(origin[axis], origin[axis] + cut[axis]));
-  return selection;
+  return selection_of(Region::box(origin, cut));
 }
 
 std::optional<Bytes> Array::read_encoded_chunk(const ChunkIndex& index) const {

@@ -1,18 +1,19 @@
-#include "tools/cli/tiles.hpp"
-
+// Cutting a selection into tiles, so that memory does not grow with the array.
 #include <limits>
 
 #include "core/buffer_pool.hpp"
 #include "core/chunk_grid.hpp"
+#include "core/selection.hpp"
+#include "omnizarr/tiles.hpp"
 #include "zarr/handles/handles.hpp"
 
-namespace omnizarr::cli {
+namespace omnizarr {
 namespace {
 
-constexpr std::int64_t longest = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t whole_axis = std::numeric_limits<std::int64_t>::max();
 
 /// The largest multiple of `unit` in which `region` selects at most `budget` elements.
-Dims grow(Dims unit, const Region& region, std::int64_t budget, bool fortran_order) {
+Dims grown_tile(Dims unit, const Region& region, std::int64_t budget, bool fortran_order) {
   Dims selected;
   for (std::size_t axis = 0; axis < unit.size(); ++axis) {
     selected.push_back(std::min(region.count[axis], divide_up(unit[axis], region.step[axis])));
@@ -20,9 +21,9 @@ Dims grow(Dims unit, const Region& region, std::int64_t budget, bool fortran_ord
   for (std::size_t i = 0; i < unit.size(); ++i) {
     const std::size_t axis = fortran_order ? i : unit.size() - 1 - i;
     const std::int64_t factor =
-        std::max<std::int64_t>(1, budget / checked_product(selected).value_or(longest));
+        std::max<std::int64_t>(1, budget / checked_product(selected).value_or(whole_axis));
     if (selected[axis] * factor >= region.count[axis]) {
-      unit[axis] = longest;
+      unit[axis] = whole_axis;
       selected[axis] = region.count[axis];
     } else {
       const std::int64_t wanted = selected[axis] * factor * region.step[axis];
@@ -33,42 +34,28 @@ Dims grow(Dims unit, const Region& region, std::int64_t budget, bool fortran_ord
   return unit;
 }
 
-std::int64_t tile_elements(const Array& array) {
-  return std::max<std::int64_t>(1,
-                                tile_bytes / static_cast<std::int64_t>(array.data_type().size()));
-}
-
-}  // namespace
-
+/// The tile of `count` elements from `offset`, both with an entry for every axis of the array.
 Tile tile_at(const ResolvedSelection& selected, const Dims& offset, const Dims& count) {
-  const Region& region = selected.region();
-  Tile tile{offset, count, {}};
+  Tile tile{selected.part(offset, count)};
   for (std::size_t axis = 0; axis < count.size(); ++axis) {
-    const std::int64_t step = region.step[axis];
-    const bool reversed = selected.is_reversed(axis);
-    const std::int64_t skipped =
-        reversed ? region.count[axis] - offset[axis] - count[axis] : offset[axis];
-    const std::int64_t low = region.start[axis] + skipped * step;
-    const std::int64_t high = low + (count[axis] - 1) * step;
-    tile.selection.push_back(
-        reversed ? range(high, low > 0 ? std::optional(low - 1) : std::nullopt, -step)
-                 : range(low, high + 1, step));
+    if (selected.is_dropped(axis)) continue;
+    tile.shape.push_back(static_cast<std::uint64_t>(count[axis]));
+    tile.offset.push_back(static_cast<std::uint64_t>(offset[axis]));
   }
   return tile;
 }
 
-void for_each_chunk_tile(const Array& array, const ResolvedSelection& selected, const Shape& unit,
-                         bool fortran_order, TileVisitor visit) {
+/// Visits tiles of whole chunks or shards, in the order of the array.
+void visit_aligned_tiles(const Array& array, const ResolvedSelection& selected, std::int64_t budget,
+                         const TileOptions& options, FunctionRef<void(const Tile&)> visit) {
   const Region& region = selected.region();
-  if (checked_product(region.count) == 0) return;
+  const bool by_shards = options.unit == TileUnit::shard && !array.shards().empty();
   // Every thread needs a chunk to work on.
-  const std::int64_t threads = Access::of(Access::of(array).options.context).scheduler.threads();
-  const std::int64_t for_threads =
-      checked_product(to_dims(array.chunks()), static_cast<std::uint64_t>(threads)).value_or(0);
-  const ChunkGrid tiles = ChunkGrid::regular(
-      grow(to_dims(unit), region, std::max(tile_elements(array), for_threads), fortran_order));
+  const unsigned threads = Access::of(Access::of(array).options.context).scheduler.threads();
+  budget = std::max(budget, checked_product(to_dims(array.chunks()), threads).value_or(0));
+  const ChunkGrid tiles = ChunkGrid::regular(grown_tile(
+      to_dims(by_shards ? array.shards() : array.chunks()), region, budget, options.fortran_order));
   const ChunkWalk walk(tiles, to_dims(array.shape()), region);
-  const BufferReuse reuse;
   for (std::uint64_t position = 0; position < walk.size(); ++position) {
     ChunkPiece piece = walk[position];
     for (std::size_t axis = 0; axis < region.count.size(); ++axis) {
@@ -79,13 +66,13 @@ void for_each_chunk_tile(const Array& array, const ResolvedSelection& selected, 
   }
 }
 
-void for_each_sequential_tile(const Array& array, const ResolvedSelection& selected,
-                              TileVisitor visit) {
+/// Visits tiles that follow one another in the C order of the result.
+void visit_consecutive_tiles(const ResolvedSelection& selected, std::int64_t budget,
+                             FunctionRef<void(const Tile&)> visit) {
   const Dims& count = selected.region().count;
-  if (checked_product(count) == 0) return;
   const Region result = Region::whole(count);
   const ChunkGrid tiles =
-      ChunkGrid::regular(grow(Dims(count.size(), 1), result, tile_elements(array), false));
+      ChunkGrid::regular(grown_tile(Dims(count.size(), 1), result, budget, false));
   const ChunkWalk walk(tiles, count, result);
   for (std::uint64_t position = 0; position < walk.size(); ++position) {
     const ChunkPiece piece = walk[position];
@@ -93,4 +80,18 @@ void for_each_sequential_tile(const Array& array, const ResolvedSelection& selec
   }
 }
 
-}  // namespace omnizarr::cli
+}  // namespace
+
+void for_each_tile(const Array& array, const Selection& selection,
+                   const std::function<void(const Tile&)>& visit, const TileOptions& options) {
+  const ResolvedSelection selected =
+      with_key(array.path(), [&] { return ResolvedSelection(selection, to_dims(array.shape())); });
+  if (checked_product(selected.region().count) == 0) return;
+  const auto budget = static_cast<std::int64_t>(
+      std::clamp<std::uint64_t>(options.target_bytes / array.data_type().size(), 1, whole_axis));
+  const BufferReuse reuse;
+  if (options.unit == TileUnit::element) return visit_consecutive_tiles(selected, budget, visit);
+  visit_aligned_tiles(array, selected, budget, options, visit);
+}
+
+}  // namespace omnizarr

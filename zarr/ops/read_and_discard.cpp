@@ -1,10 +1,9 @@
-#include "tools/cli/check.hpp"
-
-#include "tools/cli/tiles.hpp"
+// Decoding a whole array only to learn whether it can be read.
+#include "omnizarr/tiles.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/ops/common/survey.hpp"
 
-namespace omnizarr::cli {
+namespace omnizarr {
 namespace {
 
 class ArrayChecker {
@@ -48,17 +47,13 @@ class ArrayChecker {
   }
 
   void check_box(const Region& box) const {
-    Selection selection;
-    for (std::size_t axis = 0; axis < box.start.size(); ++axis)
-      selection.push_back(range(box.start[axis], box.start[axis] + box.count[axis]));
-    for_each_chunk_tile(array_, ResolvedSelection(selection, metadata().shape), array_.chunks(),
-                        false, [&](const Tile& tile) { check_tile(tile); });
+    for_each_tile(array_, selection_of(box), [&](const Tile& tile) { check_tile(tile); });
   }
 
   void check_tile(const Tile& tile) const {
     const Region region = ResolvedSelection(tile.selection, metadata().shape).region();
     const StringSink discard = [](const Block& /*strings*/, const View& /*place*/) {};
-    const Elements elements(metadata().type(), tile.count);
+    const Elements elements(metadata().type(), region.count);
     read_region(metadata(), *state_->chunks, region,
                 {elements.view(), metadata().type(), Cast::none, &discard}, job_);
   }
@@ -74,4 +69,4 @@ void read_and_discard(const Array& array) {
   with_key(array.path(), [&] { ArrayChecker(array).check(); });
 }
 
-}  // namespace omnizarr::cli
+}  // namespace omnizarr

@@ -1,53 +1,55 @@
-#include "tools/cli/string_tiles.hpp"
-
+// Reading elements in order and in bounded memory. The size of strings is known only once they are
+// decoded, so a tile of strings that turns out too large is abandoned and split.
 #include <algorithm>
 #include <mutex>
 #include <vector>
 
+#include "omnizarr/tiles.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/ops/common/string_sizes.hpp"
 #include "zarr/ops/common/survey.hpp"
 
-namespace omnizarr::cli {
+namespace omnizarr {
 namespace {
 
 class StringReader {
  public:
-  using Visitor = FunctionRef<void(std::span<const std::string>)>;
+  using Visitor = FunctionRef<void(const ConstArrayView&)>;
 
-  StringReader(const Array& array, const ResolvedSelection& selected, Visitor visit)
+  StringReader(const Array& array, Visitor visit)
       : state_(Access::of(array).state()),
         job_(Access::of(array).job(*state_)),
         grid_(read_chunk_grid(state_->metadata)),
-        selected_(selected),
         visit_(visit) {}
 
-  void read(const Tile& tile) {
-    const ResolvedSelection part(tile.selection, state_->metadata.shape);
-    // A chunk is decoded whole, so a part of one is no cheaper to hold than the rest of it.
+  void read(const Selection& tile) {
+    const ResolvedSelection part(tile, state_->metadata.shape);
+    const Dims& whole = part.region().count;
+    // A chunk is decoded whole, so splitting a tile that lies within one saves no memory.
     const bool is_divisible = ChunkWalk(grid_, state_->metadata.shape, part.region()).size() > 1;
-    const bool may_fit = volume(tile.count) * bytes_per_string_ <= budget();
+    const bool may_fit = volume(whole) * bytes_per_string_ <= budget();
     if ((!is_divisible || may_fit) && try_read(part, is_divisible)) return;
     std::size_t axis = 0;
-    while (tile.count[axis] == 1) ++axis;
-    Dims offset = tile.offset;
-    Dims count = tile.count;
+    while (whole[axis] == 1) ++axis;
+    Dims offset(whole.size(), 0);
+    Dims count = whole;
     count[axis] = first_half(part, axis);
-    read(tile_at(selected_, offset, count));
+    read(part.part(offset, count));
     offset[axis] += count[axis];
-    count[axis] = tile.count[axis] - count[axis];
-    read(tile_at(selected_, offset, count));
+    count[axis] = whole[axis] - count[axis];
+    read(part.part(offset, count));
   }
 
  private:
   struct TooLarge {};
 
-  /// Every thread needs a chunk to work on.
+  /// The most text that a run may hold. Every thread needs a chunk to work on.
   double budget() const {
-    return std::max<double>(tile_bytes, largest_piece_ * job_.scheduler.threads());
+    return std::max<double>(static_cast<double>(TileOptions().target_bytes),
+                            largest_piece_ * job_.scheduler.threads());
   }
 
-  /// How many of the positions along `axis` go first. The cut is between chunks if it can be.
+  /// The length of the first half of a split along `axis`, which is between chunks if possible.
   std::int64_t first_half(const ResolvedSelection& part, std::size_t axis) const {
     const Region& region = part.region();
     const GridAxis& chunks = grid_.axes[axis];
@@ -60,7 +62,8 @@ class StringReader {
     return part.is_reversed(axis) ? region.count[axis] - below : below;
   }
 
-  /// Returns false, having visited nothing, if it `may_abandon` a part that exceeds the budget.
+  /// Reads and visits `part`. If `may_abandon` is set and the text exceeds the budget, it visits
+  /// nothing and returns false.
   bool try_read(const ResolvedSelection& part, bool may_abandon) {
     const DataType& type = state_->metadata.type();
     std::vector<std::string> strings(static_cast<std::size_t>(product(part.region().count)));
@@ -80,23 +83,24 @@ class StringReader {
       deliver(block, type, {place, type});
     };
     try {
-      read_region(
-          state_->metadata, *state_->chunks, part.region(),
-          {part.align(strings.data(), part.shape(), {}, type.size()), type, Cast::none, &keep},
-          job_);
+      with_key(state_->node->location().shown, [&] {
+        read_region(
+            state_->metadata, *state_->chunks, part.region(),
+            {part.align(strings.data(), part.shape(), {}, type.size()), type, Cast::none, &keep},
+            job_);
+      });
     } catch (const TooLarge&) {
       return false;
     }
-    visit_(strings);
+    visit_({strings.data(), type, {strings.size()}});
     return true;
   }
 
   const std::shared_ptr<const ArrayState> state_;
   const Job job_;
   const ChunkGrid grid_;
-  const ResolvedSelection& selected_;
   Visitor visit_;
-  /// The mean of the last attempt, which predicts the next.
+  /// The mean length of the strings in the last attempt, which predicts the next attempt.
   double bytes_per_string_ = 0;
   /// The most text that one chunk has given.
   double largest_piece_ = 0;
@@ -104,12 +108,18 @@ class StringReader {
 
 }  // namespace
 
-void for_each_string_run(const Array& array, const ResolvedSelection& selected,
-                         FunctionRef<void(std::span<const std::string>)> visit) {
-  StringReader reader(array, selected, visit);
-  for_each_sequential_tile(array, selected, [&](const Tile& tile) {
-    with_key(array.path(), [&] { reader.read(tile); });
-  });
+void read_in_order(const Array& array, const Selection& selection,
+                   const std::function<void(const ConstArrayView&)>& visit) {
+  const DataType type = array.data_type();
+  StringReader strings(array, visit);
+  const auto read_tile = [&](const Tile& tile) {
+    if (type.is_variable_length()) return strings.read(tile.selection);
+    const std::uint64_t count = element_count(tile.shape);
+    const Buffer run(count * type.size());
+    array.read_into(tile.selection, {run.data(), type, tile.shape});
+    visit({run.data(), type, {count}});
+  };
+  for_each_tile(array, selection, read_tile, {.unit = TileUnit::element});
 }
 
-}  // namespace omnizarr::cli
+}  // namespace omnizarr
