@@ -3,14 +3,13 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/os/file.hpp"
+#include "omnizarr/group.hpp"
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/export.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/output_guard.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/open/open_node.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -49,15 +48,15 @@ int run_read(const ReadArguments& arguments, const Context& context) {
   }
   const Selection selection =
       with_step("--slice", [&] { return parse_selection(arguments.slice); });
-  const OpenOptions options{.strict = arguments.strict, .context = context};
-  const NodePtr node = open_node(arguments.path, options);
-  if (!node->is_array()) {
+  const ArrayOrGroup node = open(arguments.path, {.strict = arguments.strict, .context = context});
+  if (!node.is_array()) {
     throw Error(Errc::unsupported,
                 "found a group, expected an array; \"omnizarr info\" lists its members",
-                node->location().shown);
+                node.path());
   }
-  const Array array = array_handle(node, options);
-  if (arguments.strict) node->attributes_text(Access::of(array).quirks);
+  const Array array = node.array();
+  // Attributes are parsed on demand, and they can have quirks too.
+  if (arguments.strict) array.attributes_text();
 
   if (arguments.check) {
     read_and_discard(array);

@@ -2,10 +2,13 @@
 #include <memory>
 
 #include "core/cast.hpp"
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/local_paths.hpp"
 #include "core/selection.hpp"
 #include "core/text.hpp"
+#include "omnizarr/build.hpp"
+#include "omnizarr/rewrite_metadata.hpp"
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
@@ -13,11 +16,6 @@
 #include "tools/cli/input_file.hpp"
 #include "tools/cli/list_argument.hpp"
 #include "tools/cli/npy.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/hierarchy/hierarchy.hpp"
-#include "zarr/metadata/documents.hpp"
-#include "zarr/open/locate.hpp"
-#include "zarr/ops/common/ignored_extensions.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -92,9 +90,10 @@ void copy_into(NpyReader input, const Array& array, const Dims& corner, Cast cas
                 {.unit = TileUnit::shard, .fortran_order = input.is_fortran_order()});
 }
 
-void write_at(const WriteArguments& arguments, const NpyReader& input, const OpenOptions& options) {
+void write_at(const WriteArguments& arguments, const NpyReader& input, const Context& context) {
   const Dims corner = to_dims(parse_shape(arguments.at.value_or(""), "--at"));
-  const Array array = open_array(arguments.path, options);
+  const Array array = open_array(
+      arguments.path, {.mode = Mode::read_write, .durable = arguments.durable, .context = context});
   const Dims shape = to_dims(array.shape());
   bool fits = corner.size() == shape.size() && input.shape().size() == shape.size();
   for (std::size_t axis = 0; fits && axis < shape.size(); ++axis)
@@ -106,26 +105,39 @@ void write_at(const WriteArguments& arguments, const NpyReader& input, const Ope
                 array.path());
   }
   copy_into(input, array, corner, arguments.cast ? Cast::nearest : Cast::none);
+  ArrayOrGroup(array).flush();
   QuirkPrinter().print(array.quirks());
 }
 
-AuthoredArray describe_array(const WriteArguments& arguments, const NpyReader& input,
-                             const Location& location, const ContextOptions& context) {
-  if (const auto& path = arguments.metadata) {
-    const std::string document = read_text(*path);
-    AuthoredArray array = author_from_document(document, *path, context);
-    for (const std::string& extension : ignored_extensions(document, context))
-      print_message(fmt::format("warning: {}: dropped {}", *path, extension));
-    return array;
-  }
+/// Reads the file of --metadata, and says what storing it will change.
+std::string read_metadata(const std::string& path, const Context& context) {
+  std::string document = read_text(path);
+  const RewrittenMetadata rewritten =
+      with_key(path, [&] { return rewrite_metadata(document, context); });
+  for (const std::string& extension : rewritten.dropped)
+    print_message(fmt::format("warning: {}: dropped {}", path, extension));
+  for (const Quirk& quirk : rewritten.repaired)
+    print_message(
+        fmt::format("{}: {}: rewritten without the quirk {}", path, quirk.pointer, quirk.id));
+  return document;
+}
+
+ArrayOptions describe_array(const WriteArguments& arguments, const NpyReader& input,
+                            const Context& context) {
   ArrayOptions options = arguments.layout.parse();
+  options.overwrite = arguments.overwrite;
+  options.durable = arguments.durable;
+  options.context = context;
+  if (arguments.metadata) {
+    options.metadata = read_metadata(*arguments.metadata, context);
+    return options;
+  }
   options.shape = to_shape(input.shape());
   options.data_type =
       arguments.data_type.empty() ? input.type() : DataType::parse(arguments.data_type);
   options.fill_value = arguments.fill_value;
   options.dimension_names = parse_list(arguments.dimension_names, "--dimension-names");
-  return with_key(location.shown,
-                  [&] { return author_array(options, inherited_format(location), context); });
+  return options;
 }
 
 void require_inputs_kept(const WriteArguments& arguments) {
@@ -138,31 +150,24 @@ void require_inputs_kept(const WriteArguments& arguments) {
   if (!is_own_document) require_input_kept(metadata, arguments.path);
 }
 
-void write_new(const WriteArguments& arguments, const NpyReader& input,
-               const OpenOptions& options) {
+void write_new(const WriteArguments& arguments, const NpyReader& input, const Context& context) {
   if (is_document_name(split(arguments.path, '/').back())) {
     fail(Errc::invalid_argument, "{} names a metadata document; give the folder of the new array",
          arguments.path);
   }
-  const Location location = locate(arguments.path, Mode::read_write, options.context);
-  const AuthoredArray authored =
-      describe_array(arguments, input, location, Access::of(options.context).options);
-  for (const Quirk& quirk : authored.repaired) {
-    print_message(
-        fmt::format("{}: {}: rewritten without the quirk {}", quirk.key, quirk.pointer, quirk.id));
-  }
   const Cast cast = arguments.cast                ? Cast::nearest
                     : arguments.data_type.empty() ? Cast::none
                                                   : Cast::exact;
-  build_array(location, authored, arguments.overwrite, options, [&](const Array& array) {
+  const auto populate = [&](const Array& array) {
     if (arguments.overwrite) require_inputs_kept(arguments);
     if (to_dims(array.shape()) != input.shape()) {
       fail(Errc::invalid_argument, "{} has the shape {}, but the metadata gives {}",
            arguments.input, to_string(input.shape()), to_string(array.shape()));
     }
     copy_into(input, array, Dims(array.rank(), 0), cast);
-  });
-  location.store->flush();
+  };
+  ArrayOrGroup(build_array(arguments.path, describe_array(arguments, input, context), populate))
+      .flush();
 }
 
 int run_write(const WriteArguments& arguments, const Context& context) {
@@ -174,9 +179,7 @@ int run_write(const WriteArguments& arguments, const Context& context) {
     fail(Errc::invalid_argument,
          "--metadata describes the whole array, so it takes no other option that does");
   }
-  const OpenOptions options{
-      .mode = Mode::read_write, .durable = arguments.durable, .context = context};
-  (arguments.at ? write_at : write_new)(arguments, NpyReader(arguments.input), options);
+  (arguments.at ? write_at : write_new)(arguments, NpyReader(arguments.input), context);
   return exit_done;
 }
 

@@ -1,16 +1,16 @@
 // From anything that omnizarr reads to TileDB.
 #include <sys/stat.h>
 
+#include "core/fill.hpp"
 #include "core/selection.hpp"
 #include "core/text.hpp"
+#include "omnizarr/group.hpp"
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/open/open_node.hpp"
 #include "zarr/store/draft_folder.hpp"
 
 namespace omnizarr::cli::tdb {
@@ -33,7 +33,7 @@ std::string unpadded(const void* element, std::size_t size) {
 }
 
 std::string fill_of(const Array& array) {
-  const std::string bytes = Access::of(array).state()->metadata.fill().bytes();
+  const std::string bytes = array.fill_bytes().value_or(Fill::unstated(array.data_type()).bytes());
   return array.data_type().kind() == Kind::fixed_string ? unpadded(bytes.data(), bytes.size())
                                                         : bytes;
 }
@@ -108,8 +108,7 @@ class Exporter {
     reporting(Errc::io, array.path(), [&] {
       tiledb::Array::create(path, schema_for(array));
       DenseArray destination(context_, path, TILEDB_WRITE);
-      Access::ArrayImpl& handle = Access::of(array);
-      ObjectText attributes(handle.state()->node->attributes_text(handle.quirks));
+      ObjectText attributes(array.attributes_text());
       if (array.rank() != 0 && array.dimension_names()[0]) {
         attributes.remove("_ARRAY_DIMENSIONS");
       }
@@ -136,8 +135,7 @@ class Exporter {
         is_array ? copy(group.open_array(name), member) : copy(group.open_group(name), member);
         destination.add_member(name, true, name);
       }
-      auto& handle = Access::of(group);
-      write_metadata(destination, to_metadata(handle.node()->attributes_text(handle.quirks)));
+      write_metadata(destination, to_metadata(group.attributes_text()));
       destination.close();
     });
     quirks_.print(group.quirks());
@@ -192,8 +190,7 @@ class Exporter {
 
 int run_export(const ExportArguments& arguments, const Context& context) {
   Exporter exporter(arguments);
-  const OpenOptions options{.context = context};
-  const NodePtr source = open_node(arguments.source, options);
+  const ArrayOrGroup source = open(arguments.source, {.context = context});
   require_apart(arguments.source, arguments.destination);
   const std::string path = local_path(arguments.destination);
   struct stat status {};
@@ -205,8 +202,8 @@ int run_export(const ExportArguments& arguments, const Context& context) {
                 arguments.destination);
   }
   DraftFolder draft(path);
-  source->is_array() ? exporter.copy(array_handle(source, options), draft.content_path())
-                     : exporter.copy(group_handle(source, options), draft.content_path());
+  source.is_array() ? exporter.copy(source.array(), draft.content_path())
+                    : exporter.copy(source.group(), draft.content_path());
   draft.publish(is_taken, false);
   return exit_done;
 }

@@ -1,7 +1,9 @@
 // From TileDB to Zarr.
 #include <tiledb/tiledb_experimental>
 
+#include "core/fill.hpp"
 #include "core/selection.hpp"
+#include "omnizarr/build.hpp"
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/console.hpp"
@@ -10,9 +12,6 @@
 #include "tools/tiledb/members.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/hierarchy/hierarchy.hpp"
-#include "zarr/open/locate.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {
@@ -37,7 +36,8 @@ std::vector<FilterChoice> filters_of(const tiledb::Attribute& attribute) {
   return filters;
 }
 
-std::string fill_text_of(const tiledb::Attribute& attribute, const DataType& type, Format format) {
+std::string fill_text_of(const tiledb::Attribute& attribute, const DataType& type,
+                         std::optional<Format> format) {
   const void* value = nullptr;
   std::uint64_t size = 0;
   attribute.get_fill_value(&value, &size);
@@ -57,27 +57,49 @@ DimensionNames names_of(const tiledb::ArraySchema& schema, Format format) {
   return any_named ? names : DimensionNames();
 }
 
-/// Adds attributes to a node's document, or in v2 to its `.zattrs`.
-void add_attributes(AuthoredArray& node, const ObjectText& attributes) {
-  if (attributes.members().empty()) return;
-  if (node.format == Format::v3) {
-    node.document = ObjectText(node.document).set("attributes", attributes.text(1)).text() + "\n";
-  } else {
-    const ObjectText own(node.attributes.empty() ? "{}" : node.attributes);
-    node.attributes = ObjectText(attributes).update(own).text() + "\n";
-  }
-}
+/// Where a new array or group goes. The root of the import is built out of sight, and appears when
+/// it is complete. Its members are created directly within it.
+class Destination {
+ public:
+  Destination(std::string path, ArrayOptions layout)
+      : name_(std::move(path)), layout_(std::move(layout)) {}
 
-/// The place of a member of a group that is not published yet, and so must not be touched.
-Location place_for(NewNode& group, const std::string& name) {
-  if (name.empty() || name.find('/') != std::string::npos || name.starts_with("__") ||
-      name.starts_with(".z") || name == "zarr.json" ||
-      name.find_first_not_of('.') == std::string::npos) {
-    fail(Errc::unsupported, "a member of a Zarr group cannot be named {}", quote_json(name));
+  Destination member(const Group& parent, const std::string& name) const {
+    if (name.empty() || name.find('/') != std::string::npos || name.starts_with("__") ||
+        name.starts_with(".z") || name == "zarr.json" ||
+        name.find_first_not_of('.') == std::string::npos) {
+      fail(Errc::unsupported, "a member of a Zarr group cannot be named {}", quote_json(name));
+    }
+    Destination place(name, layout_);
+    place.parent_ = parent;
+    place.layout_.format = parent.format();
+    return place;
   }
-  Location place = group.workplace().child(name);
-  place.root_length = place.prefix.size();
-  return place;
+
+  /// The options that the command line gives for every array.
+  const ArrayOptions& layout() const { return layout_; }
+
+  void add_array(const ArrayOptions& options, const std::function<void(const Array&)>& fill) const {
+    if (parent_) return fill(parent_->create_array(name_, options));
+    ArrayOrGroup(build_array(name_, options, fill)).flush();
+  }
+
+  void add_group(const std::function<void(const Group&)>& fill) const {
+    const GroupOptions options{
+        .format = layout_.format, .overwrite = layout_.overwrite, .context = layout_.context};
+    if (parent_) return fill(parent_->create_group(name_, options));
+    ArrayOrGroup(build_group(name_, options, fill)).flush();
+  }
+
+ private:
+  std::optional<Group> parent_;
+  std::string name_;  ///< The name within the parent, or else the path.
+  ArrayOptions layout_;
+};
+
+template <class Handle>
+void set_attributes(const Handle& node, const ObjectText& attributes) {
+  if (!attributes.members().empty()) node.update_attributes_text(attributes.text());
 }
 
 /// Copies the cells of `box` to `selection`, which selects as many elements.
@@ -114,10 +136,7 @@ void copy_single_cell(DenseArray& source, const std::string& attribute, const Ar
 
 class Importer {
  public:
-  Importer(ArrayOptions layout, Format format, bool overwrite)
-      : layout_(std::move(layout)), format_(format), overwrite_(overwrite) {}
-
-  void copy(const std::string& uri, const Location& destination) {
+  void copy(const std::string& uri, const Destination& destination) {
     const std::string path = local_path(uri);
     reporting(Errc::corrupt_data, path, [&] {
       const tiledb::Object::Type type = tiledb::Object::object(context_, path).type();
@@ -128,29 +147,30 @@ class Importer {
   }
 
  private:
-  void copy_group(const std::string& path, const Location& destination) {
-    tiledb::Group group(context_, path, TILEDB_READ);
-    NewNode node(destination, format_, overwrite_, false);
-    copy_members(finder_.enter(group, path), node);
-    finder_.leave();
-    publish_group(node, to_attributes(read_metadata(group), path));
+  void copy_group(const std::string& path, const Destination& destination) {
+    tiledb::Group source(context_, path, TILEDB_READ);
+    destination.add_group([&](const Group& group) {
+      copy_members(finder_.enter(source, path), group, destination);
+      finder_.leave();
+      set_attributes(group, to_attributes(read_metadata(source), path));
+    });
   }
 
-  void copy_members(const std::vector<Member>& members, NewNode& group) {
+  void copy_members(const std::vector<Member>& members, const Group& group,
+                    const Destination& destination) {
     for (const Member& member : members) {
-      const Location place = with_key(member.path, [&] { return place_for(group, member.name); });
+      const Destination place =
+          with_key(member.path, [&] { return destination.member(group, member.name); });
       if (member.contents.empty()) {
         copy(member.path, place);
-        continue;
+      } else {
+        place.add_group([&](const Group& folder) { copy_members(member.contents, folder, place); });
       }
-      NewNode folder(place, format_, overwrite_, false);
-      copy_members(member.contents, folder);
-      publish_group(folder, {});
     }
   }
 
   /// An array of several attributes becomes a group with an array for each.
-  void copy_array(const std::string& path, const Location& destination) {
+  void copy_array(const std::string& path, const Destination& destination) {
     DenseArray source(context_, path, TILEDB_READ);
     const Metadata metadata = read_metadata(source.array());
     ObjectText attributes = to_attributes(metadata, path);
@@ -167,69 +187,59 @@ class Importer {
       return copy_attribute(source, source.schema().attribute(0U), metadata, attributes,
                             destination);
     }
-    NewNode node(destination, format_, overwrite_, false);
-    for (unsigned i = 0; i < source.schema().attribute_num(); ++i) {
-      const tiledb::Attribute attribute = source.schema().attribute(i);
-      copy_attribute(source, attribute, {}, {}, place_for(node, attribute.name()));
-    }
-    publish_group(node, attributes);
+    destination.add_group([&](const Group& group) {
+      for (unsigned i = 0; i < source.schema().attribute_num(); ++i) {
+        const tiledb::Attribute attribute = source.schema().attribute(i);
+        copy_attribute(source, attribute, {}, {}, destination.member(group, attribute.name()));
+      }
+      set_attributes(group, attributes);
+    });
   }
 
   void copy_attribute(DenseArray& source, const tiledb::Attribute& attribute,
                       const Metadata& metadata, const ObjectText& attributes,
-                      const Location& destination) const {
-    ArrayOptions options = with_step("attribute " + quote_json(attribute.name()),
-                                     [&] { return options_for(source, attribute); });
+                      const Destination& destination) const {
+    ArrayOptions options = with_step("attribute " + quote_json(attribute.name()), [&] {
+      return options_for(source, attribute, destination.layout());
+    });
     const auto true_shape = metadata.find(shape_key);
     if (true_shape != metadata.end()) {
       options.shape = to_shape(JsonCursor::parse(true_shape->second.bytes).dims(0));
       if (options.shape.empty()) options.chunks = options.shards = {};
     }
-    const OpenOptions open{.context = options.context};
-    AuthoredArray authored = author_array(options, format_, Access::of(open.context).options);
-    add_attributes(authored, attributes);
-    build_array(destination, authored, overwrite_, open, [&](const Array& array) {
+    destination.add_array(options, [&](const Array& array) {
+      set_attributes(array, attributes);
+      const DimensionNames names = names_of(source.schema(), array.format());
+      if (!names.empty()) array.set_dimension_names(names);
       (true_shape != metadata.end() ? copy_single_cell : import_cells)(source, attribute.name(),
                                                                        array);
     });
   }
 
-  ArrayOptions options_for(const DenseArray& source, const tiledb::Attribute& attribute) const {
+  ArrayOptions options_for(const DenseArray& source, const tiledb::Attribute& attribute,
+                           ArrayOptions options) const {
     if (attribute.nullable()) fail(Errc::unsupported, "it is nullable, and Zarr has no nulls");
     if (tiledb::AttributeExperimental::get_enumeration_name(context_, attribute)) {
       fail(Errc::unsupported, "it is an enumeration, which Zarr lacks");
     }
-    ArrayOptions options = layout_;
     options.shape = source.shape();
     options.data_type = zarr_type({attribute.type(), attribute.cell_val_num()});
-    options.fill_value = fill_text_of(attribute, options.data_type, format_);
-    options.dimension_names = names_of(source.schema(), format_);
+    options.fill_value = fill_text_of(attribute, options.data_type, options.format);
     if (options.chunks.empty()) options.chunks = source.tile_shape();
     if (options.codecs.empty()) options.codecs = codecs_for(filters_of(attribute));
     return options;
   }
 
-  void publish_group(NewNode& node, const ObjectText& attributes) const {
-    AuthoredArray group{format_, author_group(format_)};
-    add_attributes(group, attributes);
-    node.publish(false, group.document, group.attributes);
-  }
-
   tiledb::Context context_;
-  ArrayOptions layout_;
-  Format format_;
-  bool overwrite_;
   MemberFinder finder_{context_};
 };
 
 int run_import(const ImportArguments& arguments, const Context& context) {
   ArrayOptions layout = arguments.layout.parse();
   layout.context = context;
+  layout.overwrite = arguments.overwrite;
   require_apart(arguments.source, arguments.destination);
-  const Location destination = locate(arguments.destination, Mode::read_write, context);
-  Importer(layout, layout.format.value_or(inherited_format(destination)), arguments.overwrite)
-      .copy(arguments.source, destination);
-  destination.store->flush();
+  Importer().copy(arguments.source, {arguments.destination, layout});
   return exit_done;
 }
 

@@ -4,9 +4,11 @@
 #include <cstring>
 
 #include "codecs/sharding.hpp"
+#include "core/data_type.hpp"
 #include "core/error.hpp"
+#include "core/json_cursor.hpp"
 #include "core/text.hpp"
-#include "zarr/handles/handles.hpp"
+#include "omnizarr/info.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {
@@ -51,20 +53,35 @@ bool is_shuffle(tiledb_filter_type_t type) {
   return type == TILEDB_FILTER_BYTESHUFFLE || type == TILEDB_FILTER_BITSHUFFLE;
 }
 
-std::optional<std::int32_t> level_of(const CodecDescription& codec, std::string_view setting) {
-  const auto level = parse_integer(codec.settings.get(setting).value_or(""));
+/// Returns the JSON text of a codec's setting, or "" if the codec does not have it.
+std::string setting_of(const JsonCursor& codec, std::string_view name) {
+  const JsonCursor setting = codec["configuration"][name];
+  return setting.exists() ? setting.text() : "";
+}
+
+std::optional<std::int32_t> level_of(const JsonCursor& codec, std::string_view setting) {
+  const auto level = parse_integer(setting_of(codec, setting));
   return level > 0 ? std::optional(static_cast<std::int32_t>(*level)) : std::nullopt;
 }
 
-void add_blosc(std::vector<FilterChoice>& filters, const CodecDescription& blosc) {
-  const std::string shuffle = blosc.settings.get("shuffle").value_or("0");
+void add_blosc(std::vector<FilterChoice>& filters, const JsonCursor& blosc) {
+  const std::string shuffle = setting_of(blosc, "shuffle");
   if (shuffle == "2" || shuffle == R"("bitshuffle")") {
     filters.push_back({TILEDB_FILTER_BITSHUFFLE});
-  } else if (shuffle != "0" && shuffle != R"("noshuffle")") {
+  } else if (!shuffle.empty() && shuffle != "0" && shuffle != R"("noshuffle")") {
     filters.push_back({TILEDB_FILTER_BYTESHUFFLE});
   }
-  const bool is_zlib = blosc.settings.get("cname") == R"("zlib")";
+  const bool is_zlib = setting_of(blosc, "cname") == R"("zlib")";
   filters.push_back({is_zlib ? TILEDB_FILTER_GZIP : TILEDB_FILTER_ZSTD, level_of(blosc, "clevel")});
+}
+
+/// Returns the list of codecs that apply to the innermost chunks, if there are shards.
+JsonCursor innermost_codecs(const JsonCursor& codecs) {
+  for (const JsonCursor& codec : codecs.items()) {
+    if (codec["name"].is("sharding_indexed"))
+      return innermost_codecs(codec["configuration"]["codecs"]);
+  }
+  return codecs;
 }
 
 }  // namespace
@@ -127,12 +144,12 @@ std::vector<std::string> codecs_for(const std::vector<FilterChoice>& filters) {
 }
 
 std::vector<FilterChoice> filters_for(const Array& array) {
-  const auto state = Access::of(array).state();
-  const CodecChain* chain = state->metadata.codecs.get();
-  while (chain->sharding() != nullptr) chain = &chain->sharding()->inner_codecs();
+  const std::string codecs =
+      info(array, {.metadata_only = true}).array.value_or(ArrayInfo()).codecs;
   std::vector<FilterChoice> filters;
-  for (const CodecDescription& codec : chain->descriptions()) {
-    const std::string name = codec.name.substr(codec.name.find('.') + 1);
+  for (const JsonCursor& codec : innermost_codecs(JsonCursor::parse(codecs)).items()) {
+    std::string name = codec["name"].string();
+    name.erase(0, name.find('.') + 1);
     if (name == "shuffle") {
       filters.push_back({TILEDB_FILTER_BYTESHUFFLE});
     } else if (name == "blosc") {

@@ -38,8 +38,8 @@ Array create_at(const Location& location, const ArrayOptions& options) {
   const AuthoredArray array = with_key(location.shown, [&] {
     return author_array(options, inherited_format(location), Access::of(options.context).options);
   });
-  return build_array(location, array, options.overwrite,
-                     {.durable = options.durable, .context = options.context});
+  return create_array_node(location, array, options.overwrite,
+                           {.durable = options.durable, .context = options.context});
 }
 
 }  // namespace

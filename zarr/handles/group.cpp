@@ -140,7 +140,7 @@ Array Group::create_array(const std::string& name, const ArrayOptions& options) 
   const AuthoredArray array = with_key(location.shown, [&] {
     return author_array(options, node->format(), Access::of(opening.context).options);
   });
-  return build_array(location, array, options.overwrite, opening);
+  return create_array_node(location, array, options.overwrite, opening);
 }
 
 Group Group::create_group(const std::string& name, const GroupOptions& options) const {

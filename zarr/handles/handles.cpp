@@ -122,17 +122,15 @@ ArrayOrGroup array_or_group_handle(const NodePtr& node, const OpenOptions& optio
   return Access::handle(std::make_shared<Access::ArrayOrGroupImpl>(node, options));
 }
 
-Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,
-                  const OpenOptions& options, const std::function<void(const Array&)>& populate) {
+Array create_array_node(const Location& location, const AuthoredArray& array, bool overwrite,
+                        const OpenOptions& options) {
   OpenOptions writing = options;
   writing.mode = Mode::read_write;
-  const auto handle_at = [&](const Location& place, ArrayOrigin origin) {
-    return array_handle(make_zarr_node(place, array.format, true, array.document), writing, origin);
-  };
-  Array finished = handle_at(location, ArrayOrigin::created);
-  NewNode node(location, array.format, overwrite, options.durable);
-  if (populate) populate(handle_at(node.workplace(), ArrayOrigin::staged));
-  node.publish(true, array.document, array.attributes);
+  // A document that cannot be opened must not be stored, so the handle is made first.
+  Array finished = array_handle(make_zarr_node(location, array.format, true, array.document),
+                                writing, ArrayOrigin::created);
+  NewNode(location, array.format, overwrite, options.durable)
+      .publish(true, array.document, array.attributes);
   return finished;
 }
 

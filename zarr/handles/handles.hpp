@@ -136,9 +136,8 @@ void write_checked(Access::ArrayImpl& handle, const ArrayState& known,
 /// the handle's editing() mutex.
 std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle);
 
-/// Creates an array, lets `populate` write to it, and only then makes it appear; see NewNode.
-Array build_array(const Location& location, const AuthoredArray& array, bool overwrite,
-                  const OpenOptions& options,
-                  const std::function<void(const Array&)>& populate = {});
+/// Creates an array with no chunks, and returns a writable handle to it.
+Array create_array_node(const Location& location, const AuthoredArray& array, bool overwrite,
+                        const OpenOptions& options);
 
 }  // namespace omnizarr

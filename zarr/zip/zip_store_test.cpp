@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "omnizarr/build.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/zip.hpp"
 #include "tests/support/testing.hpp"
@@ -130,9 +131,10 @@ TEST_CASE("a failed overwrite in a zip file that stays open brings the old array
     write_text(array, "WXYZ");
     throw Error(Errc::io, "the source failed");
   };
-  CHECK_ERROR(build_array(locate(folder / "a.zip/a", Mode::read_write),
-                          author_array(four_bytes(), Format::v3, {}), true, {}, populate),
-              Errc::io, "the source failed");
+  ArrayOptions replacement = four_bytes();
+  replacement.overwrite = true;
+  CHECK_ERROR(build_array(folder / "a.zip/a", replacement, populate), Errc::io,
+              "the source failed");
   zip_store(folder / "a.zip")->flush();
   CHECK(text_of(open_array(copy_of(folder / "a.zip"), "a")) == "abcd");
 }

@@ -1,0 +1,150 @@
+// Building an array or group in a staging area, through ordinary handles, and then publishing it.
+#include "omnizarr/build.hpp"
+
+#include <atomic>
+#include <optional>
+
+#include "core/error.hpp"
+#include "zarr/handles/handles.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/zarr_node.hpp"
+#include "zarr/open/locate.hpp"
+
+namespace omnizarr {
+namespace {
+
+/// The store that the handles of an unpublished node use. Some stores stage a new node at its final
+/// place, where its metadata would make it visible. So this store keeps the node's own documents in
+/// memory, and passes every other key on.
+class UnpublishedStore final : public ForwardingStore {
+ public:
+  UnpublishedStore(const Location& workplace, std::string_view document_name)
+      : ForwardingStore(workplace.store),
+        prefix_(workplace.prefix),
+        shown_(workplace.shown),
+        document_key_(workplace.key(document_name)),
+        attributes_key_(workplace.key(v2_attributes_name)) {}
+
+  std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
+    return is_held(key) ? held_->open(key, first) : ForwardingStore::open(key, first);
+  }
+  bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
+    return is_held(key) ? held_->put(key, parts, options)
+                        : ForwardingStore::put(key, parts, options);
+  }
+  bool erase(std::string_view key, const PutOptions& options) override {
+    return is_held(key) ? held_->erase(key, options) : ForwardingStore::erase(key, options);
+  }
+  void list(std::string_view prefix, const Visitor& visit) const override {
+    if (list_held(prefix, visit)) ForwardingStore::list(prefix, visit);
+  }
+  void list_all(std::string_view prefix, const Visitor& visit) const override {
+    if (list_held(prefix, visit)) ForwardingStore::list_all(prefix, visit);
+  }
+
+  /// Makes every later call throw, since the staging area is about to be moved or erased.
+  void close() { is_closed_ = true; }
+
+ private:
+  void require_open() const {
+    if (!is_closed_) return;
+    throw Error(Errc::invalid_argument,
+                "this handle was valid only while its array or group was being built", shown_);
+  }
+
+  bool is_held(std::string_view key) const {
+    require_open();
+    return key == document_key_ || key == attributes_key_;
+  }
+
+  /// Returns whether the listing is to continue.
+  bool list_held(std::string_view prefix, const Visitor& visit) const {
+    require_open();
+    bool continues = true;
+    if (prefix == prefix_)
+      held_->list(prefix, [&](const StoreEntry& entry) { return continues = visit(entry); });
+    return continues;
+  }
+
+  const std::string prefix_;
+  const std::string shown_;
+  const std::string document_key_;
+  const std::string attributes_key_;
+  const std::shared_ptr<Store> held_ = memory_store();
+  std::atomic<bool> is_closed_ = false;
+};
+
+/// Stages a node with the documents in `authored`, calls `populate` with it, and publishes it with
+/// the documents that it has by then. Returns the published node.
+NodePtr build_node(const Location& destination, const AuthoredArray& authored, bool is_array,
+                   bool overwrite, bool durable, FunctionRef<void(const NodePtr&)> populate) {
+  NewNode node(destination, authored.format, overwrite, durable);
+  const std::string_view name = document_name(authored.format, is_array);
+  const Location& workplace = node.workplace();
+  const auto store = std::make_shared<UnpublishedStore>(workplace, name);
+  // The node is the root of its own hierarchy, so that no change reaches the groups above it.
+  const Location staged{store, workplace.prefix, workplace.shown, workplace.prefix.size()};
+  store->set(staged.key(name), Bytes(authored.document));
+  if (!authored.attributes.empty())
+    store->set(staged.key(v2_attributes_name), Bytes(authored.attributes));
+  try {
+    populate(make_zarr_node(staged, authored.format, is_array, authored.document));
+  } catch (...) {
+    store->close();
+    throw;
+  }
+  const std::string document = read_document(staged, name).value_or("");
+  const std::string attributes = read_document(staged, v2_attributes_name).value_or("");
+  store->close();
+  node.publish(is_array, document, attributes);
+  return make_zarr_node(destination, authored.format, is_array, document);
+}
+
+Array build_array_at(const Location& location, const ArrayOptions& options,
+                     const std::function<void(const Array&)>& populate) {
+  const OpenOptions open{
+      .mode = Mode::read_write, .durable = options.durable, .context = options.context};
+  const AuthoredArray authored = with_key(location.shown, [&] {
+    return author_array(options, inherited_format(location), Access::of(options.context).options);
+  });
+  const NodePtr published = build_node(
+      location, authored, true, options.overwrite, options.durable,
+      [&](const NodePtr& node) { populate(array_handle(node, open, ArrayOrigin::staged)); });
+  return array_handle(published, open, ArrayOrigin::created);
+}
+
+Group build_group_at(const Location& location, const GroupOptions& options,
+                     const std::function<void(const Group&)>& populate) {
+  const OpenOptions open{
+      .mode = Mode::read_write, .durable = options.durable, .context = options.context};
+  const Format format = options.format ? *options.format : inherited_format(location);
+  const NodePtr published =
+      build_node(location, {format, author_group(format)}, false, options.overwrite,
+                 options.durable, [&](const NodePtr& node) { populate(group_handle(node, open)); });
+  return group_handle(published, open);
+}
+
+}  // namespace
+
+Array build_array(const std::string& path, const ArrayOptions& options,
+                  const std::function<void(const Array&)>& populate) {
+  return build_array_at(locate(path, Mode::read_write, options.context), options, populate);
+}
+
+Array build_array(std::shared_ptr<Store> store, const std::string& path,
+                  const ArrayOptions& options, const std::function<void(const Array&)>& populate) {
+  return build_array_at(locate(std::move(store), path), options, populate);
+}
+
+Group build_group(const std::string& path, const GroupOptions& options,
+                  const std::function<void(const Group&)>& populate) {
+  return build_group_at(locate(path, Mode::read_write, options.context), options, populate);
+}
+
+Group build_group(std::shared_ptr<Store> store, const std::string& path,
+                  const GroupOptions& options, const std::function<void(const Group&)>& populate) {
+  return build_group_at(locate(std::move(store), path), options, populate);
+}
+
+}  // namespace omnizarr

@@ -1,0 +1,79 @@
+#include "omnizarr/build.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "tests/support/testing.hpp"
+
+namespace omnizarr {
+namespace {
+
+constexpr std::array<int, 4> built_values{1, 2, 3, 4};
+
+ArrayOptions four_numbers(bool overwrite = false) {
+  return {.shape = {4}, .data_type = DataType::of<int>(), .chunks = {2}, .overwrite = overwrite};
+}
+
+std::vector<int> built_numbers(const Array& array) {
+  const NdArray<int> values = array.read<int>();
+  return {values.begin(), values.end()};
+}
+
+/// Calls `check` with an empty group of each format, in a folder and in memory.
+void in_each_root(const std::function<void(const std::shared_ptr<Store>&, const Group&)>& check) {
+  for (const Format format : {Format::v2, Format::v3}) {
+    const testing::TempDir folder;
+    for (const auto& store : {directory_store(folder.path()), memory_store()}) {
+      INFO("v", static_cast<int>(format), " in ", store->describe(""));
+      check(store, create_group(store, "", {.format = format}));
+    }
+  }
+}
+
+TEST_CASE("build: an array appears with its values, shape and attributes, and not before") {
+  in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
+    std::optional<Array> kept;
+    const Array result = build_array(store, "in/a", four_numbers(), [&](const Array& array) {
+      array.write({}, std::span(built_values));
+      array.append(std::span(built_values).first(1));
+      array.update_attributes({{"unit", "nm"}});
+      array.set_dimension_names({"x"});
+      CHECK(built_numbers(array) == std::vector{1, 2, 3, 4, 1});
+      CHECK_ERROR(open_array(store, "in/a"), Errc::not_found, "");
+      kept = array;
+    });
+    for (const Array& array : {result, root.open_array("in/a")}) {
+      CHECK(array.format() == root.format());
+      CHECK(built_numbers(array) == std::vector{1, 2, 3, 4, 1});
+      CHECK(array.attributes()["unit"] == "nm");
+      CHECK(array.dimension_names() == DimensionNames{"x"});
+    }
+    CHECK_ERROR(kept->write({range(0, 4)}, std::span(built_values)), Errc::invalid_argument,
+                "built");
+    CHECK_ERROR(kept->read<int>(), Errc::invalid_argument, "built");
+    result.write({range(1, 5)}, std::span(built_values));
+    CHECK(built_numbers(root.open_array("in/a")) == std::vector{1, 1, 2, 3, 4});
+  });
+}
+
+TEST_CASE("build: a group appears with its members and attributes") {
+  in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
+    build_group(store, "g", {}, [&](const Group& group) {
+      group.update_attributes({{"title", "study"}});
+      group.create_array("deep/a", four_numbers()).write({}, std::span(built_values));
+      group.create_group("gone");
+      group.erase("gone");
+      CHECK(group.children().size() == 1);
+      CHECK(!store->get(root.format() == Format::v2 ? "g/.zgroup" : "g/zarr.json"));
+    });
+    const Group group = root.open_group("g");
+    CHECK(group.attributes()["title"] == "study");
+    CHECK(built_numbers(group.open_array("deep/a")) == std::vector{1, 2, 3, 4});
+    CHECK(group.children().size() == 1);
+    CHECK(group.quirks().empty());
+  });
+}
+
+}  // namespace
+}  // namespace omnizarr
