@@ -1,5 +1,5 @@
-// What the cache, read-ahead and `omnizarr stack` gain, each beside its target. Exits with 1 if one
-// is missed.
+// Measures what the cache, read-ahead and `omnizarr stack` gain, and prints each figure beside its
+// target. Exits with 1 if a target is missed.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
@@ -124,7 +124,7 @@ double peak_memory_of(std::vector<std::string> arguments) {
   return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
-/// The rows are 20 files in turn, which spares the disk and takes the same memory.
+/// The rows cycle through 20 files, which saves disk space and takes the same memory.
 bool stack_memory(const std::string& folder) {
   constexpr std::size_t length = 500'000;
   constexpr unsigned files = 20;
@@ -156,7 +156,7 @@ int main(int argc, char** argv) {
   }
   bool all_met = false;
   try {
-    // First, since a child's peak starts from its parent's.
+    // This runs first, since a child's peak memory starts from its parent's.
     all_met = bench::stack_memory(folder);
     all_met &= bench::frames_with_cache(folder);
     all_met &= bench::read_ahead_with_latency();

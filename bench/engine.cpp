@@ -24,7 +24,7 @@
 namespace omnizarr::bench {
 namespace {
 
-/// An array that zarr-python wrote, and its right values.
+/// An array that zarr-python wrote, and the values that it must hold.
 class Workload {
  public:
   explicit Workload(const std::string& path)
@@ -68,14 +68,15 @@ class Workload {
     return boxes;
   }
 
-  /// Opening the array and reading its first chunk.
+  /// Times opening the array and reading its first chunk.
   double open_and_read_chunk() const {
     const Selection chunk = array_.chunk_selection(ChunkIndex(array_.rank(), 0));
     return best_of(200, [&] { return read({chunk}); });
   }
 
-  /// All of the first `rows` along axis 0, for the cost per chunk. The output is in use already:
-  /// otherwise a small one would come from the pool, and only a large one from the kernel.
+  /// Times reading the first `rows` along axis 0, to find the cost per chunk. The output memory has
+  /// been touched already; otherwise a small output would come from the pool, and only a large one
+  /// from the kernel.
   double read_rows(std::int64_t rows) const {
     const Selection selection{range(0, rows)};
     const Shape shape = array_.shape_of(selection);
@@ -100,8 +101,9 @@ class Workload {
     return read_from([&] { return open_array(store, ""); }, {{}});
   }
 
-  /// The bytes codecs alone, in memory, on the same threads, with every result kept: no store, no
-  /// metadata and no gathering. What each chunk holds is prepared beforehand.
+  /// Times the bytes codecs alone, in memory and on the same threads, keeping every result. There
+  /// is no store, no metadata and no gathering, and each chunk's content is prepared beforehand.
+  /// This baseline is the only measurement that uses the library's private parts.
   double codec_loop(bool encoding, const Context& context = {}) const {
     const auto state = Access::of(array_).state();
     const CodecChain* chain = state->metadata.codecs.get();

@@ -13,7 +13,7 @@ double seconds_of(const Action& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// The least of what `measure` returns.
+/// Calls `measure` several times, and returns its smallest result.
 template <class Measure>
 double best_of(int runs, const Measure& measure) {
   double best = std::numeric_limits<double>::infinity();

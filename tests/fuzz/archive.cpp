@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view file_mark = "\n==> ";
 
-/// The key of a document or of another file, as far as there is a choice.
+/// Picks the key of a metadata document or of another file, as asked, if the archive has one.
 std::string some_key(const Files& files, bool of_document, Random& random) {
   std::vector<std::string> keys;
   for (const auto& [key, content] : files) {

@@ -6,7 +6,7 @@
 namespace omnizarr::fuzz {
 
 std::string pack(const Files& files);
-/// Takes any bytes.
+/// Accepts any bytes, and never fails.
 Files unpack(std::string_view input);
 
 /// Whether the file is JSON, to judge by its key.

@@ -11,7 +11,8 @@ namespace {
 
 using CopyTexts = std::map<std::string, std::string>;
 
-/// Nothing if the holder has no list, or has two names that normalize to one.
+/// Returns nothing if `holder` has no list of copies, or has two names that normalize to the same
+/// one.
 std::optional<CopyTexts> parsed_copies(const JsonCursor& holder, Format format) {
   CopyTexts copies;
   const JsonCursor list =

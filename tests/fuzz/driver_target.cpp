@@ -23,7 +23,7 @@ conformance::Values expected_values(const char* type_name) {
   return values;
 }
 
-/// Only a DriverFault may come of a reply: an Error would end the whole run.
+/// A bad reply may only throw DriverFault, because an Error would end the whole run.
 void check_reply(const std::string& line) {
   using namespace conformance;
   static const ObjectText expected(

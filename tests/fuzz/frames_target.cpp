@@ -119,7 +119,7 @@ Seeds frame_seeds(const Samples& samples) {
       break;
     }
   }
-  // The samples' chunks are too small for several blocks, or for a window.
+  // The samples' chunks are too small to have several Blosc blocks, or to exceed a zstd window.
   for (const int shuffle : {0, 1, 2}) {
     for (const std::size_t type_size : {1, 2, 3, 4, 8}) {
       seeds.push_back(

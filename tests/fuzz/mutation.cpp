@@ -21,7 +21,8 @@ constexpr std::string_view edge_values =
 
 /// A value within JSON text.
 struct Value {
-  std::size_t member = 0;  ///< Where its name starts; for an item of a list, where it does itself.
+  /// The offset of the member's name or, for an item of a list, of the value itself.
+  std::size_t member = 0;
   std::size_t start = 0;
   std::size_t end = 0;
 
@@ -59,7 +60,7 @@ std::vector<Value> values_in(std::string_view text) {
   return values;
 }
 
-/// A value of `donor` with the name that `like` has in `text`, or else any.
+/// Picks a value of `donor` that has the same name as `like` has in `text`, or else any value.
 Value counterpart(const Value& like, std::string_view text, const std::vector<Value>& offered,
                   std::string_view donor, Random& random) {
   std::vector<Value> named = offered;

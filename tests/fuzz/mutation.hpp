@@ -5,14 +5,15 @@
 
 namespace omnizarr::fuzz {
 
-/// libFuzzer's own changes, or a piece of `donor` put in.
+/// Applies one of libFuzzer's own mutations, or inserts a piece of `donor`.
 void mutate_bytes(std::string& input, std::string_view donor, Random& random);
 
-/// The same, or a binary number of any width and byte order set to the edge of a range.
+/// Works like mutate_bytes(), or sets a binary number of any width and byte order to a boundary
+/// value.
 void mutate_binary(std::string& input, std::string_view donor, Random& random);
 
-/// The same, or a JSON value replaced, removed, repeated or taken from `donor`. The text need not
-/// be valid.
+/// Works like mutate_bytes(), or replaces, removes or repeats a JSON value, or takes one from
+/// `donor`. The text need not be valid JSON.
 void mutate_json(std::string& input, std::string_view donor, Random& random);
 
 }  // namespace omnizarr::fuzz

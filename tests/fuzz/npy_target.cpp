@@ -9,7 +9,7 @@
 namespace omnizarr::fuzz {
 namespace {
 
-/// Of version 1: the magic, the version and the header's length.
+/// The size of the magic, the version and the header's length in a file of version 1.
 constexpr std::size_t npy_prelude = 10;
 
 cli::NpyReader open_npy(const std::string& name, std::string_view content) {

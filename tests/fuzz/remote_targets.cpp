@@ -11,7 +11,7 @@ namespace {
 
 using remote::Url;
 
-/// Whether it can stand in a request line or a header without ending it.
+/// Whether `text` can stand in a request line or a header without ending it.
 bool is_one_word(std::string_view text) {
   return std::none_of(text.begin(), text.end(),
                       [](unsigned char c) { return c <= ' ' || c == 0x7f; });

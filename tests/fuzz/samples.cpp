@@ -11,7 +11,7 @@ Samples gather_samples() {
   const std::string fixtures = data_folder() + "/fixtures/";
   for (const JsonCursor& entry :
        JsonCursor::parse(load_required_file(fixtures + "manifest.json")).items()) {
-    // The whole hierarchy, where the entry is of an array within one.
+    // If the entry is an array within a hierarchy, the sample is the whole hierarchy.
     std::string path = entry["path"].string();
     path = fixtures + path.substr(0, path.find('/', path.find('/') + 1));
     if (is_folder(path)) {

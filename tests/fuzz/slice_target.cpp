@@ -15,7 +15,7 @@ struct Positions {
   Wide count;
 };
 
-/// Nothing where NumPy raises an error.
+/// Returns nothing where NumPy raises an error.
 std::optional<Positions> positions_of(const Index& index, Wide length) {
   if (index.kind == Index::Kind::position) {
     const Wide position = *index.start + (*index.start < 0 ? length : 0);

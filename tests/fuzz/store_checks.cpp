@@ -19,7 +19,7 @@ class Box {
   Box(const Array& array, const Selection& selection)
       : type_(array.data_type()), shape_(array.shape_of(selection)) {
     const std::uint64_t count = element_count(shape_);
-    // Each starts with other bytes, so that an element that a read leaves out shows.
+    // Each box starts with different bytes, so that an element that a read skips is noticed.
     static char filler = 0;
     type_.is_variable_length() ? strings_.resize(count, {++filler})
                                : bytes_.resize(count * type_.size(), ++filler);
@@ -44,7 +44,7 @@ class Box {
   std::vector<std::string> strings_;
 };
 
-/// Says that it has latency, which makes the engine fetch and merge ranges of a shard.
+/// A store that declares latency, which makes the engine fetch and merge ranges of a shard.
 class DistantStore final : public Store {
  public:
   explicit DistantStore(std::shared_ptr<Store> store) : store_(std::move(store)) {}
@@ -60,7 +60,7 @@ class DistantStore final : public Store {
   std::shared_ptr<Store> store_;
 };
 
-/// The Error of `action`, which must say where the fault is.
+/// Returns the Error that `action` throws, if any, and checks that it names the place of the fault.
 std::optional<Error> error_of(FunctionRef<void()> action) {
   try {
     action();
@@ -216,7 +216,7 @@ class StoreChecker {
     const OpenOptions options{.strict = true, .context = Context(other)};
     const bool is_lawful = std::ranges::none_of(array.quirks(), &Quirk::forbidden);
     NodePtr node;
-    // One from consolidated metadata may differ from the store's.
+    // A node that came from consolidated metadata may differ from the one in the store.
     error_of([&] { node = open_node(location, options); });
     if (!node || node->document() != Access::of(array).state()->node->document()) return;
     const std::optional<Error> error = error_of([&] {

@@ -6,7 +6,7 @@
 
 namespace omnizarr::fuzz {
 
-/// One thread, and chunks so small that the fuzzer's limit on an allocation means something.
+/// Options for one thread, and for chunks small enough that a larger allocation is a finding.
 ContextOptions small_limits();
 
 struct StoreChecks {

@@ -10,7 +10,7 @@
 namespace omnizarr::fuzz {
 namespace {
 
-/// Takes any checksum, so that a mutated shard index gets past it.
+/// Accepts any checksum, so that a mutated shard index gets past the check.
 class UncheckedCrc32c final : public BytesCodec {
  public:
   SizeBound encoded_size(SizeBound decoded) const override { return decoded.plus(4); }
@@ -50,7 +50,7 @@ void run_zip(std::string_view input) {
   const auto check_key = [&](const std::string& key, std::uint64_t size) {
     require(succeeds([&] { require_key(key); }), "a listed key stays within the store", key);
     succeeds([&] {
-      // Whoever reads a value has checked its size against a limit.
+      // The library checks a value's size against a limit before reading it, and so does this test.
       if (size > (1 << 20)) return;
       require(store->get(key).value().size() == size, "a value has the size that is listed", key);
     });

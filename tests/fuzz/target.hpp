@@ -15,9 +15,9 @@ using conformance::Files;
 using Random = std::mt19937_64;
 using Seeds = std::vector<std::string>;
 
-/// What the seeds are made from.
+/// The material from which the seed inputs are made.
 struct Samples {
-  /// Those of fixtures/ and of the conformance catalogue, the invalid ones too.
+  /// The stores of fixtures/ and of the conformance catalogue, including the invalid ones.
   std::vector<Files> stores;
   std::vector<std::string> zip_files;
 };
@@ -44,7 +44,7 @@ inline Random random_for(std::string_view input) {
   return Random(std::hash<std::string_view>()(input));
 }
 
-/// From 0 to `count` - 1.
+/// Returns a random number from 0 to `count` - 1.
 inline std::size_t below(Random& random, std::size_t count) { return random() % count; }
 
 template <class List>

@@ -5,18 +5,20 @@
 
 namespace omnizarr::testing {
 
-/// A command that changes the workspace, and that can be run again to the same end.
+/// A command that changes the workspace, and gives the same result when it is run again.
 struct Change {
   std::string arguments;
-  /// The folder that it replaces in one step, if there is one. Any other file is replaced alone.
+  /// The folder that the command replaces in one step, if there is one. Any other file is replaced
+  /// on its own.
   std::string unit{};
   bool takes_durable = true;
-  /// Where it runs, within the workspace.
+  /// The command's working folder, within the workspace.
   std::string folder = ".";
-  /// One step in so many is tried, for a command that does the same thing many times over.
+  /// Only every stride-th step gets a fault. This suits a command that repeats the same steps many
+  /// times.
   int stride = 1;
 
-  /// The script that runs it on helpers/faulty_disk.cpp.
+  /// Returns a script that runs the command with helpers/faulty_disk.cpp preloaded.
   std::string script(const std::string& settings = "") const;
 };
 
@@ -25,19 +27,19 @@ struct Change {
 const Tree& workspace();
 std::vector<Change> changes();
 
-/// A conversion that is stopped keeps a hidden folder, to be resumed.
+/// Removes the hidden work folder that an interrupted conversion keeps in order to resume.
 Tree without_kept_work(Tree tree);
 
-/// A run that met a fault.
+/// The result of a run in which a fault was injected.
 struct Mishap {
   const Change& change;
   const std::string& folder;
   Outcome outcome;
   Tree found;
-  /// The workspace after a run that met none.
+  /// The workspace after a run without a fault.
   const Tree& finished;
 
-  /// Checks that each file, and the unit as a whole, is as it was or as it was to be.
+  /// Checks that each file, and Change::unit as a whole, is either wholly old or wholly new.
   void check_old_or_new() const;
   /// Checks that running the command again finishes it.
   void check_rerun() const;

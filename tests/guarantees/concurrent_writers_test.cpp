@@ -11,7 +11,7 @@ namespace {
 constexpr int writer_count = 4;
 constexpr std::int32_t shared_length = 128;
 
-/// One chunk, one chunk of v2, and one shard.
+/// Arrays that are stored as a single file: a v3 chunk, a v2 chunk, and a shard.
 std::vector<ArrayOptions> single_files() {
   const DataType type = DataType::of<std::int32_t>();
   return {{.shape = {shared_length}, .data_type = type, .chunks = {shared_length}},
@@ -22,8 +22,9 @@ std::vector<ArrayOptions> single_files() {
           {.shape = {shared_length}, .data_type = type, .chunks = {16}, .shards = {shared_length}}};
 }
 
-/// Writes every fourth element, one at a time. Each is first set, and cleared again, so that the
-/// file is also erased and made anew while others change it. Returns whether all were seen to stay.
+/// Writes every fourth element, one at a time. Each is first set and cleared again, so that the
+/// file is also erased and recreated while other writers change it. Returns whether every element
+/// kept its value.
 bool write_own_elements(const Array& array, int writer) {
   bool stayed = true;
   const auto set = [&](std::int32_t at, const std::int32_t value) {
@@ -52,8 +53,8 @@ bool in_threads(int count, const std::function<bool(int)>& body) {
   return std::ranges::count(threads, true, &std::future<bool>::get) == count;
 }
 
-/// Rewrites a shard with one value throughout, of sizes that move every inner chunk, while others
-/// read it. `run` runs a writer and the readers at once.
+/// Rewrites a shard with one value throughout while other threads or processes read it. The encoded
+/// sizes vary, so every inner chunk moves. `run` runs the writer and the readers at once.
 void check_never_torn(const std::function<void(int, const std::function<bool(int)>&)>& run) {
   constexpr int last_round = 150;
   const TempDir folder;

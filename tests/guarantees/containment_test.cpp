@@ -7,7 +7,8 @@ namespace {
 
 const std::string v2_group = R"({"zarr_format": 2})";
 
-/// A store at deep/in, whose names reach for the array `secret` beside it, or for places above.
+/// A store at deep/in, with names that try to reach the array `secret` beside it, or the folders
+/// above.
 struct Enclosure {
   Enclosure() {
     save_tree(folder.path(), {{"deep/secret/.zarray", zarray_with()},
@@ -15,7 +16,8 @@ struct Enclosure {
                               {"deep/0", "\x6f\x6f\x6f\x6f"}});
   }
 
-  /// Runs every command on `store`. None may crash, show the secret, or write but where it is told.
+  /// Runs every command on `store`. None may crash, print the secret, or write outside its
+  /// destination.
   void check_contained(const std::string& store) const {
     const auto outside = [&] {
       Tree tree = load_tree(folder.path());
@@ -68,7 +70,7 @@ TEST_CASE_FIXTURE(Enclosure, "containment: keys and names that the library is gi
     refused([&] { root.create_group(name, {.overwrite = true}); });
     refused([&] { root.erase(name); });
   }
-  // A path from the root of the file system starts at the store's.
+  // An absolute path is taken as relative to the store's root.
   CHECK(!root.contains(folder / "deep/secret"));
   CHECK_ERROR(store->get(folder / "deep/0"), Errc::invalid_argument, "not a key");
   CHECK(differences(load_tree(folder.path()), before) == "");
@@ -141,7 +143,7 @@ TEST_CASE_FIXTURE(Enclosure, "containment: names in an HDF5 file" * doctest::ski
     INFO(name);
     write_file(folder / "deep/in.h5", hdf5_file({"a", name}));
     check_contained("in.h5");
-    // A member that cannot have its name in Zarr is refused or reported, and never just lost.
+    // A member whose name Zarr does not allow is refused or reported, and never silently dropped.
     for (const char* format : {"2", "3"}) {
       const Outcome outcome = run_omnizarr(
           {"convert", "in.h5", "out3", "--overwrite", "--format", format}, folder / "deep");

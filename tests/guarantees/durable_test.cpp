@@ -56,7 +56,7 @@ TEST_CASE("durable: a sync that fails is an error") {
   });
 }
 
-/// Counts the changes that were, and were not, to be durable.
+/// Counts the changes that have PutOptions::durable set, and those that do not.
 class DurabilityCounter final : public Store {
  public:
   std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {

@@ -11,7 +11,7 @@
 namespace omnizarr::testing {
 namespace {
 
-/// Fails the call of a given number, counting those of its blobs.
+/// Fails the call with a given number. The calls of its blobs are counted too.
 class FailingStore final : public Store {
  public:
   FailingStore(std::shared_ptr<Store> values, int failing_call, unsigned concurrent_requests)
@@ -107,8 +107,8 @@ std::vector<Tree> layouts() {
 
 using Action = std::function<void(const std::shared_ptr<Store>&)>;
 
-/// Runs `action` on a new store whose first call fails, then its second, and so on. `check` is told
-/// whether it threw.
+/// Runs `action` on a new store whose first call fails, then on one whose second call fails, and so
+/// on. `check` is told whether `action` threw.
 void at_each_call(const Tree& tree, unsigned concurrent_requests, const Action& action,
                   const std::function<void(const Store&, bool threw)>& check) {
   for (int call = 1;; ++call) {

@@ -77,7 +77,8 @@ TEST_CASE("file systems: a second creator leaves the first one's staging folder 
       const TempDir folder;
       save_tree(folder.path(), workspace());
       const Change change{command};
-      // The first stops itself when it has stored some chunks, and goes on after the second.
+      // The first command suspends itself after storing some chunks, and continues after the second
+      // has run.
       const std::string stopping =
           change.script(fmt::format("{} FAULT_STEP=60 FAULT_SIGNAL={}", file_system, SIGSTOP));
       const std::string script = fmt::format(

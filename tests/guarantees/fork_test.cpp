@@ -7,7 +7,7 @@
 namespace omnizarr::testing {
 namespace {
 
-/// ThreadSanitizer lets no child of a process with threads start one.
+/// Under ThreadSanitizer, the child of a process with threads cannot start a thread.
 #if defined(__SANITIZE_THREAD__)
 constexpr bool children_lack_threads = true;
 #elif defined(__has_feature)

@@ -4,7 +4,8 @@
 namespace omnizarr::testing {
 namespace {
 
-/// Its messages go through a pipe, which the limit does not apply to.
+/// Runs `command` with a file size limit of 0. Its messages go through a pipe, to which the limit
+/// does not apply.
 std::string with_no_file_size(const std::string& command) {
   return "said=$(ulimit -f 0; " + command + " 2>&1); code=$?; echo \"$said\" >&2; exit $code";
 }
@@ -16,7 +17,7 @@ TEST_CASE("full disk: at any step of any command, exit 3 and all is old or new")
     at_each_step(change, "", [](const Mishap& mishap) {
       const Tree found = without_kept_work(mishap.found);
       CHECK(differences(found, without_hidden(found)) == "");
-      // The last steps only clear up, which takes no room.
+      // The last steps only clean up, which needs no disk space.
       if (mishap.outcome.exit_code == 0 && found == mishap.finished) return;
       CHECK(mishap.outcome.exit_code == 3);
       CHECK((mishap.outcome.err + mishap.outcome.out).find("No space left") != std::string::npos);

@@ -25,14 +25,14 @@ inline constexpr bool sanitized = false;
 
 inline constexpr bool has_hdf5 = OMNIZARR_HAS_HDF5;
 
-/// Contents by relative path. A path that ends in a slash is a folder.
+/// The content of each file, by its relative path. A path that ends in a slash is a folder.
 using Tree = std::map<std::string, std::string>;
 
 Tree load_tree(const std::string& folder);
 void save_tree(const std::string& folder, const Tree& tree);
-/// Without all that is named ".omnizarr-*" or lies in such a folder.
+/// Removes everything that is named ".omnizarr-*" or lies in such a folder.
 Tree without_hidden(Tree tree);
-/// The paths at which they differ, a line each.
+/// Lists the paths at which two trees differ, one per line.
 std::string differences(const Tree& a, const Tree& b);
 
 /// Runs a script that must succeed, and returns its standard output.
@@ -41,13 +41,14 @@ std::string shell_output(const std::string& script, const std::string& folder);
 void check_shell_fails(const std::string& script, const std::string& folder, int exit_code,
                        std::string_view mention);
 
-/// The start of a script's last command, which then runs on helpers/faulty_disk.cpp.
+/// Returns a prefix for a script's last command, which preloads helpers/faulty_disk.cpp with
+/// `settings`.
 std::string on_faulty_disk(const std::string& settings);
-/// The lines of that disk's log.
+/// Reads the log that faulty_disk.cpp writes.
 std::vector<std::pair<std::string, std::uint64_t>> read_disk_log(const std::string& path);
 
-/// Runs `body` in `count` children at once, and checks that none throws or dies. It is given the
-/// child's number, and returns whether all was well.
+/// Runs `body` in `count` child processes at once, and checks that none throws or dies. `body` is
+/// given the child's number, and returns whether it succeeded.
 void in_processes(int count, const std::function<bool(int)>& body);
 
 using Numbers = std::vector<std::int32_t>;
@@ -58,7 +59,8 @@ Numbers numbers_of(const Array& array, const Selection& selection = {});
 /// A new array of int32 that holds counting().
 Array counting_array(std::shared_ptr<Store> store, const std::string& path, ArrayOptions options);
 
-/// A `.zarray` of four uint8 in one chunk, with the members of the object `changes` in place.
+/// Returns a `.zarray` of four uint8 in one chunk, in which the members of the object `changes`
+/// replace the defaults.
 std::string zarray_with(const std::string& changes = "{}");
 
 struct ZipMember {

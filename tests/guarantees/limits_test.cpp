@@ -14,7 +14,7 @@ void check_refused(const std::string& arguments, const TempDir& folder, std::str
                     folder.path(), exit_code, mention);
 }
 
-/// By every command that reads an array.
+/// Checks that every command that reads an array refuses this one.
 void check_array_refused(const std::string& path, const TempDir& folder, std::string_view mention) {
   for (const char* command :
        {"read {}", "read {} -o out.npy", "info {}", "validate {}", "convert {} out", "advise {}"}) {

@@ -4,7 +4,8 @@
 namespace omnizarr::testing {
 namespace {
 
-/// In KiB. The kernel's own figure for a child would count the process that started it.
+/// Returns the command's peak memory in KiB. The kernel's own figure for a child would include the
+/// process that started it.
 std::uint64_t peak_memory(const std::string& arguments, const TempDir& folder,
                           const std::string& environment = "") {
   shell_output(
@@ -15,7 +16,7 @@ std::uint64_t peak_memory(const std::string& arguments, const TempDir& folder,
   return log.back().second;
 }
 
-/// So many rows of 1 MiB, every chunk of which is stored.
+/// Creates an array with `rows` rows of 1 MiB, every chunk of which is stored.
 void make_rows(const std::string& path, std::uint64_t rows, ArrayOptions options) {
   const std::uint64_t columns = (1 << 20) / options.data_type.size();
   options.shape = {rows, columns};
@@ -50,8 +51,9 @@ TEST_CASE("memory: ten times the array takes at most 1.5 times as much" *
   }
 }
 
-/// Rows of 8 strings, a row to a chunk. The first row is short and does not compress, so it is the
-/// largest as stored. Each other row has 1 MiB in one string, in a column that `column_of` gives.
+/// Creates rows of 8 strings, one row per chunk. The first row is short and does not compress, so
+/// it is the largest as stored. Each other row has 1 MiB in one string, in the column that
+/// `column_of` gives.
 void make_uneven_strings(const std::string& path, const std::string& type, std::uint64_t rows,
                          std::uint64_t (*column_of)(std::uint64_t row)) {
   const Array array = create_array(

@@ -4,7 +4,8 @@
 namespace omnizarr::testing {
 namespace {
 
-/// Commands that make a node at {}, with the workspace at $W, and the values that are then there.
+/// Commands that create a node at {}, with the workspace at $W, and the values that the node then
+/// holds.
 const std::vector<std::tuple<std::string, std::string, Numbers>> makers{
     {R"(omnizarr write "$W/new.npy" {})", "", counting(16, 100)},
     {R"(omnizarr convert "$W/s" {})", "", counting(16)},
@@ -75,7 +76,7 @@ TEST_CASE("overwrite: so is a mount point") {
 }
 
 TEST_CASE("overwrite: so is a folder in one that cannot be written") {
-  // In a user namespace that maps nobody, even root is bound by the modes.
+  // In a user namespace without mapped users, file permissions apply even to root.
   const std::string bound = shell_output("id -u", ".") == "0\n" ? "unshare -U " : "";
   if (run_shell(bound + "omnizarr --version", ".").exit_code != 0) {
     MESSAGE("not tested: root cannot give up its rights here");

@@ -43,7 +43,7 @@ TEST_CASE("quiet: with one thread, or the host's executor, the library starts no
   CHECK(alone.succeeded >= 9);
   const HostReport hosted = run_host("executor", folder);
   CHECK((hosted.threads == 0 && hosted.succeeded == alone.succeeded));
-  // Where it does want threads and the system has none to give, it goes on without.
+  // If the library asks for threads and the system refuses, it continues without them.
   const HostReport refused = run_host("default", folder);
   CHECK((refused.threads > 0 && refused.succeeded == alone.succeeded));
 }

@@ -7,8 +7,8 @@
 namespace omnizarr::testing {
 namespace {
 
-/// What JSON allows in a string as it is: DEL, the C1 codes CSI and NEL, Unicode's override,
-/// isolate and marks of direction, and its line separator.
+/// The control characters that JSON allows unescaped in a string: DEL, the C1 codes CSI and NEL,
+/// Unicode's direction override, isolate and marks, and its line separator.
 const std::vector<std::string> unescaped_controls{
     "\x7f",         "\xc2\x9b", "\xc2\x85",    from_hex("e280ae"), from_hex("e281a6"),
     "\xe2\x80\x8f", "\xd8\x9c", "\xe2\x80\xa8"};
@@ -32,7 +32,8 @@ void check_harmless(const std::string& text) {
     CHECK_MESSAGE(text.find(control) == std::string::npos, to_hex(control));
 }
 
-/// The command must have something to say of the hostile text. Returns its standard output.
+/// Checks that the command mentions the hostile text, and prints it harmlessly. Returns its
+/// standard output.
 std::string check_command(const std::vector<std::string>& arguments, const TempDir& folder) {
   std::string line = "omnizarr";
   for (const std::string& argument : arguments) line += " " + printable(argument);
@@ -161,7 +162,7 @@ TEST_CASE("terminal: what a driver says, in every report") {
   for (const auto& report : reports) {
     INFO(report.first);
     std::string text = report.second;
-    // Markup keeps the lines of a log.
+    // HTML and XML reports keep the line feeds of a log.
     if (report.first.ends_with("ml")) std::erase(text, '\n');
     check_harmless(text);
   }

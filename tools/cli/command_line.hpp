@@ -17,9 +17,9 @@ inline constexpr int exit_bad_data = 1;
 inline constexpr int exit_usage = 2;
 inline constexpr int exit_io = 3;
 
-/// What a command line has been told of an option or a positional argument.
+/// The declaration of an option or a positional argument, for shell completion.
 struct ArgumentInfo {
-  std::vector<std::string> names;  ///< With their dashes; none for a positional argument.
+  std::vector<std::string> names;  ///< Each includes its dashes. A positional argument has none.
   std::string help;
   bool takes_value = false;
   std::vector<std::string> suggestions;  ///< If there are none, the value may be a path.
@@ -43,19 +43,21 @@ class Command {
   Command& argument(const std::string& names, std::string& value, const std::string& help);
   Command& argument(const std::string& names, std::optional<std::string>& value,
                     const std::string& help);
-  /// An option takes one value each time that it is given.
+  /// The option may be repeated, and takes one value each time.
   Command& argument(const std::string& names, std::vector<std::string>& values,
                     const std::string& help);
   Command& argument(const std::string& names, std::optional<std::uint64_t>& value,
                     const std::string& help);
   Command& argument(const std::string& names, double& value, const std::string& help);
-  /// The values that a shell offers for the argument that was declared last.
+  /// Sets the values that shell completion offers for the argument that was declared last.
   Command& suggests(std::vector<std::string> values);
-  /// Lines for the end of the help, each without the program's name.
+  /// Adds examples to the end of the help. Each is given without the program's name.
   Command& examples(const std::vector<std::string>& lines);
-  /// Makes every failure but wrong usage exit with 3, for a command whose 1 means a finding.
+  /// Makes every failure except wrong usage exit with 3, for a command whose exit code 1 reports a
+  /// finding.
   Command& reserves_exit_1();
-  /// `action` returns the exit code. An Error that it throws is printed, and gives the code.
+  /// `action` returns the exit code. If it throws an Error, the message is printed and the error's
+  /// code decides the exit code.
   void runs(std::function<int()> action);
   /// The same for a command that opens or creates arrays or groups. It must do so with the Context
   /// that `action` is given, which is made from the URL options and from context_options().
@@ -75,10 +77,10 @@ class CommandLine {
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
 
-  /// A command that `takes_urls` gets the options for them.
+  /// With `takes_urls`, the command gets the options for HTTP and S3.
   Command add(const std::string& name, const std::string& summary, bool takes_urls = true);
   bool has_command(const std::string& name) const;
-  /// The options that stand in place of a command.
+  /// The options that are given instead of a command, such as --version.
   std::vector<ArgumentInfo> options() const;
   std::vector<CommandInfo> commands() const;
   /// Runs the command that `arguments` name, and returns its exit code.

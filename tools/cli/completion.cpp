@@ -29,7 +29,7 @@ std::string option_words(const std::vector<ArgumentInfo>& arguments) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-// It needs no bash-completion package. Where it offers nothing, `-o default` offers paths.
+// This script needs no bash-completion package. Where it offers nothing, `-o default` offers paths.
 constexpr const char* bash_frame = R"script(_omnizarr() {{
   local word=$2 previous=$3 options='' words=''
   # Bash splits --option=value at the sign.

@@ -15,16 +15,16 @@
 namespace omnizarr::cli {
 
 enum class Console { usual, silent, always_shows_progress };
-/// For the whole process. Call it before anything is printed.
+/// Sets the kind of console for the whole process. Call it before anything is printed.
 void set_console(Console kind);
 
-/// Writes `text` to standard output, through printable_document(). That leaves line feeds, so
-/// outside JSON pass names and attributes through printable() first.
+/// Writes `text` to standard output, through printable_document(). That function keeps line feeds,
+/// so outside JSON pass names and attributes through printable() first.
 void print(std::string_view text);
 /// Throws Errc::io if standard output could not be written.
 void flush_output();
 
-/// "omnizarr: <message>" on standard error, with control characters escaped.
+/// Prints "omnizarr: <message>" on standard error, with control characters escaped.
 void print_message(std::string_view message);
 
 /// Prints each kind of quirk once, however often it is given.
@@ -36,7 +36,7 @@ class QuirkPrinter {
   std::set<std::string> printed_;
 };
 
-/// As "1.5 MiB".
+/// Formats a size, such as "1.5 MiB".
 std::string bytes_text(double bytes);
 
 /// A progress bar with the rate and the time left, shown only if standard error is a terminal and
@@ -48,7 +48,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  /// Both are in bytes. A `total` of 0 is one that is not known yet.
+  /// Both numbers are in bytes. A `total` of 0 means that the total is not known yet.
   void update(std::uint64_t done, std::uint64_t total);
 
  private:

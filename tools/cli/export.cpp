@@ -20,7 +20,7 @@
 namespace omnizarr::cli {
 namespace {
 
-/// A sparse array may be far larger than any disk, which is better said before filling this one.
+/// A sparse array may be far larger than any disk, so this throws before the disk is filled.
 void require_space(const File& file, std::uint64_t size) {
   struct statvfs disk {};
   if (fstatvfs(file.descriptor(), &disk) != 0 || disk.f_blocks == 0 ||
@@ -150,7 +150,7 @@ std::uint64_t export_npy(const Array& array, const Selection& selection, const F
   return header.size() + size;
 }
 
-// Tiles come in any order, so the entry's header is written last, into room that is left for it.
+// The zip entry's header holds the checksum, so it is written last, into space that is left for it.
 void export_npz(const Array& array, const Selection& selection, const File& file) {
   constexpr std::string_view name = "a.npy";
   const std::uint64_t start = zip_local_header(name, {}, true).size();
@@ -166,7 +166,7 @@ void export_json(const Array& array, const Selection& selection,
                  FunctionRef<void(std::string_view)> emit) {
   const DataType type = array.data_type();
   const Shape shape = array.shape_of(selection);
-  // Lists go only as deep as the first empty axis.
+  // Lists are nested only as deep as the first empty axis.
   const Dims filled = to_dims({shape.begin(), std::find(shape.begin(), shape.end(), 0)});
   const std::int64_t count = with_key(array.path(), [&] { return product(filled); });
   NestedLists lists(filled, emit);

@@ -30,7 +30,8 @@ struct Dataset {
   std::string_view name;
   std::string_view codec;
   std::string_view n5;
-  std::string_view draft;  ///< The configuration; the codec's name is the start of `name`.
+  /// The codec's configuration in the v3 draft. The codec's name is the first segment of `name`.
+  std::string_view draft;
 };
 
 constexpr auto datasets = std::to_array<Dataset>({
@@ -54,7 +55,7 @@ Array write_array(const StorePtr& store, const Dataset& dataset, const ConstArra
                               .codecs = {std::string(dataset.codec)},
                               .format = format,
                               .separator = separator});
-  // Some of the suite's readers cannot do without a chunk.
+  // Some of the suite's readers fail on an absent chunk.
   array.write({}, values, {.store_fill_chunks = true});
   return array;
 }
@@ -70,7 +71,8 @@ void write_zarr(const StorePtr& store, const Image& image, Format format, char s
   }
 }
 
-/// A header with the block's own shape, then its elements, cut to the image's bounds.
+/// Returns an N5 block: a header with the block's own shape, then its elements, clipped to the
+/// image's bounds.
 Bytes n5_block(const Dataset& dataset, const Image& image, const ChunkIndex& index) {
   const Shape& whole = image.shape();
   const std::uint64_t row = index[0] * chunk_side;
@@ -164,7 +166,7 @@ void write_v3(const StorePtr& store, const Image& image, char separator) {
 
 struct Layout {
   std::string_view name;
-  std::string_view root_document;  ///< Only a folder that has it is replaced.
+  std::string_view root_document;  ///< A folder is replaced only if it has this file.
   void (*write)(const StorePtr&, const Image&, char separator);
   char separator;
 };

@@ -15,7 +15,8 @@ namespace {
 constexpr std::uint64_t colours = 3;
 constexpr png_uint_32 longest_side = 8192;
 
-/// libpng's simplified API would correct gamma, and so give other numbers than other readers do.
+/// libpng's simplified API is not used, because it corrects gamma and so returns other values than
+/// other readers do.
 class PngDecoder {
  public:
   explicit PngDecoder(std::span<const std::byte> file)

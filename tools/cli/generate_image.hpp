@@ -9,11 +9,12 @@ namespace omnizarr::cli {
 
 using Image = NdArray<std::uint8_t>;
 
-/// 512 x 512 x 3, with no symmetry that would hide swapped axes or misplaced chunks.
+/// Returns a pattern of 512 x 512 x 3, with no symmetry that would hide swapped axes or misplaced
+/// chunks.
 Image built_in_image();
 
-/// A .npy file of uint8 with three axes, or the red, green and blue samples of a PNG file as they
-/// are stored. The kind of file is told by its content.
+/// Loads a .npy file of uint8 with three axes, or the red, green and blue samples of a PNG file as
+/// they are stored. The file's content decides which kind it is.
 Image load_image(const std::string& path);
 
 }  // namespace omnizarr::cli

@@ -14,8 +14,8 @@
 namespace omnizarr::cli {
 namespace {
 
-/// Text that is pasted from a web page has no-break and zero-width spaces, and files that are
-/// joined have a byte-order mark each.
+/// Also trims no-break and zero-width spaces, which come with text pasted from a web page, and
+/// byte-order marks, which remain where files were concatenated.
 std::string_view without_outer_spaces(std::string_view line) {
   for (std::size_t before = std::string_view::npos; line.size() != before;) {
     before = line.size();

@@ -11,7 +11,7 @@
 
 namespace omnizarr::cli {
 
-/// What comes through a pipe waits in a nameless file, so that it can be read in any order.
+/// Input from a pipe is spooled to a nameless temporary file, so that it can be read in any order.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -19,7 +19,8 @@ class InputFile {
   const std::string& path() const { return source_.path(); }
   /// Whether opening the path again would not give the same bytes.
   bool is_stream() const { return spool_.is_open(); }
-  /// All of a file. Of a pipe, its first `size` bytes at least, or all if it has fewer.
+  /// Returns all of a regular file. For a pipe, it returns at least the first `size` bytes, or all
+  /// if there are fewer.
   std::shared_ptr<const Blob> first(std::uint64_t size);
 
  private:
@@ -28,18 +29,18 @@ class InputFile {
   std::uint64_t spooled_ = 0;
 };
 
-/// A path that leads to the file that an argument names, also if that is standard input.
+/// Returns a path to the file that an argument names, even if the argument is "-".
 std::string path_on_disk(const std::string& argument);
 
-/// The content of the text file at `path` without a byte-order mark, and with a line feed for each
-/// CRLF or lone CR. UTF-16 is Errc::corrupt_data.
+/// Returns `content` without a byte-order mark, and with a line feed for each CRLF or lone CR.
+/// UTF-16 throws Errc::corrupt_data, naming `path`.
 std::string plain_text(std::string_view content, const std::string& path);
 
-/// The plain_text() of a file of at most 256 MiB.
+/// Reads a file of at most 256 MiB, and passes it through plain_text().
 std::string read_text(const std::string& path);
 
-/// The lines of such a file, without the spaces around each, and without blank lines at the end.
-/// Any other blank line, or text that is not UTF-8, is Errc::corrupt_data.
+/// Reads the lines of such a file, without the spaces around each, and without blank lines at the
+/// end. Any other blank line, or text that is not UTF-8, throws Errc::corrupt_data.
 std::vector<std::string> read_lines(const std::string& path);
 
 }  // namespace omnizarr::cli

@@ -27,7 +27,7 @@ bool starts_quoted(std::string_view item) {
   return item.starts_with('"') || item.starts_with('\'') || item.starts_with("u'");
 }
 
-/// Whether an item without quotes is no fragment of a list that is spelled in some other way.
+/// Whether an unquoted item is complete, and not a fragment of a list in some other syntax.
 bool is_whole_item(std::string_view item) {
   const auto is_balanced = [&](std::string_view pair) {
     return std::ranges::count(item, pair[0]) == std::ranges::count(item, pair[1]);

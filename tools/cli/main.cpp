@@ -17,7 +17,8 @@ Forms that other test suites call:
 "omnizarr COMMAND --help" describes a command.
 Exit codes: 0 done; 1 bad or unsupported data; 2 wrong usage; 3 an I/O failure.)";
 
-/// Respells the forms that other test suites call as `read` commands.
+/// Other test suites call the program without a command. This rewrites their arguments as a `read`
+/// command.
 std::vector<std::string> as_command(std::vector<std::string> arguments,
                                     const omnizarr::cli::CommandLine& line) {
   const std::string path_option = "--array_path";

@@ -66,8 +66,8 @@ DataType without_padding(const DataType& type) {
   return fields.empty() ? type : DataType::structured(std::move(fields));
 }
 
-/// Moves the fields of one element of `type` down to `to`, and returns their end there. Padding is
-/// whatever was in the writer's memory, so where it is kept it becomes zeros.
+/// Moves the fields of one element of `type` down to `to`, and returns the end of what it wrote.
+/// The file's padding holds arbitrary bytes, so padding that is kept is set to zeros.
 std::byte* repack(const DataType& type, const std::byte* from, std::byte* to, bool keep_padding) {
   if (std::ranges::all_of(type.fields(), is_padding))
     return static_cast<std::byte*>(std::memmove(to, from, type.size())) + type.size();

@@ -19,7 +19,8 @@
 namespace omnizarr::cli {
 namespace {
 
-/// Whether a rename would not reach whoever waits for the output, as with /dev/stdout.
+/// Whether the target must be written directly, because its reader would not see a renamed file.
+/// /dev/stdout is an example.
 bool is_stream(const struct stat& target) {
   const auto is_behind = [&](int descriptor) {
     struct stat stream {};
@@ -42,8 +43,8 @@ void write_to_stream(const std::string& path, FunctionRef<void(const File&)> wri
   stream.close();
 }
 
-/// A file that has no name until it is finished leaves nothing behind, however the process ends.
-/// Returns false, having done nothing, where the system has no such files.
+/// Writes a file that has no name until it is finished, so that nothing is left behind however the
+/// process ends. Returns false, having done nothing, if the file system has no such files.
 bool write_unnamed(const std::string& path, FunctionRef<void(const File&)> write) {
   File file(parent_path(path), File::Open::unnamed);
   const std::string handle = "/proc/self/fd/" + std::to_string(file.descriptor());
@@ -55,7 +56,7 @@ bool write_unnamed(const std::string& path, FunctionRef<void(const File&)> write
   };
   if (link_as(path)) return true;
   if (errno != EEXIST) fail_errno("create", path);
-  // A link replaces nothing, so that takes a rename.
+  // linkat() cannot replace a file, so the new file gets a temporary name and is then renamed.
   const PendingRemoval pending;
   const std::string temporary = temporary_path_for(path);
   if (link_as(temporary) && std::rename(temporary.c_str(), path.c_str()) == 0) return true;

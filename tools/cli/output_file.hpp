@@ -8,9 +8,9 @@
 
 namespace omnizarr::cli {
 
-/// Has `write` fill a new file, in any order, which then appears at `path` in one step. Until then
-/// what is there stays; its mode is kept, and a link to it. A pipe or device gets a copy of the
-/// finished file.
+/// Calls `write` to fill a new file, in any order, and then moves that file to `path` in one step.
+/// An existing file stays until then, and the new file takes its mode. If `path` is a link, its
+/// target is replaced. A pipe or device gets a copy of the finished file.
 void write_output_file(const std::string& path, FunctionRef<void(const File&)> write);
 
 }  // namespace omnizarr::cli

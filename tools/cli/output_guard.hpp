@@ -11,7 +11,8 @@ namespace omnizarr::cli {
 /// Refuses a path that has the name of a metadata document, or that is a link to a chunk.
 void require_no_store_file(const std::string& output);
 
-/// Also refuses a file from which `array` is read. `source` is the path that it was opened by.
+/// Works like require_no_store_file(), and also refuses a file from which `array` is read. `source`
+/// is the path by which the array was opened.
 void require_not_read(const std::string& output, const std::string& source, const Array& array);
 
 }  // namespace omnizarr::cli

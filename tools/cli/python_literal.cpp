@@ -9,7 +9,8 @@
 namespace omnizarr::cli {
 namespace {
 
-/// Takes what follows a backslash off the front of `rest`.
+/// Removes the escape sequence that follows a backslash from the front of `rest`, and returns the
+/// text that it stands for.
 std::string take_escape(std::string_view& rest) {
   const char kind = rest[0];
   const std::size_t digits = kind == 'x' ? 2 : kind == 'u' ? 4 : kind == 'U' ? 8 : 0;

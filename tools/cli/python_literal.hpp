@@ -6,7 +6,7 @@
 
 namespace omnizarr::cli {
 
-/// Respells dictionaries, lists, tuples, strings, integers, booleans and None as JSON. Anything
+/// Translates dictionaries, lists, tuples, strings, integers, booleans and None to JSON. Anything
 /// else is passed through, for the JSON parser to refuse.
 std::string python_literal_to_json(std::string_view literal);
 

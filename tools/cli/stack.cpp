@@ -34,7 +34,8 @@ std::string stem_of(const std::string& path) {
   return name;
 }
 
-/// A file is opened for each read, since there may be more rows than a process can have open.
+/// The file is opened again for each read, since there may be more rows than a process can have
+/// open files.
 StackRow row_in(const std::string& path) {
   const NpyReader file(path);
   const Dims& shape = file.shape();
@@ -83,7 +84,7 @@ StackOptions options_of(const StackArguments& arguments) {
   return options;
 }
 
-/// The library checks the rows that it has a path for.
+/// stack() itself protects the row files. This protects the file of names, and standard input.
 void require_other_inputs_kept(const StackArguments& arguments) {
   if (arguments.names) require_input_kept(path_on_disk(*arguments.names), arguments.path);
   if (std::ranges::count(arguments.rows, "-") != 0)
@@ -103,7 +104,8 @@ int run_stack(const StackArguments& arguments, const Context& context) {
   try {
     stack(arguments.path, rows, options);
   } catch (const Error& error) {
-    // What is a wrong argument to the library is here a file with bad data.
+    // The library reports a bad row as a wrong argument, but for the command it is a file with bad
+    // data.
     const bool is_of_row = std::find(arguments.rows.begin(), arguments.rows.end(), error.key()) !=
                            arguments.rows.end();
     if (!is_of_row || error.code() != Errc::invalid_argument) throw;

@@ -1,4 +1,4 @@
-// The options that say how URLs are reached, which every command that takes a path has.
+// The options for HTTP and S3, which every command that takes a path has.
 #pragma once
 
 #include <optional>

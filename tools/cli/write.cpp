@@ -55,7 +55,7 @@ std::vector<std::string> unpadded(const Block& block, const DataType& type) {
   return strings;
 }
 
-/// The type that the file's elements are handed over as, for an array of `stored`.
+/// Returns the type as which the file's elements are passed to an array of the type `stored`.
 DataType type_to_write(const DataType& input, const DataType& stored) {
   // A .npy file gives a type that NumPy lacks, such as bfloat16, as raw bytes.
   const bool as_bits =

@@ -15,7 +15,8 @@
 
 namespace {
 
-/// Ranks that are not bound to cores of their own would each start a thread for every core.
+/// Divides the machine's cores among its ranks. A rank that is not bound to cores would otherwise
+/// start a thread for every core.
 void share_cores(unsigned neighbours) {
   const unsigned share = std::max(1U, std::thread::hardware_concurrency() / neighbours);
   // A Context with one thread would also send only one request at a time.
@@ -23,7 +24,8 @@ void share_cores(unsigned neighbours) {
   setenv("OMNIZARR_THREADS", std::to_string(threads).c_str(), /*overwrite=*/0);
 }
 
-/// A rank's standard error is a pipe to its launcher, so this looks at the launcher's instead.
+/// A rank's standard error is a pipe to its launcher, so this asks whether the launcher's is a
+/// terminal.
 bool wants_progress_bar() {
   std::error_code ignored;
   const std::string target =
@@ -51,6 +53,7 @@ int main(int argc, char** argv) {
   add_validate(line, std::bind_front(omnizarr::validate_with, std::ref(ranks)));
   add_diff(line, std::bind_front(omnizarr::diff_with, std::ref(ranks)));
   const int code = line.run({argv + 1, argv + argc});
-  // The first rank to end with a failure ends the job, and rank 0 may not have said why yet.
+  // The first rank that exits with a failure ends the job, perhaps before rank 0 has printed the
+  // reason. So only rank 0 reports a failure.
   return ranks.leads() ? code : exit_done;
 }

@@ -13,7 +13,7 @@ namespace {
 
 enum Tag : int { ask_tag = 1, ticket_tag, progress_tag, outcome_tag, verdict_tag };
 
-/// In place of a ticket, once any rank has failed.
+/// Rank 0 sends this instead of a task number once any rank has failed.
 constexpr std::int64_t no_more_tasks = -2;
 constexpr auto polling_pause = std::chrono::milliseconds(1);
 constexpr auto progress_interval = std::chrono::milliseconds(200);
@@ -74,7 +74,7 @@ std::optional<Message> poll(int rank, int tag) {
   return message;
 }
 
-/// MPI_Recv would keep a core busy meanwhile.
+/// Polls and sleeps, because MPI_Recv would keep a core busy while it waits.
 std::string await_leader(Tag tag) {
   for (;; std::this_thread::sleep_for(polling_pause)) {
     if (std::optional<Message> message = poll(0, tag)) return std::move(message->bytes);
@@ -196,7 +196,8 @@ std::vector<std::string> RankCrew::gather(FunctionRef<std::string()> step) {
     for (const std::string& packet : serve(running)) {
       StepOutcome outcome = StepOutcome::unpack(packet);
       results.push_back(std::exchange(outcome.result, {}));
-      // Those that were only told to stop do not know why.
+      // A rank that was only told to stop does not know the cause, so another rank's error takes
+      // precedence.
       if (outcome.failed && (!verdict.failed || verdict.code == Errc::cancelled)) verdict = outcome;
     }
     for (int rank = 1; rank < size_; ++rank) send(rank, verdict_tag, packet_of(verdict));

@@ -1,5 +1,6 @@
-// The ranks of an MPI job as a crew. Rank 0 leads, and hands the next task to whoever asks, so
-// that a slow machine gets fewer.
+// The ranks of an MPI job as a Crew, which is a set of processes that share a command's work. Rank
+// 0 leads, and gives the next task to whichever rank asks, so that a slow machine gets fewer. A
+// ticket is the number of a task that a rank has been given.
 #pragma once
 
 #include <atomic>
@@ -10,8 +11,8 @@
 
 namespace omnizarr::cli {
 
-/// MPI is initialized from join() on. Only the thread that called that calls MPI: a step runs
-/// on another, so that rank 0 answers at once even while it works.
+/// join() initializes MPI, and only the thread that called it makes MPI calls. A step of the work
+/// runs on another thread, so that rank 0 answers at once even while it works.
 class RankCrew final : public Crew {
  public:
   RankCrew() = default;
@@ -29,7 +30,8 @@ class RankCrew final : public Crew {
   ProgressListener pool(ProgressListener listener) override;
 
  private:
-  /// Each returns the packet of a step's outcome, or those of all ranks.
+  /// follow() returns the serialized outcome of this rank's step, and serve() returns those of all
+  /// ranks.
   std::string follow(std::future<std::string>& step);
   std::vector<std::string> serve(std::future<std::string>& step);
 
@@ -47,10 +49,10 @@ class RankCrew final : public Crew {
   bool asking_ = false;
   std::mutex mutex_;
   std::condition_variable changed_;
-  /// In rank 0.
+  /// Only rank 0 uses this member.
   std::int64_t next_ticket_ = 0;
 
-  /// It is set before the total is.
+  /// The listener is set before the total is.
   ProgressListener listener_;
   std::atomic<std::uint64_t> done_bytes_ = 0;
   std::atomic<std::uint64_t> total_bytes_ = 0;

@@ -40,7 +40,8 @@ std::string fill_of(const Array& array) {
 
 bool has_cells(const Array& array) { return checked_product(to_dims(array.shape())) != 0; }
 
-/// The stored chunks, if they are so few that the fill value is best left to stand for the others.
+/// Returns the stored chunks if the array is so sparse that only they should be copied. TileDB's
+/// fill value then stands for the others.
 std::optional<std::vector<Selection>> few_chunks(const Array& array) {
   constexpr std::int64_t most_chunks = 100000;
   // TileDB has no empty fill value.

@@ -138,7 +138,8 @@ std::vector<Region> DenseArray::written_boxes() const {
     boxes.push_back(Region::box(to_dims(start), to_dims(count)));
     cells += volume(boxes.back());
   }
-  // Fragments may overlap or share chunks, so they are taken singly only if they lie far apart.
+  // Fragments may overlap or share chunks, so they are copied one by one only if they lie far
+  // apart.
   if (boxes.empty() || volume(bounding_box(boxes)) > 16 * cells) return boxes;
   return {bounding_box(boxes)};
 }
@@ -146,7 +147,8 @@ std::vector<Region> DenseArray::written_boxes() const {
 tiledb::Query DenseArray::query_for(const Region& box) {
   const tiledb::Subarray subarray(context_, array_);
   for (std::uint32_t axis = 0; axis < axes_.size(); ++axis) {
-    // On a little-endian host, a narrower coordinate is the start of these.
+    // These serve for any coordinate type, since on a little-endian host a narrower integer is a
+    // prefix of a wider one.
     const std::uint64_t first = axes_[axis].first + box.start[axis];
     const std::uint64_t last = first + box.count[axis] - 1;
     context_.handle_error(tiledb_subarray_add_range(context_.ptr().get(), subarray.ptr().get(),

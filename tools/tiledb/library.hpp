@@ -10,7 +10,8 @@
 
 namespace omnizarr::cli::tdb {
 
-/// Runs `action`, and places its errors at `place`. Those of TileDB get `code`.
+/// Runs `action`, and names `place` in its errors. An exception from TileDB becomes an Error with
+/// `code`.
 template <class Action>
 void reporting(Errc code, const std::string& place, Action&& action) {
   try {
@@ -20,7 +21,8 @@ void reporting(Errc code, const std::string& place, Action&& action) {
   }
 }
 
-/// The absolute path, free of links, of a path or file:// URL. Any other URL is Errc::unsupported.
+/// Returns the absolute path, with links resolved, of a path or file:// URL. Any other URL throws
+/// Errc::unsupported.
 std::string local_path(const std::string& uri);
 /// Throws Errc::invalid_argument if replacing `destination` would remove `source`.
 void require_apart(const std::string& source, const std::string& destination);
@@ -35,13 +37,14 @@ class DenseArray {
   const tiledb::ArraySchema& schema() const { return schema_; }
   /// The first coordinate along each axis, as JSON text, unless all are 0.
   std::optional<std::string> origin_text() const;
-  /// That of the domain. An axis of more than 2^63 - 1 positions ends where the data do.
+  /// The shape of the domain. An axis of more than 2^63 - 1 positions is cut to the end of the
+  /// data.
   Shape shape() const;
   Shape tile_shape() const;
-  /// Boxes outside which nothing has been written.
+  /// Returns boxes that together cover every cell that has been written.
   std::vector<Region> written_boxes() const;
 
-  /// These take the cells of a box in C order.
+  /// These read or write the cells of a box in C order.
   void read(const std::string& attribute, const Region& box, std::span<std::byte> cells);
   std::vector<std::string> read_strings(const std::string& attribute, const Region& box);
   void write(const Region& box, std::span<std::byte> cells);

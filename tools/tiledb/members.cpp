@@ -9,7 +9,7 @@
 namespace omnizarr::cli::tdb {
 namespace {
 
-/// Sorted. Links to folders count too.
+/// Returns the subfolders in sorted order, including links to folders.
 std::vector<std::string> subfolders_of(const std::string& path) {
   std::vector<std::string> names;
   try {

@@ -7,26 +7,26 @@
 
 namespace omnizarr::cli::tdb {
 
-/// An array, a group, or a plain folder that has one of those below it.
+/// An array, a group, or a plain folder that has an array or group below it.
 struct Member {
   std::string name;
   std::string path;  ///< Absolute, and free of links.
-  /// Empty unless it is a plain folder.
+  /// What a plain folder holds. It is empty for an array or group.
   std::vector<Member> contents{};
 };
 
-/// Follows a walk down through groups, so that it finds nothing in a folder twice.
+/// Keeps track of a walk down through groups, so that nothing is found twice.
 class MemberFinder {
  public:
   explicit MemberFinder(const tiledb::Context& context) : context_(context) {}
 
-  /// What the group at `path` holds. Call leave() once that has been dealt with. Throws
-  /// Errc::unsupported if the group holds itself, or two things of one name.
+  /// Returns what the group at `path` holds. Call leave() after visiting all of that. Throws
+  /// Errc::unsupported if the group contains itself, or two things of one name.
   std::vector<Member> enter(const tiledb::Group& group, const std::string& path);
   void leave() { lineage_.pop_back(); }
 
-  /// What lies in the folder `path`, at any depth, and is no member of a group that has been
-  /// entered. If `is_array`, the array's own subfolders are not searched.
+  /// Returns what lies in the folder `path`, at any depth, and is not a member of a group that has
+  /// been entered. If `is_array`, the array's own subfolders are not searched.
   std::vector<Member> find_in_folder(const std::string& path, bool is_array);
 
  private:
@@ -43,7 +43,7 @@ class MemberFinder {
   std::vector<EnteredGroup> lineage_;
   /// The plain folders that are being searched.
   std::vector<std::string> open_folders_;
-  std::set<std::string> followed_links_;  ///< By their targets.
+  std::set<std::string> followed_links_;  ///< The targets of the links that have been followed.
 };
 
 }  // namespace omnizarr::cli::tdb

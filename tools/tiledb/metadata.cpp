@@ -11,7 +11,7 @@
 namespace omnizarr::cli::tdb {
 namespace {
 
-/// Holds a JSON list of the keys whose values are JSON text.
+/// The value of this key is a JSON list of the keys whose values are JSON text.
 const std::string json_keys_key = "__zarr_json";
 // tiledb-py stores a NumPy array as its elements and, unless it has one axis, its shape.
 const std::string numpy_values_prefix = "__np_flat_";
@@ -77,8 +77,8 @@ Value packed(tiledb_datatype_t type, const std::vector<JsonCursor>& items) {
   return value;
 }
 
-/// Nothing unless a value of one of TileDB's types reads back as `json`. tiledb-py cannot read
-/// bools.
+/// Returns a value of one of TileDB's types that reads back as `json`, if there is one. Booleans
+/// have none, because tiledb-py cannot read them.
 std::optional<Value> native_value(const JsonCursor& json) {
   if (json.is_string()) return Value{TILEDB_STRING_UTF8, json.string()};
   const std::vector<JsonCursor> items = json.is_list() ? json.items() : std::vector{json};

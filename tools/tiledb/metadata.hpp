@@ -1,4 +1,5 @@
-// TileDB's metadata, a typed list of values per key, and Zarr's attributes.
+// Converting between Zarr's attributes and TileDB's metadata, which is a typed list of values per
+// key.
 #pragma once
 
 #include <tiledb/tiledb.h>
@@ -10,7 +11,8 @@
 
 namespace omnizarr::cli::tdb {
 
-/// Holds the true shape, as JSON, of an array with no axes or no elements, which TileDB lacks.
+/// TileDB has no arrays without axes or without elements. For those, this key holds the true shape
+/// as JSON.
 inline const std::string shape_key = "__zarr_shape";
 
 struct Value {
@@ -24,7 +26,7 @@ using Metadata = std::map<std::string, Value>;
 
 /// `place` is named in warnings.
 ObjectText to_attributes(const Metadata& metadata, const std::string& place);
-/// What TileDB has no type for is stored as JSON text, which to_attributes() restores.
+/// A value that TileDB has no type for is stored as JSON text, which to_attributes() restores.
 Metadata to_metadata(std::string_view attributes_text);
 
 /// `object` is an open tiledb::Array or tiledb::Group.

@@ -18,7 +18,7 @@ struct Correspondence {
   std::string_view zarr;
 };
 
-/// Of several cells for one Zarr type, the first is written.
+/// If several cell types map to one Zarr type, `export` writes the first.
 const auto correspondences = std::to_array<Correspondence>({
     {{TILEDB_BOOL}, "bool"},
     {{TILEDB_INT8}, "int8"},
@@ -138,7 +138,7 @@ std::vector<std::string> codecs_for(const std::vector<FilterChoice>& filters) {
   const std::int32_t level =
       stated > 0 ? std::min(stated, is_gzip || !shuffle.empty() ? 9 : 22) : (is_gzip ? 6 : 3);
   if (shuffle.empty()) return {fmt::format("{}:{}", is_gzip ? "gzip" : "zstd", level)};
-  // Only Blosc shuffles in every implementation.
+  // Blosc is the only codec with a shuffle that every Zarr implementation reads.
   return {fmt::format("blosc:cname={},clevel={},shuffle={}", is_gzip ? "zlib" : "zstd", level,
                       shuffle)};
 }

@@ -62,7 +62,7 @@ std::atomic<long> steps = 0;
 
 bool is_next_step_at_fault() { return steps + 1 == setting("FAULT_STEP"); }
 
-/// Counts a step, and returns whether it finds room.
+/// Counts a step, and returns false if the disk is full at that step.
 bool step() {
   const long number = ++steps;
   const long fault = setting("FAULT_STEP");

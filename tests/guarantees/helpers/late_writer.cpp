@@ -25,7 +25,8 @@ oz::Array create(const std::string& name) {
       {.shape = {0}, .data_type = oz::DataType::parse("int32"), .chunks = {4}, .codecs = {codec}});
 }
 
-/// The first chunk is stored at once, which makes the thread's codec state after the writer.
+/// The first chunk is stored at once, so the thread's codec state is constructed after the writer,
+/// and destroyed before it.
 void start(std::optional<oz::BufferedWriter>& writer, const std::string& name) {
   writer.emplace(create(name)).append(std::span(values).first(5));
   writer->flush();

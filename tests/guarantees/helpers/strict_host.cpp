@@ -30,7 +30,7 @@ class IdleExecutor final : public oz::Executor {
   void submit(std::function<void()> /*task*/) override {}
 };
 
-/// Has latency, for which the library would like more threads than cores.
+/// A store that declares latency, for which the library would like more threads than cores.
 class DistantStore final : public oz::Store {
  public:
   explicit DistantStore(const std::string& root) : files_(oz::directory_store(root)) {}
@@ -77,7 +77,7 @@ void use(const std::string& path, const std::string& scratch, const oz::Context&
   });
 }
 
-/// Those that are ignored, handled or blocked. Whoever starts this program leaves none so.
+/// Counts the signals that are ignored, handled or blocked. The test starts this program with none.
 int signals_taken() {
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked);

@@ -18,12 +18,12 @@ std::string string_text(std::string_view bytes) {
   return quote_json(to_utf8(codes));
 }
 
-/// Spells the values of one attribute.
+/// Formats the values of one attribute as JSON text.
 class Speller {
  public:
   explicit Speller(hid_t attribute) : attribute_(attribute) {}
 
-  /// Moves `next` past the values.
+  /// Returns the values at `next` as nested lists of `shape`, and moves `next` past them.
   std::string lists(hid_t type, const Dims& shape, const std::byte*& next,
                     std::size_t axis = 0) const {
     if (axis == shape.size()) return value(type, std::exchange(next, next + H5Tget_size(type)));
@@ -83,11 +83,12 @@ class Speller {
   hid_t attribute_;
 };
 
-/// The dataspace of an attribute, if it is of a size that a document can hold.
+/// Returns the dataspace of an attribute. Throws if its values are too many for a metadata
+/// document.
 Handle checked_space(hid_t attribute, hid_t type) {
   Handle space(H5Aget_space(attribute), reading_attribute);
   Dims shape = shape_of_space(space);
-  // An axis of length 0 makes no values, but those ahead of it still make lists.
+  // An axis of length 0 has no values, but the axes before it still produce empty lists.
   std::replace(shape.begin(), shape.end(), 0, 1);
   if (static_cast<std::uint64_t>(product(shape, H5Tget_size(type))) > max_document_bytes) {
     fail(Errc::limit_exceeded, "an attribute of the shape {} exceeds {} bytes", to_string(shape),

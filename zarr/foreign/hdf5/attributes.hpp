@@ -13,8 +13,8 @@ class Attribute {
   hid_t type() const { return type_; }
   std::size_t size() const { return static_cast<std::size_t>(product(shape_)); }
   const std::byte* element(std::size_t position);
-  /// Nested lists of the values; if `unwrap`, a list of one value is that value. Throws
-  /// Errc::unsupported for values that JSON cannot hold.
+  /// Returns the values as nested lists. With `unwrap`, a list of one value becomes that value.
+  /// Throws Errc::unsupported for values that JSON cannot hold.
   std::string json_text(bool unwrap);
 
  private:
@@ -27,7 +27,8 @@ class Attribute {
 
 std::vector<std::string> attribute_names(hid_t object);
 bool has_attribute(hid_t object, const char* name);
-/// The values of an attribute of strings, or of integers. Empty if it is absent or of another type.
+/// These return the values of an attribute of strings or of integers. The result is empty if the
+/// attribute is absent or has another type.
 std::vector<std::string> strings_of(hid_t object, const char* name);
 std::vector<std::int64_t> integers_of(hid_t object, const char* name);
 

@@ -15,7 +15,8 @@ bool has_storage(const Dataset& dataset) {
 }
 
 #if H5_VERSION_GE(1, 14, 1)
-/// The origins of all `count` chunks, or nothing if it is cheaper to try all `places` in the grid.
+/// Returns the origins of all `count` stored chunks, or nothing if it is cheaper to look up each of
+/// the grid's `places`.
 std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t /*space*/,
                                               hsize_t count, std::int64_t places) {
   if (count > static_cast<hsize_t>(places) / 4) return std::nullopt;
@@ -40,7 +41,7 @@ std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t /*sp
 std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t space, hsize_t count,
                                               std::int64_t places) {
   std::set<Sizes> origins;
-  // Each call walks the index from its start; a step of that costs about 1/100 of a lookup.
+  // Each libhdf5 call walks the index from its start, and one step costs about 1/100 of a lookup.
   if (static_cast<double>(count) * static_cast<double>(count) / 200 > static_cast<double>(places)) {
     return std::nullopt;
   }
@@ -54,8 +55,8 @@ std::optional<std::set<Sizes>> listed_origins(const Dataset& dataset, hid_t spac
 }
 #endif
 
-/// The chunks of a sparse dataset. Some releases of libhdf5 list wrong origins when an unlimited
-/// axis is not the first, so a list counts only if lookups confirm all of it.
+/// Lists the chunks of a sparse dataset. Some releases of libhdf5 list wrong origins when an
+/// unlimited axis is not the first, so the list is used only if a lookup confirms every entry.
 std::optional<std::vector<Shape>> sparse_chunks(const Dataset& dataset, std::int64_t places) {
   const Lock lock;
   if (!has_storage(dataset)) return std::vector<Shape>();
@@ -99,7 +100,7 @@ std::uint64_t stored_size(const Dataset& dataset, const Dims& index) {
   if (dataset.layout != H5D_CHUNKED) return has_storage(dataset) ? slab_size : 0;
   hsize_t size = 0;
   if (H5Dget_chunk_storage_size(*dataset.handle, origin.data(), &size) >= 0) return size;
-  // Only its message tells an absent chunk from a damaged index.
+  // Only libhdf5's message distinguishes an absent chunk from a damaged index.
   if (failure_reason() != "chunk storage is not allocated") fail_call(reading_index);
   return 0;
 }

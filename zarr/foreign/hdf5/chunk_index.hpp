@@ -12,7 +12,8 @@ Sizes origin_of(const Dataset& dataset, const Dims& index);
 /// The bytes that a chunk takes in the file, or 0 if it is not allocated. It costs one lookup.
 std::uint64_t stored_size(const Dataset& dataset, const Dims& index);
 
-/// As ChunkSource::list. The caller holds no Lock, and none is held while `visit` runs.
+/// Implements ChunkSource::list. The caller must not hold a Lock, and none is held while `visit`
+/// runs.
 void list_chunks(const Dataset& dataset, ChunkSource::Visitor visit);
 
 }  // namespace omnizarr::hdf5

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view reading_chunk = "read the chunk";
 
-/// The last slab of a contiguous dataset, made a whole chunk by zeros.
+/// The last slab of a contiguous dataset, padded with zeros to the size of a whole chunk.
 class PaddedBlob final : public Blob {
  public:
   PaddedBlob(std::shared_ptr<const Blob> start, std::uint64_t size)
@@ -93,7 +93,7 @@ class DatasetChunks final : public ChunkSource {
     mask = effective_mask(dataset_.filters, mask);
     if (mask == 0) return;
     std::shared_ptr<const CodecChain>& codecs = masked_codecs_[mask];
-    // The array's own chain has passed the limit on a chunk's size.
+    // The array's own codec chain has already been checked against the limit on a chunk's size.
     const ContextOptions unlimited{.max_chunk_bytes = std::numeric_limits<std::int64_t>::max()};
     if (!codecs) codecs = dataset_.codecs({unlimited}, mask);
     chunk.codecs = codecs.get();
@@ -111,7 +111,8 @@ class DatasetChunks final : public ChunkSource {
     return product(dataset_.chunk_shape, dataset_.element.stored.type.size());
   }
 
-  /// The chunk as the array's codecs, which then have no filters, would encode it.
+  /// Lets libhdf5 decode the chunk, and returns it as the array's codecs would encode it. For such
+  /// a dataset, those codecs include none of the filters.
   Bytes decoded_by_library(const Dims& index) const {
     const hid_t type = dataset_.element.in_memory;
     const Sizes origin = origin_of(dataset_, index);
@@ -184,7 +185,7 @@ class DatasetChunks final : public ChunkSource {
   std::shared_ptr<const CodecChain> codecs_;
   std::string shown_;
   unsigned concurrent_requests_;
-  /// By filter mask. Guarded by the Lock.
+  /// The codec chain for each filter mask. Guarded by the Lock.
   mutable std::map<unsigned, std::shared_ptr<const CodecChain>> masked_codecs_;
 };
 

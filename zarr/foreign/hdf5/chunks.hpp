@@ -7,7 +7,8 @@
 
 namespace omnizarr::hdf5 {
 
-/// Its chunks suit `codecs`, which are those of `dataset`. Its members take the Lock themselves.
+/// Returns a source of chunks that `codecs`, the codecs of `dataset`, can decode. The source's
+/// member functions take the Lock themselves.
 std::shared_ptr<const ChunkSource> chunks_of(std::shared_ptr<const Dataset> dataset,
                                              std::shared_ptr<const CodecChain> codecs,
                                              const Location& location);

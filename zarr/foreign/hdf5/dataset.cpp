@@ -23,7 +23,8 @@ void require_own_storage(hid_t properties) {
        quote_json(file.data()));
 }
 
-/// libhdf5 gives fill values for a source that it cannot open, so each is opened here first.
+/// Opens each source of a virtual dataset, because libhdf5 silently returns fill values for a
+/// source that it cannot open.
 void require_sources(hid_t dataset, hid_t properties) {
   std::size_t count = 0;
   check(H5Pget_virtual_count(properties, &count), reading_properties);
@@ -56,7 +57,8 @@ H5D_layout_t checked_layout(hid_t dataset, hid_t properties) {
   return layout;
 }
 
-/// HDF5's default of zeros is left unstated, since xarray takes a stated value for missing data.
+/// HDF5's default fill value of zeros is reported as no fill value, because xarray treats a stated
+/// one as the mark of missing data.
 Fill fill_of(hid_t properties, const ElementType& element) {
   const DataType& type = element.stored.type;
   H5D_fill_value_t state{};
@@ -77,7 +79,8 @@ Fill fill_of(hid_t properties, const ElementType& element) {
   return Fill::of(type, std::string(bytes.substr(0, type.size())));
 }
 
-/// Whole along the last axes, and in even parts along the one that does not fit.
+/// A slab spans the last axes in full, and the first axis that does not fit is cut into equal
+/// parts.
 Dims slab_shape(const Dataset& dataset) {
   const Dims& shape = dataset.extent;
   Dims slab(shape.size(), 1);
@@ -110,12 +113,13 @@ bool filters_edge_chunks(hid_t properties) {
   return (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
 }
 
-/// A shape that damage has enlarged must not be taken for that of the stored bytes.
+/// Throws if the dataspace does not match the number of stored bytes, which means that the file is
+/// damaged.
 void require_stored_shape(const Dataset& dataset) {
   const std::uint64_t stored = H5Dget_storage_size(*dataset.handle);
   if (stored == 0) return;
   require_range(0, stored, dataset.content->size());
-  // The size of a variable-length element in the file is not that of its type.
+  // A variable-length element has another size in the file than its type reports.
   const bool is_fixed = !dataset.element.stored.type.is_variable_length();
   const auto needed =
       checked_product(dataset.extent, is_fixed ? H5Tget_size(dataset.file_type) : 1);

@@ -1,4 +1,4 @@
-// A dataset as an array: its elements, its chunks, and who decodes them.
+// A dataset as an array: its elements, its chunks, and whether omnizarr or libhdf5 decodes them.
 #pragma once
 
 #include "omnizarr/store.hpp"
@@ -7,17 +7,17 @@
 
 namespace omnizarr::hdf5 {
 
-/// Immutable. The shapes include the axes of an array type, which come last.
+/// A Dataset is immutable. Its shapes include the axes of an HDF5 array type, which come last.
 struct Dataset {
-  /// `presented_shape` may exceed the dataset's. Throws Errc::unsupported if the
-  /// values are in other files.
+  /// `presented_shape` may exceed the dataset's own shape. Throws Errc::unsupported if the values
+  /// are in other files.
   Dataset(std::shared_ptr<const Handle> dataset, std::shared_ptr<const Blob> file_content,
           const Dims& presented_shape);
 
-  /// The codecs of a chunk with this filter mask. It needs no Lock.
+  /// Returns the codecs of a chunk with this filter mask. The caller needs no Lock.
   std::shared_ptr<const CodecChain> codecs(const CodecEnvironment& environment,
                                            unsigned mask = 0) const;
-  /// JSON text.
+  /// Describes the dataset as JSON text, which serves as its metadata document.
   std::string description() const;
 
   std::shared_ptr<const Handle> handle;
@@ -31,7 +31,7 @@ struct Dataset {
   /// The shape of the dataspace.
   Dims extent;
   Dims shape;
-  /// A dataset without chunks is cut into slabs, each one range of its bytes.
+  /// A dataset without chunks is cut into slabs. Each slab is one byte range, and acts as a chunk.
   Dims chunk_shape;
   /// Whether chunks are taken from the file as they are. Otherwise libhdf5 decodes them.
   bool is_raw;

@@ -23,8 +23,8 @@ bool has_signature(const Blob& file) {
   return false;
 }
 
-/// A local file may have any name. Elsewhere each guess costs a request, so the name must suggest
-/// it.
+/// A local file may have any name. In other stores each guess costs a request, so only a name that
+/// suggests HDF5 is tried.
 bool is_worth_opening(const Store& store, const std::string& key) {
   if (const auto* directory = dynamic_cast<const DirectoryStore*>(&store)) {
     const std::optional<FileStatus> status = status_of(directory->folder_of(key + "/"));
@@ -38,7 +38,7 @@ bool is_worth_opening(const Store& store, const std::string& key) {
 }  // namespace
 
 NodePtr find_hdf5_node(const Location& location) {
-  // A server may refuse a key that lies inside the file, so the search goes on after a failure.
+  // A server may refuse a key that lies inside the file, so the search continues after a failure.
   std::exception_ptr failure;
   for (std::optional<Location> file = location; file && !file->prefix.empty();
        file = file->parent()) {

@@ -13,7 +13,8 @@ bool is_scale(hid_t object) {
   return strings_of(object, "CLASS") == std::vector<std::string>{"DIMENSION_SCALE"};
 }
 
-/// The first scale of each axis in DIMENSION_LIST, or 0.
+/// Returns the address of each axis's first scale in DIMENSION_LIST, or 0 for an axis that has
+/// none.
 std::vector<hobj_ref_t> attached_scales(hid_t dataset, std::size_t rank) {
   std::vector<hobj_ref_t> scales(rank, 0);
   if (!has_attribute(dataset, "DIMENSION_LIST")) return scales;
@@ -64,7 +65,7 @@ Dimensions::Dimensions(hid_t file)
     : file_(file),
       is_netcdf_(has_attribute(file, "_NCProperties") || has_attribute(file, "_nc3_strict")) {}
 
-// Files from before netCDF 4.4.1 have no mark of their own.
+// Files from before netCDF 4.4.1 have no attribute that marks them as netCDF.
 bool Dimensions::is_netcdf(hid_t object) const {
   return is_netcdf_ || has_attribute(object, "DIMENSION_LIST") || is_scale(object);
 }

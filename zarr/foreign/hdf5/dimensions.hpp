@@ -9,7 +9,8 @@
 
 namespace omnizarr::hdf5 {
 
-/// Ahead of the name of a netCDF variable that is named as a dimension but is not its coordinate.
+/// netCDF puts this prefix on a variable that has the name of a dimension but is not its
+/// coordinate.
 inline constexpr std::string_view non_coordinate_prefix = "_nc4_non_coord_";
 
 /// Whether a dataset stands for a netCDF dimension that has no variable.
@@ -17,21 +18,21 @@ bool is_bare_dimension(hid_t dataset);
 /// Whether an attribute only serves to tie dimensions and variables together.
 bool is_bookkeeping(hid_t object, const std::string& attribute);
 
-/// The dimensions of one file. It remembers what it finds.
+/// The dimensions of one file. Results are cached.
 class Dimensions {
  public:
-  /// `file` must outlive it.
+  /// `file` must outlive this object.
   explicit Dimensions(hid_t file);
 
   /// Whether the object follows netCDF, which stores a single number as a list of one.
   bool is_netcdf(hid_t object) const;
-  /// For each axis, the name of its scale, or else its label.
+  /// Returns for each axis the name of its dimension scale, or else its label.
   DimensionNames names_of(hid_t dataset);
   /// In netCDF every variable is as long as the longest one along an unlimited dimension.
   Dims shape_of(hid_t dataset);
 
  private:
-  /// The address of each axis's scale, or 0.
+  /// Returns the address of each axis's scale, or 0 for an axis that has none.
   std::vector<hobj_ref_t> scales_of(hid_t dataset);
   hobj_ref_t scale_numbered(hid_t dataset, std::int64_t number);
   std::int64_t length_of(hobj_ref_t scale);

@@ -10,7 +10,7 @@ struct OpenBlob : H5FD_t {
   haddr_t end_of_addresses = 0;
 };
 
-// Both are guarded by the Lock.
+// These two variables are guarded by the Lock.
 const std::shared_ptr<const Blob>* opening = nullptr;
 ReadTrap* trap = nullptr;
 

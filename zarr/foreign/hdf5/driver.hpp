@@ -11,8 +11,9 @@ namespace omnizarr::hdf5 {
 
 Handle open_file(const std::shared_ptr<const Blob>& content);
 
-/// While it lives, a read that is to fill exactly `bait` is noted instead of done. That tells where
-/// a chunk lies at the cost of one lookup; H5Dget_chunk_info_by_coord walks the whole index.
+/// While a ReadTrap exists, the driver skips a read whose destination is exactly `bait`, and
+/// records its offset. That finds a chunk's place in the file at the cost of one lookup, whereas
+/// H5Dget_chunk_info_by_coord walks the whole index.
 class ReadTrap {
  public:
   explicit ReadTrap(std::span<std::byte> bait);
@@ -20,9 +21,10 @@ class ReadTrap {
   ReadTrap& operator=(const ReadTrap&) = delete;
   ~ReadTrap();
 
-  /// Whether it takes this read.
+  /// Records the offset and returns true if `out` is the bait.
   bool catches(std::uint64_t offset, std::span<std::byte> out);
-  /// In the file. Nothing if libhdf5 has filled the bait some other way.
+  /// The offset in the file of the skipped read, or nothing if libhdf5 filled the bait in some
+  /// other way.
   std::optional<std::uint64_t> offset() const { return offset_; }
 
  private:

@@ -14,7 +14,7 @@ constexpr H5Z_filter_t lzf_filter = 32000;
 constexpr H5Z_filter_t blosc_filter = 32001;
 constexpr H5Z_filter_t zstd_filter = 32015;
 
-/// h5py's filter. Stored form: one LZF stream, with no header.
+/// h5py's LZF filter. A chunk is stored as one LZF stream, with no header.
 class Lzf final : public BytesCodec {
  public:
   Bytes encode(Bytes /*in*/, CodecContext& /*context*/) const override {
@@ -51,7 +51,7 @@ std::string blosc_text(const Filter& filter) {
                      value_of(filter, 5, 1));
 }
 
-/// The same codec as Zarr v2 states it, or "".
+/// Returns the Zarr v2 JSON of the equivalent codec, or "" if there is none.
 std::string v2_text(const Filter& filter) {
   const auto with = [&](std::string_view id, std::string_view setting, int fallback) {
     return fmt::format(R"({{"id":"{}","{}":{}}})", id, setting, value_of(filter, 0, fallback));
@@ -86,7 +86,7 @@ std::vector<Filter> filters_of(hid_t creation_properties) {
 }
 
 bool have_codecs(const std::vector<Filter>& filters) {
-  // HDF5's shuffle takes bytes that are not a whole number of elements, but Zarr's does not.
+  // HDF5's shuffle accepts input that is not a whole number of elements, but Zarr's does not.
   int added_bytes = 0;
   bool compressed = false;
   for (const Filter& filter : filters) {

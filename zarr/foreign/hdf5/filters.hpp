@@ -12,14 +12,14 @@ struct Filter {
   std::vector<unsigned> values;
 };
 
-/// In encoding order.
+/// Returns the filters in encoding order.
 std::vector<Filter> filters_of(hid_t creation_properties);
 
-/// Whether omnizarr's own codecs undo all of `filters`.
+/// Whether omnizarr's own codecs can decode all of `filters`.
 bool have_codecs(const std::vector<Filter>& filters);
-/// A chunk's filter mask, less the bits of filters that would have changed nothing.
+/// Returns a chunk's filter mask without the bits of filters that would have changed nothing.
 unsigned effective_mask(const std::vector<Filter>& filters, unsigned mask);
-/// Adds the codec of each filter whose bit in `mask` is clear. It needs no Lock.
+/// Adds the codec of each filter whose bit in `mask` is clear. The caller needs no Lock.
 void add_codecs(ChainBuilder& builder, const std::vector<Filter>& filters, unsigned mask);
 
 }  // namespace omnizarr::hdf5

@@ -15,8 +15,9 @@
 
 namespace omnizarr::hdf5 {
 
-/// Held around every call of libhdf5, which meanwhile prints no errors. A thread may nest locks.
-/// The functions of this folder need the caller to hold one unless they say otherwise.
+/// A Lock must be held around every call of libhdf5, and keeps libhdf5 from printing errors. A
+/// thread may nest locks. The caller of any function in this folder must hold one, unless the
+/// function's comment says otherwise.
 class Lock {
  public:
   Lock();
@@ -32,14 +33,15 @@ class Lock {
 
 /// Why the last call failed: the innermost of libhdf5's messages.
 std::string failure_reason();
-/// Keeps an exception from a callback, which must not unwind libhdf5, for rethrow_deferred().
+/// An exception must not unwind through libhdf5, so a callback saves it with this function, and
+/// rethrow_deferred() throws it later.
 void defer_current_exception() noexcept;
 void rethrow_deferred();
 
 /// Throws the deferred exception, or else Errc::corrupt_data: "cannot <action>: <reason>".
 [[noreturn]] void fail_call(std::string_view action);
 
-/// `result`, unless it is negative, as that of a failed call is.
+/// Returns `result`, or throws if it is negative, which is how libhdf5 reports a failure.
 template <class Result>
 Result check(Result result, std::string_view action) {
   if (result < 0) fail_call(action);
@@ -50,7 +52,8 @@ Result check(Result result, std::string_view action) {
 class Handle {
  public:
   Handle() = default;
-  /// Takes the result of a call that was to do `action`, and throws if that failed.
+  /// Takes ownership of the identifier that a call returned. If the call failed, it throws an error
+  /// that names `action`.
   Handle(hid_t id, std::string_view action) : id_(check(id, action)) {}
   Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
   Handle& operator=(Handle&& other) noexcept {
@@ -67,10 +70,10 @@ class Handle {
   hid_t id_ = -1;
 };
 
-/// Takes text that libhdf5 allocated.
+/// Copies and frees text that libhdf5 allocated.
 std::string take_text(char* text);
 
-/// The text from `get(buffer, size)`, a call that returns the text's length.
+/// Returns the text from `get(buffer, size)`, a libhdf5 call that returns the text's length.
 template <class Get>
 std::string get_text(std::string_view action, Get get) {
   std::string text(static_cast<std::size_t>(check(get(nullptr, 0), action)), '\0');
@@ -95,13 +98,14 @@ using Sizes = std::vector<hsize_t>;
 inline Sizes to_sizes(const Dims& dims) { return {dims.begin(), dims.end()}; }
 inline Dims from_sizes(const Sizes& sizes) { return to_dims({sizes.begin(), sizes.end()}); }
 
-/// The shape of a dataspace. That of a null one, which holds nothing, is [0].
+/// Returns the shape of a dataspace. A null dataspace holds nothing, and has the shape [0].
 Dims shape_of_space(hid_t space);
 Dims shape_of_dataset(hid_t dataset);
 
 /// The address of an object, which is the same by whichever link it was reached.
 hobj_ref_t address_of(hid_t object);
-/// A path of the object at `address` in the file of `any_object`. It takes a search of the file.
+/// Returns a path of the object at `address` in the file of `any_object`, by searching the whole
+/// file.
 std::string path_of(hid_t any_object, hobj_ref_t address);
 std::vector<std::string> link_names(hid_t group);
 
@@ -109,7 +113,7 @@ std::vector<std::string> link_names(hid_t group);
 /// them.
 class Elements {
  public:
-  /// `type` and `space` must outlive them.
+  /// `type` and `space` must outlive this object.
   Elements(hid_t type, hid_t space);
   Elements(const Elements&) = delete;
   Elements& operator=(const Elements&) = delete;

@@ -7,8 +7,8 @@ namespace omnizarr::hdf5 {
 
 bool has_link(hid_t group, const std::string& name);
 
-/// The object that the link `name` leads to. Throws Errc::unsupported if the way leads into another
-/// file, and Errc::not_found for a soft link that leads nowhere.
+/// Opens the object that the link `name` leads to. Throws Errc::unsupported if the link leads into
+/// another file, and Errc::not_found for a dangling soft link.
 Handle follow_link(hid_t group, const std::string& name);
 
 }  // namespace omnizarr::hdf5

@@ -10,7 +10,7 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-/// What the nodes of one file share. Guarded by the Lock.
+/// The state that the nodes of one file share. Guarded by the Lock.
 struct OpenFile {
   explicit OpenFile(std::shared_ptr<const Blob> bytes)
       : content(std::move(bytes)), handle(open_file(content)), dimensions(handle) {}
@@ -22,7 +22,7 @@ struct OpenFile {
 
 bool is_dataset(hid_t object) { return H5Iget_type(object) == H5I_DATASET; }
 
-/// Named data types and netCDF's bare dimensions hold no data.
+/// Named data types, and netCDF dimensions without a variable, hold no data and are not members.
 bool is_member(hid_t object) {
   return is_dataset(object) ? !is_bare_dimension(object) : H5Iget_type(object) == H5I_GROUP;
 }
@@ -168,7 +168,7 @@ class ObjectNode final : public Node {
   std::shared_ptr<OpenFile> file_;
   std::shared_ptr<const Handle> object_;
   std::vector<hobj_ref_t> lineage_;
-  /// Made when first needed. Guarded by the Lock.
+  /// Created on first use. Guarded by the Lock.
   mutable std::shared_ptr<const Dataset> dataset_;
 };
 

@@ -1,4 +1,5 @@
-// What the command line cannot show. tests/interop/hdf5_test.py has the files of other writers.
+// Tests of what the command line cannot show. tests/interop/hdf5_test.py tests the files of other
+// writers.
 #include <hdf5.h>
 
 #include <atomic>

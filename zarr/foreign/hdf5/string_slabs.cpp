@@ -10,8 +10,8 @@
 namespace omnizarr::hdf5 {
 namespace {
 
-/// The lengths of all elements in order, or of evenly spaced runs of them if they are many. In the
-/// file, a string is a 32-bit length followed by the ID of an object in the global heap.
+/// Returns the lengths of all strings in order or, if there are many, those of evenly spaced runs.
+/// In the file, a string is a 32-bit length followed by the ID of an object in the global heap.
 std::vector<std::uint64_t> sampled_lengths(const Dataset& dataset) {
   constexpr std::uint64_t most_runs = 16;
   constexpr std::uint64_t run_bytes = 256 << 10;
@@ -59,7 +59,7 @@ std::int64_t strings_per_slab(const Dataset& dataset, std::int64_t text_bytes) {
   std::int64_t count = text_bytes / typical_string;
   const std::vector<std::uint64_t> lengths = sampled_lengths(dataset);
   if (lengths.empty()) return count;
-  // No slab can be smaller than the longest string, so that one comes on top.
+  // No slab can be smaller than the longest string, so its length is added to the budget.
   const std::uint64_t most_text = text_bytes + *std::ranges::max_element(lengths);
   // A few long strings must not cut all the others into tiny chunks.
   constexpr std::uint64_t least_mean_bytes = 16 << 10;

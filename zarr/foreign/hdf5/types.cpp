@@ -24,7 +24,7 @@ ElementType plain(const DataType& type, hid_t in_memory) {
   return {{type, big ? ByteOrder::big_endian(type) : ByteOrder()}, {}, copy_of(in_memory)};
 }
 
-/// libhdf5 trusts these numbers when it converts.
+/// Checks the precision and the bit offset of a type, because libhdf5 does not when it converts.
 void require_sound_bits(hid_t type) {
   const std::size_t bits = H5Tget_precision(type) + check(H5Tget_offset(type), reading_type);
   if (bits > 8 * H5Tget_size(type)) {
@@ -45,7 +45,8 @@ ElementType integer_type(hid_t type) {
   return plain(zarr, whole);
 }
 
-/// The first IEEE type that holds every value; libhdf5 converts if it is not the very same.
+/// Chooses the smallest IEEE type that holds every value. libhdf5 converts the elements if the
+/// file's type differs from it.
 ElementType float_type(hid_t type) {
   require_sound_bits(type);
   std::size_t position = 0;
@@ -71,7 +72,8 @@ ElementType string_type(hid_t type) {
   if (H5Tis_variable_str(type) > 0) return plain(DataType::of<std::string>(), type);
   const auto size = static_cast<std::int64_t>(H5Tget_size(type));
   ElementType result = plain(sized_type(Kind::fixed_bytes, size), type);
-  // Anything may follow a terminator, except in netCDF's `char`, where nothing can.
+  // The bytes after a terminator are arbitrary. netCDF's `char` has one byte, so it has no such
+  // bytes.
   if (size > 1 || H5Tget_strpad(type) != H5T_STR_NULLTERM) {
     check(H5Tset_strpad(result.in_memory, H5T_STR_NULLPAD), reading_type);
   }
@@ -109,7 +111,7 @@ std::optional<DataType> as_complex(const std::vector<DataType::Field>& fields) {
   return named_type(fmt::format("complex{}", 16 * part.size()));
 }
 
-/// The members in their order, without the gaps between them.
+/// Returns a record of the compound's members in their order, without the gaps between them.
 ElementType compound_type(hid_t type) {
   std::vector<DataType::Field> fields;
   std::vector<ElementType> members;
