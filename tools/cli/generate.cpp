@@ -14,9 +14,9 @@
 #include "tools/cli/generate_image.hpp"
 #include "tools/cli/input_file.hpp"
 #include "zarr/store/directory_store.hpp"
-#include "zarr/store/draft_folder.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/location.hpp"
+#include "zarr/store/staging_folder.hpp"
 
 namespace omnizarr::cli {
 namespace {

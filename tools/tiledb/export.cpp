@@ -11,7 +11,7 @@
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "zarr/store/draft_folder.hpp"
+#include "zarr/store/staging_folder.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "zarr/hierarchy/object_draft.hpp"
 #include "zarr/metadata/authoring.hpp"
-#include "zarr/store/draft_folder.hpp"
 #include "zarr/store/location.hpp"
+#include "zarr/store/staging_folder.hpp"
 #include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr {

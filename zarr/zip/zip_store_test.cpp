@@ -13,7 +13,7 @@
 #include "tests/support/testing.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/open/open_node.hpp"
-#include "zarr/store/draft_folder.hpp"
+#include "zarr/store/staging_folder.hpp"
 #include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr {

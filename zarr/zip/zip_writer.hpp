@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "zarr/store/draft_folder.hpp"
+#include "zarr/store/staging_folder.hpp"
 #include "zarr/zip/zip_output.hpp"
 #include "zarr/zip/zip_store.hpp"
 

@@ -6,8 +6,8 @@
 #include "core/local_paths.hpp"
 #include "core/os/status.hpp"
 #include "zarr/ops/common/digest.hpp"
-#include "zarr/store/draft_folder.hpp"
 #include "zarr/store/links.hpp"
+#include "zarr/store/staging_folder.hpp"
 
 namespace omnizarr {
 namespace {

@@ -9,7 +9,7 @@
 #include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/convert/sink.hpp"
 #include "zarr/ops/convert/transplant.hpp"
-#include "zarr/store/draft_folder.hpp"
+#include "zarr/store/staging_folder.hpp"
 
 namespace omnizarr {
 namespace {

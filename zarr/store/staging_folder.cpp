@@ -1,7 +1,7 @@
 // A draft holds `content`, and while it is being published one of these:
 //   previous   what was at the final path, where the two cannot be exchanged in one step
 //   moved/     an empty folder named after each entry that has left `content`, or is about to
-#include "zarr/store/draft_folder.hpp"
+#include "zarr/store/staging_folder.hpp"
 
 #include <algorithm>
 #include <boost/filesystem/operations.hpp>
