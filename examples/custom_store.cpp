@@ -1,5 +1,5 @@
 // A store of the program's own: a whole hierarchy in one SQLite file, with ranged reads and
-// conditional writes.
+// conditional writes. A wrapper around it counts the values that are stored.
 //
 //   custom_store [DATABASE]
 //
@@ -7,6 +7,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <atomic>
 #include <future>
 #include <iostream>
 #include <mutex>
@@ -108,7 +109,8 @@ class RowBlob final : public oz::Blob {
   std::uint64_t size_;
 };
 
-/// A read-only store would need open() alone.
+/// A read-only store would need open() alone. The default of every other function suits this store,
+/// so an overwrite, for example, is staged under a hidden prefix before the old array is touched.
 class SqliteStore final : public oz::Store {
  public:
   explicit SqliteStore(const std::string& path) : database_(std::make_shared<Database>(path)) {
@@ -178,6 +180,24 @@ class SqliteStore final : public oz::Store {
   std::shared_ptr<Database> database_;
 };
 
+/// A wrapper overrides the calls that it cares about. Its base class passes on all others, so it
+/// keeps the guarantees of whatever store it wraps.
+class CountingStore final : public oz::ForwardingStore {
+ public:
+  using ForwardingStore::ForwardingStore;
+
+  bool put(std::string_view key, std::span<const oz::Bytes> parts,
+           const oz::PutOptions& options) override {
+    ++puts_;
+    return ForwardingStore::put(key, parts, options);
+  }
+
+  int puts() const { return puts_; }
+
+ private:
+  std::atomic<int> puts_ = 0;
+};
+
 void write_row(const std::string& path, int row) {
   const oz::Array counts = oz::open_array(std::make_shared<SqliteStore>(path), "run/counts",
                                           {.mode = oz::Mode::read_write});
@@ -189,7 +209,7 @@ void write_row(const std::string& path, int row) {
 
 int main(int argc, char** argv) try {
   const std::string path = argc > 1 ? argv[1] : "arrays.sqlite";
-  const auto store = std::make_shared<SqliteStore>(path);
+  const auto store = std::make_shared<CountingStore>(std::make_shared<SqliteStore>(path));
   const oz::Array counts = oz::create_array(store, "run/counts",
                                             {.shape = {16, 8},
                                              .data_type = oz::DataType::of<int>(),
@@ -197,6 +217,7 @@ int main(int argc, char** argv) try {
                                              .shards = {8, 8},
                                              .fill_value = -1,
                                              .overwrite = true});
+  std::cout << "creating it took " << store->puts() << " puts\n";
   std::vector<std::future<void>> writers(4);
   for (int row = 0; row < 4; ++row)
     writers[row] = std::async(std::launch::async, write_row, path, row);

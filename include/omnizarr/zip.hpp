@@ -18,9 +18,4 @@ namespace omnizarr {
 /// file stays as it was.
 std::shared_ptr<Store> zip_store(const std::string& path, Mode mode = Mode::read);
 
-/// Returns the store of the local zip file that `path` leads into, such as "a.zip" for "a.zip/b",
-/// or null if it leads into none. Hold the result while you write to `path`, and then flush it, to
-/// learn whether the file could be replaced.
-std::shared_ptr<Store> enclosing_zip_store(const std::string& path, Mode mode = Mode::read);
-
 }  // namespace omnizarr

@@ -6,7 +6,7 @@ target_link_libraries(omnizarr_faulty_disk PRIVATE omnizarr_settings)
 target_compile_options(omnizarr_faulty_disk PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(omnizarr_faulty_disk PRIVATE -fno-sanitize=all)
 
-foreach(name strict_host late_writer)
+foreach(name strict_host late_writer wrapped_writer)
   add_executable(omnizarr_${name} helpers/${name}.cpp)
   target_link_libraries(omnizarr_${name} PRIVATE omnizarr omnizarr_settings)
   target_compile_options(omnizarr_${name} PRIVATE -O0)
@@ -23,7 +23,7 @@ endif()
 omnizarr_tests(guarantees ${tests} ${PROJECT_SOURCE_DIR}/tests/support/cli_testing.cpp)
 if(TARGET omnizarr_cli)
   add_dependencies(guarantees_tests omnizarr_cli omnizarr_faulty_disk omnizarr_strict_host
-                   omnizarr_late_writer)
+                   omnizarr_late_writer omnizarr_wrapped_writer)
   set(executable $<TARGET_FILE:omnizarr_cli>)
 endif()
 target_compile_definitions(guarantees_tests PRIVATE
@@ -31,6 +31,7 @@ target_compile_definitions(guarantees_tests PRIVATE
                            OMNIZARR_FAULTY_DISK="$<TARGET_FILE:omnizarr_faulty_disk>"
                            OMNIZARR_STRICT_HOST="$<TARGET_FILE:omnizarr_strict_host>"
                            OMNIZARR_LATE_WRITER="$<TARGET_FILE:omnizarr_late_writer>"
+                           OMNIZARR_WRAPPED_WRITER="$<TARGET_FILE:omnizarr_wrapped_writer>"
                            OMNIZARR_LIBRARY="$<TARGET_FILE:omnizarr>"
                            OMNIZARR_NM="${CMAKE_NM}"
                            OMNIZARR_HAS_HDF5=$<BOOL:${omnizarr_has_hdf5}>)

@@ -4,6 +4,7 @@
 
 #include "omnizarr/validate.hpp"
 #include "tests/guarantees/guarantee_testing.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/store/keys.hpp"

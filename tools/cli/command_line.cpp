@@ -11,7 +11,6 @@
 #include "tools/cli/console.hpp"
 #include "tools/cli/process.hpp"
 #include "tools/cli/url_arguments.hpp"
-#include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr::cli {
 
@@ -48,9 +47,7 @@ int exit_code_of(Errc code) {
 int run_reporting_errors(const Command::State& command) {
   int code = exit_io;
   try {
-    HeldZips zips;
     const int result = command.action();
-    zips.finish();
     flush_output();
     end_if_signalled();
     return result;

@@ -66,7 +66,9 @@ ObjectText create(const Request& request) {
   if (const JsonCursor metadata = request.members["metadata"]; !metadata.is_object()) {
     metadata.expected("a metadata document");
   }
-  create_array(request.path(), {.metadata = *ObjectText(request.line).get("metadata")});
+  ArrayOrGroup(
+      create_array(request.path(), {.metadata = *ObjectText(request.line).get("metadata")}))
+      .flush();
   return {};
 }
 
@@ -79,11 +81,14 @@ ObjectText write(const Request& request) {
   const void* const strings = values.elements.data();
   array.write(request.selection(),
               {type.is_variable_length() ? strings : content.data(), type, to_shape(shape)});
+  ArrayOrGroup(array).flush();
   return {};
 }
 
 ObjectText resize(const Request& request) {
-  request.array(Mode::read_write).resize(to_shape(request.members["shape"].dims(0)));
+  const Array array = request.array(Mode::read_write);
+  array.resize(to_shape(request.members["shape"].dims(0)));
+  ArrayOrGroup(array).flush();
   return {};
 }
 
@@ -97,7 +102,7 @@ ObjectText get_dimension_names(const Request& request) {
 
 ObjectText make_group(const Request& request) {
   const auto format = static_cast<Format>(request.members["zarr_format"].integer(2, 3));
-  create_group(request.path(), {.format = format});
+  ArrayOrGroup(create_group(request.path(), {.format = format})).flush();
   return {};
 }
 
@@ -117,8 +122,10 @@ ObjectText get_attributes(const Request& request) {
 
 ObjectText set_attributes(const Request& request) {
   const JsonCursor changes = request.members["attributes"];
-  request.with_node(Mode::read_write,
-                    [&](const auto& node) { node.update_attributes(changes.json()); });
+  request.with_node(Mode::read_write, [&](const auto& node) {
+    node.update_attributes(changes.json());
+    ArrayOrGroup(node).flush();
+  });
   return {};
 }
 

@@ -205,9 +205,9 @@ void generate(const std::string& folder, const std::optional<std::string>& image
       require_input_kept(path_on_disk(*image_path), path_of(layout));
   }
   for (const Layout& layout : layouts) {
-    DraftFolder draft(absolute_path(path_of(layout)));
-    layout.write(directory_store(draft.content_path()), image, layout.separator);
-    draft.publish(holds_earlier_store(path_of(layout), layout), false);
+    StagingFolder staging(absolute_path(path_of(layout)));
+    layout.write(directory_store(staging.content_path()), image, layout.separator);
+    staging.publish(holds_earlier_store(path_of(layout), layout), false);
     print(printable(without_secrets(path_of(layout))) + "\n");
   }
 }

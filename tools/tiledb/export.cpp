@@ -202,10 +202,10 @@ int run_export(const ExportArguments& arguments, const Context& context) {
                                          : "something is there that is no TileDB array or group",
                 arguments.destination);
   }
-  DraftFolder draft(path);
-  source.is_array() ? exporter.copy(source.array(), draft.content_path())
-                    : exporter.copy(source.group(), draft.content_path());
-  draft.publish(is_taken, false);
+  StagingFolder staging(path);
+  source.is_array() ? exporter.copy(source.array(), staging.content_path())
+                    : exporter.copy(source.group(), staging.content_path());
+  staging.publish(is_taken, false);
   return exit_done;
 }
 

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/hierarchy/new_node.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/locate.hpp"

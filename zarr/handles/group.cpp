@@ -5,6 +5,7 @@
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/hierarchy/new_node.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/open_node.hpp"

@@ -3,6 +3,7 @@
 #include "core/os/fork_guard.hpp"
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/hierarchy/new_node.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 
 namespace omnizarr {
@@ -129,7 +130,7 @@ Array create_array_node(const Location& location, const AuthoredArray& array, bo
   // A document that cannot be opened must not be stored, so the handle is made first.
   Array finished = array_handle(make_zarr_node(location, array.format, true, array.document),
                                 writing, ArrayOrigin::created);
-  NewNode(location, array.format, overwrite, options.durable)
+  NewNode(location, array.format, overwrite, options.durable, NewNode::Content::metadata)
       .publish(true, array.document, array.attributes);
   return finished;
 }

@@ -62,8 +62,7 @@ std::shared_ptr<const ArrayState> Array::Impl::stored_state() {
   const Location& location = known->location();
   const std::string_view name = document_name(known->format(), true);
   const auto is_unchanged = [&] {
-    const std::shared_ptr<Blob> blob =
-        location.store->open(location.key(name), {FirstRead::Part::head, largest_compared});
+    const std::shared_ptr<Blob> blob = open_document(location, name, largest_compared);
     if (!blob) return false;
     const std::string version = blob->size() > largest_compared ? blob->version() : "";
     if (!version.empty() && version == seen.version) return true;

@@ -26,8 +26,9 @@ std::string path_within(const Location& group, const Location& node) {
   return normalized_path(std::string_view(node.prefix).substr(group.prefix.size()));
 }
 
-/// Whether `folder` has consolidated metadata with anything of its `member` in it. The folder is
-/// not known to be part of the hierarchy, so what cannot be read there is somebody else's.
+/// Whether `folder` has consolidated metadata with a copy of `member`, or of a node below it. The
+/// folder is not known to be part of the hierarchy, so a document that cannot be parsed there is
+/// ignored.
 bool has_copies_of(const Location& folder, const Location& member, Format format) {
   const std::string_view name = consolidated_holder_name(format);
   try {
@@ -40,7 +41,7 @@ bool has_copies_of(const Location& folder, const Location& member, Format format
              return path.substr(0, path.find('/')) == wanted;
            });
   } catch (const Error& error) {
-    // After a transient failure, the copies would be left stale without a word.
+    // After a transient failure, the copies would be left stale silently.
     if (error.code() == Errc::io || error.code() == Errc::conflict) throw;
     return false;
   }
@@ -56,7 +57,7 @@ struct LinkedMember {
 struct GroupRefresh {
   Location group;
   Format format;
-  /// By the node's path below the group.
+  /// The key is the node's path below the group.
   std::map<std::string, Changed, std::less<>> nodes{};
 
   bool affects(std::string_view path) const {
@@ -187,7 +188,7 @@ class Refresh {
   }
 
   std::set<std::pair<Identity, Changed>> planned_;
-  /// In descending order, so that a group is refreshed ahead of those above it.
+  /// The order is descending, so that a group is refreshed ahead of those above it.
   std::map<Identity, GroupRefresh, std::greater<>> groups_;
 };
 

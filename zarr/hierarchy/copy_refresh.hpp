@@ -21,10 +21,11 @@ struct NodeChange {
 /// has a batch that is open, the change is only added to that.
 void refresh_consolidated(const NodeChange& change, bool durable);
 
-/// The same for a change that stays even if this fails, as its errors then say.
+/// Refreshes the copies after a change that has already been stored. An error says that the change
+/// stays.
 void refresh_consolidated(const Location& node, Format format, Changed changed, bool durable);
 
-/// Call it before the node is changed. Throws Errc::io if refresh_consolidated is bound to fail,
+/// Call this before the node is changed. Throws Errc::io if refresh_consolidated is bound to fail,
 /// since there is consolidated metadata and the service lacks the condition that an edit needs.
 void require_refreshable(const NodeChange& change);
 

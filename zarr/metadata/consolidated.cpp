@@ -3,7 +3,6 @@
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
-#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
@@ -43,18 +42,18 @@ bool add_node(const Location& node, Format format, Documents& documents) {
     return collect_document(node, name, format, documents);
   };
   if (format == Format::v3) {
-    const auto document = add("zarr.json");
+    const auto document = add(v3_document_name);
     return !document || !is_v3_array(*document);
   }
-  const bool is_array = add(".zarray").has_value();
-  if (is_array || add(".zgroup")) add(v2_attributes_name);
+  const bool is_array = add(v2_array_name).has_value();
+  if (is_array || add(v2_group_name)) add(v2_attributes_name);
   return !is_array;
 }
 
 }  // namespace
 
 std::string_view consolidated_holder_name(Format format) {
-  return format == Format::v2 ? v2_consolidated_name : "zarr.json";
+  return format == Format::v2 ? v2_consolidated_name : v3_document_name;
 }
 
 void collect_node(const Location& node, Format format, Documents& documents) {
@@ -114,9 +113,7 @@ std::vector<std::string> Consolidated::folders_in(std::string_view prefix) const
   return names;
 }
 
-std::size_t consolidate(const Location& group, Format format, bool durable) {
-  require_writable_format(format);
-  ensure_group(group, format, durable);
+std::size_t write_consolidated(const Location& group, Format format, bool durable) {
   const std::string_view name = consolidated_holder_name(format);
   std::size_t count = 0;
   edit_document(group, name, durable, [&](const std::optional<std::string>& holder) {

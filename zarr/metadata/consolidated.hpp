@@ -18,10 +18,11 @@ class Consolidated {
 
   explicit Consolidated(Documents documents) : documents_(std::move(documents)) {}
 
-  /// That of the group whose metadata document is `document`, or null if it has none.
+  /// Returns the consolidated metadata of the group whose metadata document is `document`, or null
+  /// if it has none.
   static std::shared_ptr<const Consolidated> of_group(const Location& group, Format format,
                                                       std::string_view document);
-  /// What it should be, from the documents in the store at and below `node`.
+  /// Builds consolidated metadata from the documents in the store at and below `node`.
   static Consolidated collect(const Location& node, Format format);
 
   const Documents& documents() const { return documents_; }
@@ -34,9 +35,9 @@ class Consolidated {
 };
 
 /// Writes or rewrites the consolidated metadata of a group. Returns how many documents it holds.
-std::size_t consolidate(const Location& group, Format format, bool durable);
+std::size_t write_consolidated(const Location& group, Format format, bool durable);
 
-/// ".zmetadata" or "zarr.json".
+/// Returns the name of the document that holds the copies.
 std::string_view consolidated_holder_name(Format format);
 
 /// These add the documents that the store has of one node, and of a node and all below it.

@@ -6,6 +6,7 @@
 
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/attributes.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/document_testing.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/open/locate.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
@@ -116,7 +117,7 @@ std::string_view CopyList::node_of(const Copy& copy) const {
 }
 
 bool CopyList::is_of_group(const Copy& copy) const {
-  if (format_ == Format::v2) return copy.name.ends_with(".zgroup");
+  if (format_ == Format::v2) return copy.name.ends_with(v2_group_name);
   MemberScanner scanner(copy.document);
   if (!scanner.enter_object()) return false;
   while (const auto name = scanner.next_name()) {

@@ -17,10 +17,6 @@ void require_within_limit(std::uint64_t size) {
   }
 }
 
-std::shared_ptr<Blob> open_document(const Location& location, std::string_view name) {
-  return location.store->open(location.key(name), {FirstRead::Part::head, max_document_bytes});
-}
-
 std::optional<std::string> text_of(const std::shared_ptr<Blob>& blob) {
   if (!blob) return std::nullopt;
   require_within_limit(blob->size());
@@ -31,6 +27,17 @@ std::optional<std::string> text_of(const std::shared_ptr<Blob>& blob) {
 
 }  // namespace
 
+std::shared_ptr<Blob> open_document(const Location& location, std::string_view name,
+                                    std::uint64_t first_length) {
+  try {
+    return location.store->open(location.key(name), {FirstRead::Part::head, first_length});
+  } catch (const Error& error) {
+    // Documents are looked for below any path, which may turn out to be a zip or HDF5 file.
+    if (error.detail() != ErrorDetail::broken_path) throw;
+    return nullptr;
+  }
+}
+
 std::optional<std::string> read_document(const Location& location, std::string_view name) {
   return with_key(location.show(name), [&] {
     return reread_on_conflict([&] { return text_of(open_document(location, name)); });
@@ -38,7 +45,7 @@ std::optional<std::string> read_document(const Location& location, std::string_v
 }
 
 bool has_document(const Location& location, std::string_view name) {
-  return location.store->open(location.key(name), {FirstRead::Part::head, 1}) != nullptr;
+  return open_document(location, name, 1) != nullptr;
 }
 
 bool has_document_above(const Location& folder, std::string_view name) {

@@ -6,21 +6,26 @@
 
 #include "core/document_names.hpp"
 #include "core/function_ref.hpp"
+#include "core/json.hpp"
 #include "zarr/store/location.hpp"
 
 namespace omnizarr {
 
-/// Nothing if it is absent. Throws Errc::limit_exceeded beyond 256 MiB.
+/// Returns null if the document is absent. The caller will first read `first_length` bytes.
+std::shared_ptr<Blob> open_document(const Location& location, std::string_view name,
+                                    std::uint64_t first_length = max_document_bytes);
+/// Returns nothing if the document is absent. Throws Errc::limit_exceeded beyond 256 MiB.
 std::optional<std::string> read_document(const Location& location, std::string_view name);
 bool has_document(const Location& location, std::string_view name);
-/// The same for a folder above the user's path, which may be anybody's. What has the name there but
-/// is no file, or may not be read, counts as absent.
+/// Works like has_document() for a folder above the user's path, which may belong to anybody. A
+/// document that is not a file, or may not be read, counts as absent there.
 bool has_document_above(const Location& folder, std::string_view name);
-/// As Store::put.
+/// Puts a document, and returns what Store::put() returns.
 bool put_document(const Location& location, std::string_view name, const std::string& text,
                   const PutOptions& options);
 
-/// Given a document's text, or nothing if it is absent, gives its new text, or nothing to leave it.
+/// Takes a document's text, or nothing if it is absent. Returns the new text, or nothing to leave
+/// the document unchanged.
 using DocumentEdit = FunctionRef<std::optional<std::string>(const std::optional<std::string>&)>;
 
 /// Reads, edits and puts conditionally, until no other writer gets in between. Returns the text

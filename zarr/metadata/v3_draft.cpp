@@ -38,7 +38,7 @@ void refuse_extensions(const JsonCursor& document) {
 
 std::optional<Hierarchy> parse_entry_point(const Location& root, const std::string& text) {
   if (text.find("purl.org") == std::string::npos) return std::nullopt;
-  const JsonCursor document = JsonCursor::parse(text, root.show("zarr.json"));
+  const JsonCursor document = JsonCursor::parse(text, root.show(v3_document_name));
   if (!document.is_object() || !document["zarr_format"].is(protocol)) return std::nullopt;
   if (const JsonCursor encoding = document["metadata_encoding"];
       encoding.exists() && !encoding.is(protocol) && !encoding.is("application/json")) {
@@ -217,7 +217,7 @@ NodePtr find_in(const Hierarchy& hierarchy, const std::string& path) {
 }  // namespace
 
 NodePtr find_draft_root(const Location& location) {
-  const auto text = read_document(location, "zarr.json");
+  const auto text = read_document(location, v3_document_name);
   const auto hierarchy = text ? parse_entry_point(location, *text) : std::nullopt;
   return hierarchy ? find_in(*hierarchy, "") : nullptr;
 }
@@ -226,7 +226,7 @@ NodePtr find_draft_member(const Location& location) {
   for (std::optional<Location> above = location.parent(); above; above = above->parent()) {
     std::optional<std::string> text;
     try {
-      text = read_document(*above, "zarr.json");
+      text = read_document(*above, v3_document_name);
     } catch (const Error&) {
       return nullptr;  // The user may well have no right to what is above the path.
     }

@@ -143,8 +143,8 @@ std::optional<Format> format_below(const Location& location) {
   for (std::deque<std::string> folders{location.prefix};
        !folders.empty() && !format && entries < most_entries; folders.pop_front()) {
     location.store->list(folders.front(), [&](const StoreEntry& entry) {
-      if (entry.name == "zarr.json") format = Format::v3;
-      if (entry.name == ".zarray" || entry.name == ".zgroup") format = Format::v2;
+      if (entry.name == v3_document_name) format = Format::v3;
+      if (entry.name == v2_array_name || entry.name == v2_group_name) format = Format::v2;
       if (entry.is_prefix && !is_temporary_name(entry.name))
         folders.push_back(folders.front() + entry.name + "/");
       return !format && ++entries < most_entries;

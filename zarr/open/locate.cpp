@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/context.hpp"
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/url_text.hpp"
 #include "zarr/remote/open.hpp"
@@ -14,7 +15,7 @@ namespace {
 std::string without_document(const std::string& path) {
   const std::size_t start = path.rfind('/') + 1;
   const std::string_view name = std::string_view(path).substr(start);
-  if (name != "zarr.json" && name != ".zarray" && name != ".zgroup") return path;
+  if (!is_node_document_name(name)) return path;
   return start == 0 ? "." : without_end_slashes(path.substr(0, start));
 }
 
@@ -45,17 +46,17 @@ Location locate_url(const std::string& url, Mode mode, const Context& context) {
 
 Location locate(const std::string& path, Mode mode, const Context& context) {
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");
-  if (is_remote_url(path)) return through_zip(locate_url(path, mode, context), mode);
+  if (is_remote_url(path)) return through_remote_zip(locate_url(path, mode, context), mode);
   const std::string shown = without_document(without_end_slashes(path));
   const std::string local =
       shown.starts_with("file://") ? shown.substr(shown.find('/') + 2) : shown;
-  return through_zip(local_location(local, shown), mode);
+  return through_local_zip(local_location(local, shown), mode);
 }
 
 Location locate(std::shared_ptr<Store> store, const std::string& path) {
   if (!store) fail(Errc::invalid_argument, "the store is null");
   std::string shown = without_end_slashes(store->describe(""));
-  return with_zip_quirks(Location{std::move(store), "", std::move(shown), 0}.child(path));
+  return with_store_quirks(Location{std::move(store), "", std::move(shown), 0}.child(path));
 }
 
 }  // namespace omnizarr

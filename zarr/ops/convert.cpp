@@ -121,7 +121,7 @@ class Conversion {
       const Division& division = array.division.emplace(array.terrain, weight, crew_.size());
       const TransferPlan& plan = array.plan = plan_transfer(
           *Access::of(*array.node->array).state(), array.survey, *Access::of(array.output).state(),
-          array.design.checked_cast.has_value(), division, options_);
+          array.design.checked_cast.has_value(), division, options_, destination_->takes_files());
       const Method method = plan.transplant != Transplant::none ? Method::copy
                             : plan.spill                        ? Method::spill
                                                                 : Method::recode;
@@ -172,14 +172,16 @@ class Conversion {
     const PlannedArray& array = arrays_[number];
     const Array& source = *array.node->array;
     const auto state = Access::of(array.output).state();
-    const std::optional<std::string> work = local_folder(destination_->work());
+    const std::optional<std::string> work =
+        destination_->takes_files() ? local_folder(destination_->work()) : std::nullopt;
     const Transfer transfer{source,
                             state->metadata,
                             array.plan,
                             array.design,
                             state->node->location(),
                             work ? fmt::format("{}/spill/{}", *work, number) : temporary_folder(),
-                            work && crew_.size() == 1};
+                            work && crew_.size() == 1,
+                            destination_->takes_files()};
     array.division->for_each_portion([&](const Portion& portion, double weight) {
       if (!crew_.claim(weight)) return;
       with_key(array.node->node->location().shown, [&] {

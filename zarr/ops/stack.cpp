@@ -6,10 +6,10 @@
 #include "zarr/engine/delivery.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
+#include "zarr/hierarchy/new_node.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/locate.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr {
 namespace {
@@ -149,18 +149,10 @@ Group stack(const std::string& path, const std::vector<StackRow>& rows,
       .mode = Mode::read_write, .durable = options.durable, .context = options.context};
   NewNode group(location, format, options.overwrite, options.durable);
   const Location& workplace = group.workplace();
-  try {
-    add_member(workplace.child("values"), values, open,
-               [&](const Array& array) { write_stripes(array, rows, widths.stripe, options); });
-    add_member(workplace.child("names"), labels, open,
-               [&](const Array& array) { array.write({}, std::span(names)); });
-  } catch (const Error& error) {
-    // In a directory and on S3, what was built is cleared away by itself.
-    if (workplace.store == location.store && !is_object_store(*location.store) &&
-        error.code() != Errc::io)
-      location.store->erase_prefix(location.prefix);
-    throw;
-  }
+  add_member(workplace.child("values"), values, open,
+             [&](const Array& array) { write_stripes(array, rows, widths.stripe, options); });
+  add_member(workplace.child("names"), labels, open,
+             [&](const Array& array) { array.write({}, std::span(names)); });
   const std::string document = author_group(format);
   group.publish(false, document);
   location.store->flush();

@@ -45,7 +45,7 @@ bool looks_like_chunk(std::string_view name) {
 
 std::vector<std::string_view> node_documents(const Location& location) {
   std::vector<std::string_view> names;
-  for (const std::string_view name : {"zarr.json", ".zarray", ".zgroup"}) {
+  for (const std::string_view name : node_document_names) {
     if (has_document(location, name)) names.push_back(name);
   }
   return names;
@@ -109,7 +109,7 @@ class Walk {
         contents = visit_plain_folder(location, above);
         return;
       }
-      contents.format = documents[0] == "zarr.json" ? Format::v3 : Format::v2;
+      contents.format = documents[0] == v3_document_name ? Format::v3 : Format::v2;
       check_position(location, *contents.format, documents, above);
       visit_node(location, *contents.format, documents[0], above);
     });
@@ -136,7 +136,7 @@ class Walk {
       node = find_zarr_node(location, format, false);
     });
     if (node) survey_node(survey_, node);
-    if (node ? node->is_array() : document == ".zarray") return;
+    if (node ? node->is_array() : document == v2_array_name) return;
     // A damaged `zarr.json` may be a group's, so nodes are looked for below it too.
     above.group = format;
     if (node) {
@@ -283,7 +283,7 @@ void walk_from_root(const Location& location, Survey& survey, Walk& walk) {
   } catch (const Error& error) {
     const Errc code = error.code();
     if (code == Errc::not_found || code == Errc::io || code == Errc::invalid_argument) throw;
-    if (error.key() == location.show("zarr.json")) return walk.zarr_hierarchy(location);
+    if (error.key() == location.show(v3_document_name)) return walk.zarr_hierarchy(location);
     return survey.findings.add({location.shown, Format::v2}, error, FindingId::invalid_metadata,
                                {location.shown});
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/quirk_testing.hpp"
 #include "zarr/open/locate.hpp"

@@ -12,7 +12,8 @@
 namespace omnizarr::remote {
 namespace {
 
-/// Values by name. One that is indented below "s3 =" has a name such as "s3.addressing_style".
+/// Settings by name. A setting that is indented below "s3 =" has a name such as
+/// "s3.addressing_style".
 struct Section : std::map<std::string, std::string> {
   std::string get(const std::string& name) const { return contains(name) ? at(name) : ""; }
 };
@@ -24,7 +25,7 @@ std::string first_given(std::initializer_list<std::string> candidates) {
   return found == candidates.end() ? "" : *found;
 }
 
-/// "[profile  a] # note" gives "profile a".
+/// Returns a section's name: "[profile  a] # note" gives "profile a".
 std::string section_name(std::string_view line) {
   const std::string_view name = trim(line.substr(1, line.find(']') - 1));
   const std::size_t space = std::min(name.find_first_of(" \t"), name.size());
@@ -136,7 +137,7 @@ std::optional<Url> find_endpoint(const RemoteOptions& options, const Section& pr
   });
 }
 
-/// A name with a dot can be a host's, but Amazon's certificates do not cover it.
+/// A bucket name with a dot is a valid host name, but Amazon's certificates do not cover it.
 bool is_host_label(std::string_view name) {
   return !name.empty() && name.size() <= 63 && !name.starts_with('-') && !name.ends_with('-') &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;

@@ -1,4 +1,4 @@
-// Where S3 is and who asks, from the options, the AWS_* variables and AWS's two files:
+// The S3 endpoint and credentials, taken from the options, the AWS_* variables and AWS's two files:
 // https://docs.aws.amazon.com/sdkref/latest/guide/file-format.html
 #pragma once
 
@@ -21,7 +21,7 @@ struct AwsConfig {
   std::string ca_file{};
 };
 
-/// Whether it can be part of a host's name.
+/// Whether the text can be part of a host name.
 bool is_region_name(std::string_view name);
 
 struct BucketAddress {

@@ -8,10 +8,10 @@
 
 namespace omnizarr::remote {
 
-/// The largest body that is taken into memory without having been asked for by its size.
+/// A body of unknown size is kept in memory up to this many bytes.
 inline constexpr std::uint64_t most_unasked_bytes = std::uint64_t{32} << 20;
 
-/// A larger body goes to a temporary file that has no name, and is mapped from there.
+/// A larger body is spooled to an unnamed temporary file, which is then mapped.
 class BodyReceiver {
  public:
   BodyReceiver(std::optional<std::uint64_t> declared_bytes, std::uint64_t expected_bytes);

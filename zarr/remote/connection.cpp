@@ -24,7 +24,7 @@ class IdleHandles {
     return handles->get();
   }
 
-  /// The last one to be used, whose connection is the likeliest to be open still; or null.
+  /// Returns the most recently used handle, whose connection is the likeliest to be open, or null.
   CURL* take(const std::string& origin) {
     const std::lock_guard lock(mutex_);
     const auto found = std::find_if(idle_.begin(), idle_.end(),
@@ -35,7 +35,7 @@ class IdleHandles {
     return handle;
   }
 
-  /// Returns the handle that has had to make room, or null.
+  /// Returns the handle that was evicted to make room, or null.
   CURL* add(std::string origin, CURL* handle) {
     const std::lock_guard lock(mutex_);
     idle_.emplace_front(std::move(origin), handle);

@@ -7,8 +7,8 @@
 
 namespace omnizarr::remote {
 
-/// A handle of libcurl, on loan. If an idle one last spoke to the server of `url`, it is that one,
-/// and its connection is used again. A forked child starts with none.
+/// A libcurl handle, borrowed from the pool. An idle handle that last spoke to the server of `url`
+/// is preferred, so that its connection is reused. A forked child starts with an empty pool.
 class Connection {
  public:
   explicit Connection(const std::string& url);

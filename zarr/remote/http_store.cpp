@@ -21,10 +21,11 @@ class WebFile final : public Resource {
     request.follows_redirects = true;
     return send_with_retries(
         settings_, [&] { return request; },
-        [](const Response& response) { return has_passing_status(response); });
+        [](const Response& response) { return has_transient_status(response); });
   }
 
-  // A bucket is often reached by a plain URL, and then says more than the status does.
+  // A bucket is often reached by a plain URL, and its error document then says more than the status
+  // does.
   bool means_absent(const Response& response) const override {
     return response.status == 404 || (settings_.forbidden_as_absent && is_access_denied(response));
   }

@@ -6,8 +6,8 @@
 
 namespace omnizarr::remote {
 
-/// The store whose keys lie below `root`, a prefix on the server of `url`. Each request has the
-/// user and the query of `url`.
+/// Returns the store whose keys lie below `root`, a prefix on the server of `url`. Each request has
+/// the user and the query of `url`.
 std::shared_ptr<Store> make_http_store(const Url& url, const std::string& root,
                                        const Settings& settings);
 

@@ -10,11 +10,11 @@
 
 namespace omnizarr::remote {
 
-/// By name, in lower case.
+/// Header values by their names, which are in lower case.
 using Headers = std::map<std::string, std::string, std::less<>>;
 
 struct Response {
-  /// "" if there is none.
+  /// Returns the header's value, or "" if it is absent.
   std::string_view header(std::string_view name) const {
     const auto found = headers.find(name);
     return found == headers.end() ? std::string_view() : found->second;
@@ -23,11 +23,12 @@ struct Response {
 
   long status = 0;
   Headers headers{};
-  /// Of a failure, only the start.
+  /// The body. For a failure, only its start is kept.
   Bytes body{};
-  /// Whether Request::wants_body said no.
+  /// Whether Request::wants_body declined the body.
   bool body_declined = false;
-  /// With more than one, an earlier attempt may have taken effect though it seemed to fail.
+  /// If there was more than one attempt, an earlier one may have taken effect although it seemed to
+  /// fail.
   unsigned attempts = 1;
 };
 
@@ -41,7 +42,8 @@ struct Request {
   bool decodes = false;
   /// The size of the body that the caller has asked for, and so has memory for.
   std::uint64_t expected_bytes = 0;
-  /// Asked of a success once its headers are there. Declining costs the connection.
+  /// Is called for a successful response once its headers have arrived. Declining the body closes
+  /// the connection.
   std::function<bool(const Response&)> wants_body{};
 };
 

@@ -1,4 +1,4 @@
-// From a URL to its store. This is all that is built of the component when it is off.
+// From a URL to its store. In a build without libcurl, only this file of the folder is compiled.
 #pragma once
 
 #include "omnizarr/context.hpp"

@@ -15,7 +15,7 @@
 namespace omnizarr::remote {
 namespace {
 
-/// Taking this much more than was asked for costs less than another connection.
+/// Receiving this many surplus bytes costs less than opening another connection.
 constexpr std::uint64_t most_surplus_bytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t small_value_bytes = std::uint64_t{32} << 10;
 
@@ -26,7 +26,7 @@ struct Extent {
   std::uint64_t total;
 };
 
-/// From "bytes 0-9/100". Nothing if the total is not stated.
+/// Parses "bytes 0-9/100". Returns nothing if the total is not stated.
 std::optional<Extent> parse_content_range(std::string_view text) {
   constexpr std::string_view unit = "bytes ";
   const std::size_t dash = text.find('-');
@@ -75,8 +75,8 @@ bool is_compressed(const Response& response) {
          coding == "zstd";
 }
 
-/// Some servers call every file that they do not know HTML, and a chunk may hold any bytes, so it
-/// takes both signs.
+/// Some servers label every unknown file as HTML, and a chunk may hold any bytes, so both the
+/// content type and the content must indicate HTML.
 void refuse_web_page(const Response& response, const Extent& extent) {
   if (extent.start != 0 || !lower_case(response.header("content-type")).starts_with("text/html"))
     return;
@@ -91,7 +91,7 @@ void refuse_web_page(const Response& response, const Extent& extent) {
   }
 }
 
-/// What tells one version of a value from the next. Either may be missing.
+/// The validators that tell one version of a value from the next. Either may be missing.
 struct Validators {
   explicit Validators(const Response& response)
       : etag(response.header("etag")), modified(response.header("last-modified")) {}
@@ -144,7 +144,7 @@ class RemoteBlob final : public Blob {
   }
 
  private:
-  /// At least one byte from `offset` on.
+  /// Fetches at least one byte, starting at `offset`.
   Bytes fetch(std::uint64_t offset, std::uint64_t length) const {
     // Until the server has been seen to serve ranges, any request may bring the whole value.
     std::unique_lock first_request(first_request_.get(), std::defer_lock);
@@ -212,14 +212,14 @@ class RemoteBlob final : public Blob {
   const std::uint64_t first_start_;
   const Bytes first_bytes_;
   mutable std::atomic<bool> refuses_own_etag_ = false;
-  /// Held during a request, for which a fork() must not wait.
+  /// This mutex is held during a request, so fork() must not wait for it.
   const PerProcess<std::mutex> first_request_{[] { return std::make_shared<std::mutex>(); }};
   mutable std::atomic<bool> serves_ranges_;
   mutable std::mutex mutex_;
   mutable std::optional<Bytes> whole_;
 };
 
-/// A large body is declined where ranges of it can be had instead.
+/// A large body is declined if the server can serve ranges of it instead.
 Request opening_request(const FirstRead& first, bool may_transform) {
   Request request;
   const std::uint64_t length = std::max<std::uint64_t>(first.length, 1);
@@ -247,7 +247,8 @@ std::shared_ptr<Blob> open_unplaced(std::unique_ptr<const Resource> resource,
                                     const std::string& shown, FirstRead first,
                                     std::atomic<bool>& lacks_suffix_ranges) {
   const bool may_transform = resource->may_transform();
-  // The head tells the size, from which the tail's offset follows, and is all of a small value.
+  // The head tells the size, from which the tail's offset follows, and it contains the whole of a
+  // small value.
   if (first.part == FirstRead::Part::tail && lacks_suffix_ranges)
     first = {FirstRead::Part::head, small_value_bytes};
   for (;;) {
@@ -261,7 +262,7 @@ std::shared_ptr<Blob> open_unplaced(std::unique_ptr<const Resource> resource,
       return std::make_shared<RemoteBlob>(std::move(resource), shown, response, *extent);
     }
     if (resource->means_absent(response)) return nullptr;
-    // An empty value has no range at all, and some servers know no range from the end.
+    // An empty value has no range at all, and some servers do not support suffix ranges.
     const bool is_about_range = response.status == 206 || response.status == 400 ||
                                 response.status == 416 || response.status == 501;
     if (!is_about_range || first.part == FirstRead::Part::whole) resource->refuse(response);

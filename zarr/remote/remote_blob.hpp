@@ -13,7 +13,7 @@ class Resource {
  public:
   virtual ~Resource() = default;
 
-  /// Sends a GET that has the headers and the wishes of `request`, with retries.
+  /// Sends a GET that has the headers and the options of `request`, with retries.
   virtual Response get(Request request) const = 0;
   /// Whether a failure says that there is no such value.
   virtual bool means_absent(const Response& response) const = 0;
@@ -24,9 +24,9 @@ class Resource {
   virtual bool may_transform() const = 0;
 };
 
-/// As Store::open, usually in one request. Errors are placed at `shown`.
-/// `lacks_suffix_ranges` is the store's memory of a server that serves no range from the end of a
-/// value, as Azure Blob Storage does not. This function reads it and sets it.
+/// Implements Store::open(), usually with one request. Errors are placed at `shown`.
+/// `lacks_suffix_ranges` records for the store that its server, like Azure Blob Storage, does not
+/// support suffix ranges. This function reads it and sets it.
 std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
                                     const FirstRead& first, std::atomic<bool>& lacks_suffix_ranges);
 

@@ -35,7 +35,7 @@ std::string_view meaning_of(long status) {
 
 }  // namespace
 
-bool has_passing_status(const Response& response) {
+bool has_transient_status(const Response& response) {
   const long status = response.status;
   return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
 }
@@ -51,7 +51,7 @@ std::chrono::milliseconds pause_after(unsigned failures, std::string_view retry_
 }
 
 Response send_with_retries(const Settings& settings, FunctionRef<Request()> make,
-                           FunctionRef<bool(const Response&)> may_pass) {
+                           FunctionRef<bool(const Response&)> is_transient) {
   constexpr unsigned most_stalls = 3;
   unsigned stalls = 0;
   for (unsigned attempt = 1;; ++attempt) {
@@ -61,7 +61,7 @@ Response send_with_retries(const Settings& settings, FunctionRef<Request()> make
     std::string_view retry_after;
     if (Response* const response = std::get_if<Response>(&result)) {
       response->attempts += attempt - 1;
-      if (is_last || !may_pass(*response)) return std::move(*response);
+      if (is_last || !is_transient(*response)) return std::move(*response);
       retry_after = response->header("retry-after");
     } else if (const Failure& failure = std::get<Failure>(result);
                is_last || failure.kind == Failure::Kind::lasting ||

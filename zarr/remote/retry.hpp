@@ -1,4 +1,4 @@
-// Repeating a request after a failure that may pass.
+// Retrying a request after a transient failure.
 #pragma once
 
 #include "core/function_ref.hpp"
@@ -7,19 +7,20 @@
 
 namespace omnizarr::remote {
 
-/// Whether the status is 408, 429, or one of those from 500 on that do not say "never".
-bool has_passing_status(const Response& response);
+/// Whether the status is 408, 429, or a 5xx status that may be transient.
+bool has_transient_status(const Response& response);
 
-/// How long to wait after `failures` of them: a random time below a bound that doubles, and on top
-/// of it the seconds of a Retry-After header.
+/// Returns how long to wait after `failures` failed attempts: a random time below a bound that
+/// doubles, and on top of it the seconds of a Retry-After header.
 std::chrono::milliseconds pause_after(unsigned failures, std::string_view retry_after);
 
-/// Sends what `make` gives, until `may_pass` does not hold for the response or the retries are used
-/// up. Returns the last response, whatever its status. Throws Errc::io if there is none.
+/// Sends the request that `make` returns, and retries while `is_transient` holds for the response
+/// and retries are left. Returns the last response, whatever its status. Throws Errc::io if no
+/// response arrived.
 Response send_with_retries(const Settings& settings, FunctionRef<Request()> make,
-                           FunctionRef<bool(const Response&)> may_pass);
+                           FunctionRef<bool(const Response&)> is_transient);
 
-/// "status 503 (service unavailable), after 9 attempts".
+/// Returns a text such as "status 503 (service unavailable), after 9 attempts".
 std::string status_text(const Response& response);
 
 }  // namespace omnizarr::remote

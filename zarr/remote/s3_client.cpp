@@ -9,8 +9,8 @@
 namespace omnizarr::remote {
 namespace {
 
-bool may_pass_on_s3(const Request& request, const Response& response) {
-  if (has_passing_status(response)) return true;
+bool is_transient_on_s3(const Request& request, const Response& response) {
+  if (has_transient_status(response)) return true;
   if (response.is_success() ? request.method == "GET"
                             : response.status != 400 && response.status != 409) {
     return false;
@@ -22,7 +22,8 @@ bool may_pass_on_s3(const Request& request, const Response& response) {
          (code == "ConditionalRequestConflict" && request.method != "POST");
 }
 
-/// The region that a response says the bucket is in, if it blames the region; or "".
+/// If the response says that the request went to the wrong region, returns the right one. Otherwise
+/// it returns "".
 std::string region_named_by(const Response& response) {
   if (response.status != 301 && response.status != 307 && response.status != 400) return "";
   std::string region(response.header("x-amz-bucket-region"));
@@ -93,8 +94,9 @@ Response S3Client::send_in(const std::string& region, const std::string& object,
     }
     return attempt;
   };
-  return send_with_retries(
-      settings_, make, [&](const Response& response) { return may_pass_on_s3(request, response); });
+  return send_with_retries(settings_, make, [&](const Response& response) {
+    return is_transient_on_s3(request, response);
+  });
 }
 
 XmlElement S3Client::result(const Response& response, std::string_view name,

@@ -1,4 +1,4 @@
-// The requests to one bucket: addressed, signed and repeated.
+// The requests to one bucket: addressed, signed and retried.
 #pragma once
 
 #include <atomic>
@@ -15,7 +15,7 @@ class S3Client {
   S3Client(std::string bucket, const RemoteOptions& options, Settings settings);
 
   const std::string& bucket() const { return bucket_; }
-  /// Tells the bucket from one of the same name on another service.
+  /// Distinguishes the bucket from one of the same name on another service.
   std::string address() const;
   const Settings& settings() const { return settings_; }
 
@@ -23,15 +23,16 @@ class S3Client {
   /// Follows the bucket to its region. Returns the last response, whatever its status.
   Response send(const std::string& object, const Query& query, const Request& request) const;
 
-  /// The root of a successful response, which must be a `name`. Otherwise throws as refuse() does.
+  /// Returns the XML root of a successful response, which must be named `name`. Otherwise it calls
+  /// refuse().
   XmlElement result(const Response& response, std::string_view name, std::string_view action) const;
 
-  /// Throws the Error "cannot <action>: ..." for a failure. It holds no secret.
+  /// Throws the Error "cannot <action>: ..." for a failure. The message contains no secret.
   [[noreturn]] void refuse(const Response& response, std::string_view action) const;
-  /// "; the request was not signed, since ...", or "".
+  /// Returns "; the request was not signed, since ...", or "" if requests are signed.
   std::string unsigned_note() const;
 
-  /// What requests have shown the service to lack, so that later ones do without it.
+  /// The features that the service has turned out to lack, which later requests then avoid.
   struct Lacks {
     std::atomic<bool> suffix_ranges = false;
     std::atomic<bool> copies = false;

@@ -17,13 +17,13 @@ namespace omnizarr::remote {
 /// Any thread may call any member.
 class BucketConditions {
  public:
-  /// Those of the client's bucket, which live as long as the client's session.
+  /// Returns the conditions of the client's bucket, which live as long as the client's session.
   static BucketConditions& of(const S3Client& client);
 
   /// The first call for an operation probes the service, next to `object`.
   ConditionSupport support(const S3Client& client, Operation operation, const std::string& object);
 
-  /// Keeps the other threads from an object. It stands in for the service's conditions when
+  /// Locks an object against the other threads. It stands in for the service's conditions when
   /// RemoteOptions::single_writer is set.
   class ObjectLock {
    public:
@@ -39,7 +39,7 @@ class BucketConditions {
 
  private:
   struct Finding {
-    /// Held during the probe.
+    /// This mutex is held during the probe.
     std::mutex mutex;
     std::optional<ConditionSupport> support;
     std::atomic<unsigned> failures = 0;

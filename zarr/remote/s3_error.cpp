@@ -16,7 +16,7 @@ S3Error S3Error::of(const Response& response) {
 bool is_access_denied(const Response& response) {
   if (response.status != 403) return false;
   const S3Error error = S3Error::of(response);
-  // AccessDenied is also the code for a signed URL whose time is over.
+  // AccessDenied is also the code for a signed URL that has expired.
   return error.code.empty() ||
          (error.code == "AccessDenied" && error.message.find("expired") == std::string::npos);
 }

@@ -6,19 +6,19 @@
 namespace omnizarr::remote {
 
 struct S3Error {
-  /// Empty unless the body is such a document.
+  /// The result is empty unless the body is an S3 error document.
   static S3Error of(const Response& response);
 
-  std::string code;     ///< Safe to show.
+  std::string code;     ///< It is safe to show in a message.
   std::string message;  ///< It may repeat parts of the request.
   std::string region;
 };
 
-/// Whether it is a 403 that may stand for an absent key. One that blames the keys, the signature or
-/// the clock does not.
+/// Whether the response is a 403 that may stand for an absent key. A 403 that blames the
+/// credentials, the signature or the clock does not count.
 bool is_access_denied(const Response& response);
 
-/// Whether the status is that of a success, and the body does not take that back.
+/// Whether the status is that of a success, and the body is not an error document.
 bool is_plain_success(const Response& response);
 
 /// Whether the response says that one of the request's `conditions` did not hold.

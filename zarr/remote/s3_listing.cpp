@@ -9,7 +9,8 @@
 namespace omnizarr::remote {
 namespace {
 
-/// Names come as in a form, where "+" is a space, if the server has taken up the offer.
+/// If the server has honoured the request for URL encoding, names are form-encoded, so "+" is a
+/// space.
 std::string listed_name(std::string text, bool is_encoded) {
   if (!is_encoded) return text;
   std::replace(text.begin(), text.end(), '+', ' ');

@@ -15,7 +15,7 @@ enum class Depth { one_level, all };
 void list_objects(const S3Client& client, const std::string& prefix, Depth depth,
                   FunctionRef<bool(const StoreEntry&)> visit);
 
-/// False only if the server says that it is not permitted.
+/// Returns false only if the server says that listing is not permitted.
 bool may_list(const S3Client& client, const std::string& prefix);
 
 }  // namespace omnizarr::remote

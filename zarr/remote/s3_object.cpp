@@ -141,11 +141,6 @@ bool S3Object::can_edit() const {
   return client_->settings().single_writer || support(Operation::put).if_match.has_value();
 }
 
-void S3Object::require_if_absent() const {
-  if (!client_->settings().single_writer && !support(Operation::put).if_none_match)
-    refuse_unsafe_write("If-None-Match");
-}
-
 void S3Object::copy_from(const S3Object& source, std::uint64_t size,
                          const Scheduler& scheduler) const {
   with_key(shown_, [&] {

@@ -18,19 +18,18 @@ class S3Object {
  public:
   S3Object(std::shared_ptr<const S3Client> client, std::string name);
 
-  /// As Store::open.
+  /// Implements Store::open().
   std::shared_ptr<Blob> open(const FirstRead& first) const;
-  /// As Store::put. Throws Errc::io, having changed nothing, if the service does not enforce the
-  /// condition.
+  /// Implements Store::put(). Throws Errc::io, having changed nothing, if the service does not
+  /// enforce the condition.
   bool put(std::span<const Bytes> parts, const PutOptions& options,
            const Scheduler& scheduler) const;
-  /// As Store::erase. Unless erases_atomically(), the condition is only checked beforehand.
+  /// Implements Store::erase(). Unless erases_atomically(), the condition is only checked
+  /// beforehand.
   bool erase(const PutOptions& options) const;
   bool erases_atomically() const;
   /// Whether a put may have `if_version`.
   bool can_edit() const;
-  /// Throws the error that a put with `if_absent` would throw for lack of the condition.
-  void require_if_absent() const;
 
   /// Replaces the object by `source`, which has `size` bytes. The server makes the copy if it can;
   /// otherwise the bytes pass through this process.

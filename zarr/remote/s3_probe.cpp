@@ -22,7 +22,7 @@ class Probe {
     try {
       client_.send(object_, {}, {.method = "DELETE"});
     } catch (const std::exception&) {
-      // Readers ignore the scratch object, so the write need not fail for its sake.
+      // Readers ignore the scratch object, so the write need not fail if it cannot be erased.
     }
   }
 
@@ -53,7 +53,7 @@ class Probe {
   Answer answer_in(const Response& response, const Headers& conditions) const {
     if (is_failed_condition(response, conditions)) return Answer::refused;
     if (is_plain_success(response)) return Answer::accepted;
-    // Keys that may not delete get the same answer each time, so it is a finding to be kept.
+    // Credentials that may not delete always get this answer, so the result can be remembered.
     if (operation_ == Operation::erase && response.status == 403) return Answer::not_implemented;
     if (response.status != 400 && response.status != 501) client_.refuse(response, "write it");
     return Answer::not_implemented;

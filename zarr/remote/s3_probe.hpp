@@ -29,7 +29,7 @@ struct ConditionSupport {
 ConditionSupport probe_conditions(const S3Client& client, Operation operation,
                                   const std::string& object);
 
-/// A new name that readers ignore, for an object of the given purpose.
+/// Returns a new name that readers ignore, for an object of the given purpose.
 std::string scratch_name(std::string_view purpose);
 
 }  // namespace omnizarr::remote

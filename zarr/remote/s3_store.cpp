@@ -7,13 +7,13 @@
 #include "core/error.hpp"
 #include "zarr/remote/s3_listing.hpp"
 #include "zarr/remote/s3_object.hpp"
+#include "zarr/store/copy_staging.hpp"
 #include "zarr/store/keys.hpp"
-#include "zarr/store/remote_store.hpp"
 
 namespace omnizarr::remote {
 namespace {
 
-class S3Store final : public ObjectStore {
+class S3Store final : public Store {
  public:
   S3Store(const Url& url, std::string root, const RemoteOptions& options, const Settings& settings,
           const Scheduler& scheduler)
@@ -45,46 +45,29 @@ class S3Store final : public ObjectStore {
   }
 
   void erase_prefix(std::string_view prefix) override {
-    erase_where(std::string(prefix), [](std::string_view) { return true; });
-  }
-
-  void erase_where(const std::string& prefix, KeyTest is_unwanted) override {
-    for_each_object(prefix, [&](const StoreEntry& entry) {
-      // A server that tidies paths might take a name that is no key for one elsewhere.
+    // The objects are erased only once the listing has ended, so that its pages do not shift.
+    std::vector<std::string> objects;
+    list_below(prefix, Depth::all, [&](const StoreEntry& entry) {
+      // A server that tidies paths might take a name that is not a valid key for that of another
+      // object. The marker of a folder, whose name ends in a slash, is erased with the folder.
       std::string_view name = entry.name;
-      if (name.ends_with('/')) name.remove_suffix(1);  // The mark of a folder goes with the folder.
-      if ((entry.name.empty() || is_key(name)) && !(prefix + entry.name).empty() &&
-          is_unwanted(entry.name)) {
-        object_at(prefix + entry.name).erase({});
-      }
+      if (name.ends_with('/')) name.remove_suffix(1);
+      if (entry.name.empty() ? !prefix.empty() : is_key(name))
+        objects.push_back(std::string(prefix) + entry.name);
+      return true;
     });
+    scheduler_.parallel_for(objects.size(),
+                            [&](std::uint64_t item) { object_at(objects[item]).erase({}); });
   }
 
-  void erase_empty_folders(const std::set<std::string>& prefixes) override {
-    std::map<std::ptrdiff_t, std::vector<std::string>, std::greater<>> deepest_first;
-    for (const std::string& prefix : prefixes)
-      deepest_first[std::count(prefix.begin(), prefix.end(), '/')].push_back(prefix);
-    for (const auto& level : deepest_first) {
-      // A service without folders may refuse this, which does no harm.
-      scheduler_.parallel_for(level.second.size(), [&](std::uint64_t item) {
-        client_->send(object(level.second[item]), {}, {.method = "DELETE"});
-      });
-    }
-  }
-
-  void copy_where(const std::string& from, const std::string& to, KeyTest is_wanted) override {
-    for_each_object(from, [&](const StoreEntry& entry) {
-      if (!is_key(entry.name) || !is_wanted(entry.name)) return;
-      object_at(to + entry.name).copy_from(object_at(from + entry.name), entry.size, scheduler_);
-    });
-  }
-
-  void rehearse_copy(const std::string& key, const std::string& to) override {
-    const S3Object trial = object_at(to + scratch_name("trial"));
-    trial.require_if_absent();
-    // Only a copy within the server depends on the size, and copy_from() can do without that.
-    trial.copy_from(object_at(key), 0, scheduler_);
-    trial.erase({});
+  std::unique_ptr<Staging> stage(std::string_view prefix, const StagingOptions& options) override {
+    const auto copy = [this](const std::string& from, const std::string& to, std::uint64_t size) {
+      object_at(to).copy_from(object_at(from), size, scheduler_);
+    };
+    const auto erase_folders = [this](const std::set<std::string>& prefixes) {
+      erase_empty_folders(prefixes);
+    };
+    return stage_by_copying(*this, prefix, options, {scheduler_, copy, erase_folders});
   }
 
   void list(std::string_view prefix, const Visitor& visit) const override {
@@ -127,14 +110,18 @@ class S3Store final : public ObjectStore {
     with_key(describe(prefix), [&] { list_objects(*client_, object(prefix), depth, visit); });
   }
 
-  /// In parallel, and only once the listing is over, so that `action` may change the folder.
-  void for_each_object(const std::string& prefix, FunctionRef<void(const StoreEntry&)> action) {
-    std::vector<StoreEntry> entries;
-    list_below(prefix, Depth::all, [&](const StoreEntry& entry) {
-      entries.push_back(entry);
-      return true;
-    });
-    scheduler_.parallel_for(entries.size(), [&](std::uint64_t item) { action(entries[item]); });
+  /// A service on a file system, such as SeaweedFS, keeps a folder after its last key has gone, and
+  /// then refuses a key of that name.
+  void erase_empty_folders(const std::set<std::string>& prefixes) const {
+    std::map<std::ptrdiff_t, std::vector<std::string>, std::greater<>> deepest_first;
+    for (const std::string& prefix : prefixes)
+      deepest_first[std::count(prefix.begin(), prefix.end(), '/')].push_back(prefix);
+    for (const auto& level : deepest_first) {
+      // A service without folders may refuse this, which does no harm.
+      scheduler_.parallel_for(level.second.size(), [&](std::uint64_t item) {
+        client_->send(object(level.second[item]), {}, {.method = "DELETE"});
+      });
+    }
   }
 
   const std::shared_ptr<const S3Client> client_;

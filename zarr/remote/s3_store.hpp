@@ -7,8 +7,8 @@
 
 namespace omnizarr::remote {
 
-/// The store whose keys lie below `root`, a prefix in the bucket of `url`. It counts as listable
-/// if the folder that `url` names may be listed.
+/// Returns the store whose keys lie below `root`, a prefix in the bucket of `url`. It counts as
+/// listable if the folder that `url` names may be listed.
 std::shared_ptr<Store> make_s3_store(const Url& url, const std::string& root,
                                      const RemoteOptions& options, const Settings& settings,
                                      const Scheduler& scheduler);

@@ -31,7 +31,7 @@ Parts range_of(std::span<const Bytes> value, std::uint64_t offset, std::uint64_t
   return range;
 }
 
-/// Nothing unless the response says that a condition did not hold.
+/// Returns nothing unless the response says that a condition did not hold.
 std::optional<Outcome> refusal_in(const Response& response, const Headers& conditions) {
   if (!is_failed_condition(response, conditions)) return std::nullopt;
   return response.attempts > 1 ? Outcome::in_doubt : Outcome::refused;
@@ -62,7 +62,7 @@ class MultipartUpload {
   MultipartUpload(const MultipartUpload&) = delete;
   MultipartUpload& operator=(const MultipartUpload&) = delete;
 
-  /// Parts that are left are paid for.
+  /// Aborts the upload, since the service charges for parts that are left behind.
   ~MultipartUpload() {
     try {
       if (!is_complete_) client_.send(object_, {{"uploadId", id_}}, {.method = "DELETE"});
@@ -97,13 +97,13 @@ class MultipartUpload {
     return response;
   }
 
-  /// Nothing if the upload must be made again from its start.
+  /// Returns nothing if the upload must be restarted.
   std::optional<Outcome> complete(const Headers& conditions, bool may_start_again) {
     const Response response = send_completion(conditions);
     if (const auto refusal = refusal_in(response, conditions)) return refusal;
     const std::string code = S3Error::of(response).code;
     if (code == "NoSuchUpload" && response.attempts > 1) {
-      // The first attempt is likely to have ended it.
+      // The first attempt is likely to have completed the upload.
       if (!conditions.empty()) return Outcome::in_doubt;
       if (may_start_again) return std::nullopt;
     }

@@ -11,7 +11,7 @@ namespace omnizarr::remote {
 enum class Outcome {
   done,
   refused,  ///< The condition did not hold.
-  /// The same, but for a repeated request, which may have been refused for its own first success.
+  /// A retry was refused, possibly because the first attempt had succeeded.
   in_doubt,
 };
 
@@ -20,11 +20,11 @@ inline constexpr std::uint64_t largest_single_request = 5'000'000'000;
 /// The size of each part but the last, within S3's limits; 0 if the value is best put whole.
 std::uint64_t part_size_for(std::uint64_t value_size);
 
-/// `conditions` are If-Match or If-None-Match headers. An upload in parts that fails is withdrawn.
+/// `conditions` are If-Match or If-None-Match headers. A multipart upload that fails is aborted.
 Outcome upload(const S3Client& client, const std::string& object, std::span<const Bytes> value,
                const Headers& conditions, const Scheduler& scheduler);
 
-/// The same in a single request, whatever the size.
+/// Works like upload(), but in a single request, whatever the size.
 Outcome upload_whole(const S3Client& client, const std::string& object,
                      std::span<const Bytes> value, const Headers& conditions);
 /// Uploads a value that is read as it goes. Such uploads hold at most 64 MiB together.

@@ -10,6 +10,7 @@
 
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/testing.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/remote/loopback_testing.hpp"

@@ -1,4 +1,4 @@
-// What all the remote stores of one Context share. A forked child starts with a new one.
+// What all the remote stores of one Context share. A forked child starts with a new session.
 #pragma once
 
 #include <map>
@@ -20,7 +20,7 @@ class Session {
     /// The bytes of objects that are being copied through this process.
     Budget relayed_bytes;
     std::mutex mutex;
-    /// By the bucket's address. Guarded by `mutex`.
+    /// The key is the bucket's address. `mutex` guards the map.
     std::map<std::string, std::shared_ptr<BucketConditions>> buckets;
   };
 

@@ -12,10 +12,11 @@ namespace omnizarr::remote {
 
 /// The value of an environment variable without the space around it, or "".
 std::string variable(const char* name);
-/// The same for one that holds "true" or "false", "yes" or "no", "on" or "off", or 1 or 0.
+/// The value of an environment variable that holds "true" or "false", "yes" or "no", "on" or "off",
+/// or 1 or 0.
 std::optional<bool> switch_variable(const char* name);
 
-/// What holds for the requests of one store, whatever its protocol.
+/// The settings for the requests of one store, whatever its protocol.
 struct Settings {
   /// Throws Errc::invalid_argument for a value that is out of range.
   static Settings from(const RemoteOptions& options, std::shared_ptr<const Session> session);

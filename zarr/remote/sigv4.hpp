@@ -9,7 +9,7 @@
 namespace omnizarr::remote {
 
 struct Credentials {
-  std::string access_key_id{};  ///< Empty if there are none.
+  std::string access_key_id{};  ///< Empty if there are no credentials.
   std::string secret_access_key{};
   std::string session_token{};
 };
@@ -17,10 +17,10 @@ struct Credentials {
 /// Parameters by name, not yet escaped.
 using Query = std::map<std::string, std::string>;
 
-/// Sorted and escaped, with no question mark: as it is both signed and sent.
+/// Returns the query as it is signed and sent: sorted and escaped, with no question mark.
 std::string query_text(const Query& query);
 
-/// In hex.
+/// Returns the digest in hex.
 std::string sha256_of(std::span<const Bytes> parts);
 
 struct Signing {

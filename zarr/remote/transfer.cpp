@@ -19,11 +19,12 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::uint64_t most_error_bytes = std::uint64_t{64} << 10;
 constexpr std::size_t most_headers = 1000;
-/// A larger body waits for the server's consent, so that a refusal is not lost in a broken pipe.
+/// A larger body is sent only after "100 Continue", so that a refusal is not lost in a broken pipe.
 constexpr std::size_t largest_unannounced_body = std::size_t{1} << 20;
 
 /// OpenSSL parses the whole of the system's bundle for each connection, but from the system's
-/// folder it reads the one certificate that it needs. So the folder is used until it falls short.
+/// folder it reads the one certificate that it needs. So the folder is used until it lacks a
+/// certificate.
 std::atomic<bool>& trusts_folder_alone() {
   static std::atomic<bool> alone = [] {
     const curl_version_info_data* const curl = curl_version_info(CURLVERSION_NOW);
@@ -120,7 +121,7 @@ class Transfer {
       if (!headers_) headers_.reset(longer);
     };
     for (const auto& [name, value] : request_.headers) {
-      // In its usual spelling, for the simple servers that know no other.
+      // The name gets its usual capitals, since some simple servers accept no other spelling.
       std::string line = name + ": " + value;
       for (std::size_t at = 0; at < name.size(); ++at) {
         if ((at == 0 || name[at - 1] == '-') && name[at] >= 'a') line[at] -= 'a' - 'A';
@@ -161,7 +162,7 @@ class Transfer {
   std::size_t take_header(char* data, std::size_t size) {
     const std::string_view line(data, size);
     if (line.starts_with("HTTP/")) {
-      response_.headers.clear();  // Those of a redirect, or of "100 Continue".
+      response_.headers.clear();  // Drop those of a redirect or "100 Continue".
     } else if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
       response_.headers[lower_case(line.substr(0, colon))] = trim(line.substr(colon + 1));
     }
@@ -236,7 +237,7 @@ class Transfer {
         return {
             kind_of(code),
             "the server does not speak HTTP, or redirects to a less secure protocol: " + detail};
-      // The details of this one may quote a URL.
+      // The details of this error may quote a URL, and so are left out.
       case CURLE_URL_MALFORMAT: return {kind_of(code), curl_easy_strerror(code)};
       default: return {kind_of(code), "the request failed: " + detail};
     }

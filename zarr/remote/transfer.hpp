@@ -8,11 +8,11 @@
 
 namespace omnizarr::remote {
 
-/// Why no whole response came.
+/// Why no complete response arrived.
 struct Failure {
   enum class Kind {
-    broken,   ///< It may pass at once.
-    stalled,  ///< It may pass, but took long or is likely to come again.
+    broken,   ///< A transient failure, worth retrying at once.
+    stalled,  ///< A transient failure that took long or is likely to recur.
     lasting,
   };
   Kind kind;

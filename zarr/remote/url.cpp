@@ -9,7 +9,7 @@
 namespace omnizarr::remote {
 namespace {
 
-/// What may stand in a path or query as the user wrote it.
+/// The characters that stay unescaped in a path or query that the user wrote.
 constexpr std::string_view allowed_as_written = "%!$&'()*+,;=:@/?[]";
 
 bool is_unreserved(char c) {

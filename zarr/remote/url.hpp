@@ -7,7 +7,7 @@
 
 namespace omnizarr::remote {
 
-/// With every byte escaped but letters, digits, "-._~" and those in `kept`.
+/// Escapes every byte except letters, digits, "-._~" and those in `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept = {});
 /// A "%" that begins no escape stands for itself.
 std::string percent_decoded(std::string_view text);
@@ -25,7 +25,8 @@ struct Url {
 
   /// The names of the segments, each followed by a slash.
   std::string prefix() const;
-  /// The path of a key below the server's root. What it shares with this URL is spelled as here.
+  /// The path of a key below the server's root. The segments that it shares with this URL keep
+  /// their spelling.
   std::string path_of(std::string_view key) const;
   std::string origin() const { return scheme + "://" + host; }
 

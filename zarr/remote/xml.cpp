@@ -53,7 +53,7 @@ struct TreeBuilder {
   }
 
   XML_Parser parser;
-  std::vector<XmlElement> unclosed{1};  ///< The first holds the root.
+  std::vector<XmlElement> unclosed{1};  ///< The first element holds the root.
   bool failed = false;
 };
 

@@ -8,7 +8,7 @@
 namespace omnizarr::remote {
 
 struct XmlElement {
-  /// Nothing unless `document` is well-formed, shallow, and declares no entity.
+  /// Returns nothing unless `document` is well-formed, shallow, and declares no entity.
   static std::optional<XmlElement> parse(std::string_view document);
 
   /// The text of the first child of that name, or "".

@@ -1,9 +1,8 @@
 #include "zarr/store/directory_store.hpp"
 
-#include <boost/filesystem/operations.hpp>
-
 #include "core/error.hpp"
 #include "core/file_blob.hpp"
+#include "core/local_paths.hpp"
 #include "core/os/file.hpp"
 #include "core/os/temporary_file.hpp"
 #include "core/text.hpp"
@@ -11,13 +10,13 @@
 #include "zarr/store/links.hpp"
 #include "zarr/store/lock_file.hpp"
 #include "zarr/store/retries.hpp"
+#include "zarr/store/staging_folder.hpp"
 
 namespace omnizarr {
 namespace {
 
-namespace fs = boost::filesystem;
-
-/// Keeps other writers from replacing or erasing the file at a path, if there is one.
+/// Locks the current file, to keep other writers from replacing or erasing the file at a path, if
+/// there is one.
 class CurrentFile {
  public:
   CurrentFile(const std::string& path, const PutOptions& options) {
@@ -48,23 +47,28 @@ class CurrentFile {
     if (!is_not_found(file_.error())) file_.require_open("open");
   }
 
-  /// Taken in place of a lock on the file, where the file system has none.
+  /// This lock on the name is taken if the file system cannot lock the file.
   std::optional<LockFile> name_lock_;
   File file_;
 };
 
-/// A key is absent only if what exists of the way to it is folders: not a file, and not a link to a
-/// disk that is no longer mounted.
-void require_sound_folders(std::string path) {
-  if (const std::optional<std::string> file = file_above(std::move(path)))
-    throw Error(Errc::corrupt_data, "found a file, expected a folder of chunks", *file);
+/// A missing file is an absent key only if every part of its path that exists is a folder, and not
+/// a file or a link to a disk that is no longer mounted.
+void require_sound_folders(const std::string& path) {
+  try {
+    if (const std::optional<std::string> file = file_above(path))
+      throw Error(Errc::corrupt_data, "found a file, expected a folder", *file);
+  } catch (const Error& error) {
+    throw Error(error.code(), error.cause(), error.key(), "", ErrorDetail::broken_path);
+  }
 }
 
 /// Returns false if the name is taken.
 bool create(TemporaryFile& value, const std::string& path) {
   const Placing placing = value.place_if_absent();
   if (placing != Placing::unsupported) return placing == Placing::placed;
-  // Every writer on such a file system comes this way, so none can get between check and rename.
+  // Every writer on such a file system takes this lock, so none can get between the check and the
+  // rename.
   LockFile name(lock_path_for(path));
   name.lock();
   if (is_present(path)) return false;
@@ -79,7 +83,7 @@ bool place(TemporaryFile& value, const std::string& path, const PutOptions& opti
     if (options.if_absent) return false;
     const CurrentFile current(path, options);
     if (!current.meets(options)) return false;
-    // A link that leads nowhere does not open, yet has the name.
+    // A dangling link cannot be opened, but it occupies the name.
     if (current.exists() || is_link(path)) {
       value.replace();
       return true;
@@ -110,9 +114,7 @@ std::string DirectoryStore::folder_of(std::string_view prefix) const {
 
 std::shared_ptr<Blob> DirectoryStore::open(std::string_view key, const FirstRead& /*first*/) const {
   std::shared_ptr<Blob> blob = reread_on_conflict([&] { return open_file_blob(path_of(key)); });
-  // The key of a chunk ends in a digit. A document is also sought below files, to tell what they
-  // are.
-  if (!blob && key.back() >= '0' && key.back() <= '9') require_sound_folders(path_of(key));
+  if (!blob) require_sound_folders(path_of(key));
   return blob;
 }
 
@@ -134,8 +136,8 @@ bool DirectoryStore::erase(std::string_view key, const PutOptions& options) {
   const std::string path = path_of(key);
   const CurrentFile current = reread_on_conflict([&] { return CurrentFile(path, options); });
   if (!current.meets(options)) return false;
-  // A link that leads nowhere does not open, yet must go. Anything else there is another's new
-  // file.
+  // A dangling link cannot be opened, but must be removed. Anything else at the path is another
+  // writer's new file.
   if (!current.exists() && !is_link(path)) return true;
   const std::error_code error = try_remove_file(path);
   if (error && error != std::errc::no_such_file_or_directory) fail_system(error, "remove", path);
@@ -151,16 +153,19 @@ void DirectoryStore::list(std::string_view prefix, const Visitor& visit) const {
     const std::string path = (folder == "/" ? "" : folder) + "/" + name;
     const auto status = reread_on_conflict([&] { return status_of_entry(path); });
     if (!status) return true;  // It went away meanwhile.
-    const bool is_folder = status->is_folder() && !leads_back_up(path);
-    return visit({name, is_folder, status->is_regular() ? status->size : 0});
+    const bool is_linked = status->is_folder() && is_link(path);
+    const bool is_folder = status->is_folder() && !(is_linked && leads_back_up(path));
+    return visit({name, is_folder, status->is_regular() ? status->size : 0, is_linked});
   });
 }
 
+std::unique_ptr<Staging> DirectoryStore::stage(std::string_view prefix,
+                                               const StagingOptions& options) {
+  return stage_in_folder(*this, prefix, options);
+}
+
 std::string DirectoryStore::identity(std::string_view prefix) const {
-  std::string folder = folder_of(prefix);
-  boost::system::error_code error;
-  const fs::path resolved = fs::weakly_canonical(folder, error);
-  if (!error) folder = resolved.string();
+  const std::string folder = without_links(folder_of(prefix));
   return folder.ends_with('/') ? folder : folder + "/";
 }
 

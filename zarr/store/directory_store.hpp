@@ -1,8 +1,8 @@
-// A file per key. A put writes a temporary file and renames it. To replace or erase a file it first
-// locks that file and checks that it is still the one at the path, which makes conditions hold
-// across processes. Where the file system cannot lock the file, or cannot create a name only if it
-// is free, a LockFile guards the name instead. Readers take no lock: their descriptor keeps the
-// version that they opened.
+// The directory store keeps a file per key. A put writes a temporary file and renames it. To
+// replace or erase a file it first locks that file and checks that it is still the one at the path,
+// which makes conditions hold across processes. Where the file system cannot lock the file, or
+// cannot create a name only if it is free, a LockFile guards the name instead. Readers take no
+// lock: their descriptor keeps the version that they opened.
 #pragma once
 
 #include "core/local_paths.hpp"
@@ -21,12 +21,13 @@ class DirectoryStore final : public Store {
   void list(std::string_view prefix, const Visitor& visit) const override;
   StoreTraits traits() const override { return {.writable = true, .listable = true}; }
   std::string describe(std::string_view key) const override { return root_ + std::string(key); }
+  std::unique_ptr<Staging> stage(std::string_view prefix, const StagingOptions& options) override;
   std::string identity(std::string_view prefix) const override;
   std::optional<std::string> local_folder(std::string_view prefix) const override {
     return folder_of(prefix);
   }
 
-  /// The absolute path of a prefix's folder, with no slash at its end.
+  /// Returns the absolute path of a prefix's folder, with no slash at its end.
   std::string folder_of(std::string_view prefix) const;
 
  private:

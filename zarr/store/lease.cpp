@@ -9,7 +9,7 @@ namespace omnizarr {
 namespace {
 
 constexpr std::string_view open_ended_kind = " open-ended ";
-/// It only stops a store whose conditions never hold.
+/// This limit only guards against a store whose conditions never hold.
 constexpr int most_refusals = 1000;
 
 struct StoredLease {
@@ -43,7 +43,7 @@ Lease::~Lease() {
   try {
     release();
   } catch (const std::exception&) {
-    // The lease is another's by now, or else the next one who wants it takes over.
+    // Either another writer holds the lease by now, or the next writer takes it over.
   }
 }
 

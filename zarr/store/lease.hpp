@@ -34,10 +34,11 @@ class Lease {
   Lease& operator=(const Lease&) = delete;
   ~Lease();
 
-  /// Call it before each change that the lease guards. It renews the lease if a sixth of the term
+  /// Call this before each change that the lease guards. It renews the lease if a sixth of the term
   /// has passed, and throws Errc::conflict if a rival has taken over.
   void keep();
-  /// The same, but it always asks the store. So it also throws if the folder has been replaced.
+  /// Works like keep(), but always asks the store, so it also throws if the folder has been
+  /// replaced.
   void confirm();
 
  private:

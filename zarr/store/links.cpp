@@ -2,10 +2,10 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include "core/local_paths.hpp"
 #include "core/os/folder.hpp"
 #include "core/os/status.hpp"
 #include "core/text.hpp"
-#include "zarr/store/directory_store.hpp"
 
 namespace omnizarr {
 
@@ -27,12 +27,21 @@ std::string real_path(const std::string& path) {
   return result.remove_trailing_separator().string();
 }
 
+std::optional<std::string> prefix_of_folder(const Store& store, const std::string& real) {
+  const std::string root = without_links(store.local_folder("").value());
+  if (!is_within(real, root)) return std::nullopt;
+  const std::string below = normalized_path(real.substr(root.size()));
+  return below.empty() ? below : below + "/";
+}
+
 std::optional<Location> link_target(const Location& folder) {
   const std::optional<std::string> path = local_folder(folder);
   if (!path) return std::nullopt;
   const std::string real = real_path(*path);
   if (real == *path) return std::nullopt;
-  return local_location(real, real);
+  // The folder's own store is preferred, since it may be a wrapper that transforms the values.
+  const std::optional<std::string> prefix = prefix_of_folder(*folder.store, real);
+  return prefix ? Location{folder.store, *prefix, real} : local_location(real, real);
 }
 
 bool passes_link(const Location& folder, std::string_view path) {

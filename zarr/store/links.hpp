@@ -9,13 +9,18 @@
 
 namespace omnizarr {
 
-/// The absolute path of a location in a directory store; for any other store, nothing.
+/// Returns Store::local_folder() for a location.
 std::optional<std::string> local_folder(const Location& location);
 
-/// The absolute `path` with every link on it followed, even one whose target does not exist.
+/// Returns the absolute `path` with every link on it followed, even one whose target does not
+/// exist.
 std::string real_path(const std::string& path);
 
-/// Where the folder really is, if its path leads through a link.
+/// Returns the prefix of the local folder `real`, whose path has no links, if it lies within
+/// `store`. The store must have local folders.
+std::optional<std::string> prefix_of_folder(const Store& store, const std::string& real);
+
+/// Returns the folder's real location, if its path leads through a link.
 std::optional<Location> link_target(const Location& folder);
 
 /// Whether a segment of the normalized `path` below `folder` is a link.
@@ -25,7 +30,7 @@ bool passes_link(const Location& folder, std::string_view path);
 /// end.
 bool leads_back_up(std::string path);
 
-/// The links directly in `folder`, apart from those that lead back up.
+/// Returns the links directly in `folder`, except those for which leads_back_up() holds.
 std::vector<Location> links_in(const Location& folder);
 
 }  // namespace omnizarr

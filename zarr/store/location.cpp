@@ -1,6 +1,9 @@
 #include "zarr/store/location.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
@@ -33,6 +36,7 @@ std::optional<Location> Location::parent() const {
   const std::string last = "/" + name();
   Location above = *this;
   above.prefix.resize(prefix.size() - last.size());
+  if (is_temporary_name(above.name())) return std::nullopt;
   above.shown = shown.ends_with(last) ? shown.substr(0, shown.size() - last.size())
                                       : without_end_slashes(store->describe(above.prefix));
   if (root_length && *root_length > above.prefix.size()) above.root_length.reset();
@@ -46,6 +50,28 @@ std::string normalized_path(std::string_view path) {
   }
   if (!result.empty()) require_key(result);
   return result;
+}
+
+Location with_store_quirks(Location location) {
+  location.quirks.clear();
+  for (const Quirk& quirk : location.store->quirks()) {
+    const auto kind = std::ranges::find(quirk_kinds(), quirk.id, &QuirkKind::name);
+    if (kind == quirk_kinds().end())
+      throw Error(Errc::invalid_argument,
+                  "the store reports the unknown quirk " + quote_json(quirk.id), location.shown);
+    location.quirks.push_back({kind->id, quirk.detail});
+  }
+  const std::string top = location.store->root_prefix();
+  if (top.empty()) return location;
+  location.quirks.push_back(
+      {QuirkId::zip_top_folder, "everything in the zip file is under " + quote_json(top)});
+  location.root_length = top.size();
+  if (top.starts_with(location.prefix)) {
+    location.prefix = top;
+  } else if (!location.prefix.starts_with(top)) {
+    location.prefix.insert(0, top);
+  }
+  return location;
 }
 
 Location local_location(const std::string& path, std::string shown) {

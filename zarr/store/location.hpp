@@ -23,7 +23,7 @@ struct Location {
 
   std::shared_ptr<Store> store;
   std::string prefix;  ///< "" or "a/b/".
-  std::string shown;   ///< As the user spelled it, with no slash at its end.
+  std::string shown;   ///< The path as the user spelled it, with no slash at its end.
   /// The length of the prefix of the hierarchy's root, if the caller has said where that is.
   std::optional<std::size_t> root_length{};
   std::vector<StoreQuirk> quirks{};
@@ -31,18 +31,18 @@ struct Location {
   std::shared_ptr<ChangeBatch> batch{};
 
   std::string key(std::string_view name) const { return prefix + std::string(name); }
-  /// A key below the folder, as messages show it.
+  /// Returns a key below the folder, as messages show it.
   std::string show(std::string_view name) const;
-  /// The last segment, or "" at the store's root.
+  /// Returns the last segment, or "" at the store's root.
   std::string name() const;
   /// `path` is one or more segments; see normalized_path.
   Location child(std::string_view path) const;
-  /// Nothing at the store's root.
+  /// Returns nothing at the store's root, and at the top of a node that is being staged.
   std::optional<Location> parent() const;
 };
 
-/// `path` without its leading, trailing and repeated slashes. Throws Errc::invalid_argument for a
-/// segment of "." or "..".
+/// Returns `path` without its leading, trailing and repeated slashes. Throws Errc::invalid_argument
+/// for a segment of "." or "..".
 std::string normalized_path(std::string_view path);
 
 std::string without_end_slashes(std::string path);
@@ -50,5 +50,8 @@ std::string without_end_slashes(std::string path);
 /// The folder at a local path, in a store at the root of the file system, so that the groups above
 /// the folder can be reached.
 Location local_location(const std::string& path, std::string shown);
+
+/// Returns `location` with the Store::quirks() of its store, and below its Store::root_prefix().
+Location with_store_quirks(Location location);
 
 }  // namespace omnizarr

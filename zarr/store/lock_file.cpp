@@ -109,7 +109,8 @@ bool LockFile::lock_now(bool shared, const std::string& shown) {
   Outcome outcome = take_flock(false, shared);
   std::string rival;
   if (outcome == Outcome::unsupported) {
-    // Two that claim at the same moment both withdraw, so a rival may not have the lock either.
+    // Two contenders that claim at the same moment both withdraw, so the rival may not have the
+    // lock either.
     constexpr int most_attempts = 10;
     Backoff backoff;
     outcome = claim(shared, rival);

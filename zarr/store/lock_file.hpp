@@ -21,7 +21,7 @@ namespace omnizarr {
 
 class LockFile {
  public:
-  /// Locks nothing yet.
+  /// The constructor takes no lock.
   explicit LockFile(std::string path) : path_(std::move(path)) {}
   LockFile(const LockFile&) = delete;
   LockFile& operator=(const LockFile&) = delete;
@@ -30,8 +30,8 @@ class LockFile {
   /// Waits for the exclusive lock, which others must hold only briefly. Returns false if the folder
   /// of the path is gone. Throws Errc::io if one rival's claim stays for 30 seconds.
   bool lock();
-  /// The same without waiting. Throws Errc::conflict, placed at `shown`, if a rival has the lock,
-  /// unless both locks are shared.
+  /// Works like lock(), but does not wait. Throws Errc::conflict, placed at `shown`, if a rival has
+  /// the lock, unless both locks are shared.
   bool lock_now(bool shared, const std::string& shown);
   void unlock() noexcept;
 

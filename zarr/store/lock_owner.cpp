@@ -31,7 +31,8 @@ std::string machine_mark() {
   return fmt::format("{:016x}{:x}", kernel, process_namespace());
 }
 
-/// The owners that this process has now. One whose lock could not be released is not among them.
+/// The owners that this process has now. An owner that was destroyed without releasing its lock is
+/// not among them.
 struct LivingOwners {
   /// Never destroyed, so that a static object may hold a lock.
   static LivingOwners& instance() {
@@ -42,7 +43,7 @@ struct LivingOwners {
   std::mutex mutex;
   std::set<std::string, std::less<>> names;
   std::uint64_t next_serial = random_bits();
-  /// A forked child finds its parent's here, and replaces them.
+  /// A forked child finds its parent's id and start time here, and replaces them.
   std::int64_t process = 0;
   std::string start;
 };

@@ -23,7 +23,7 @@ class LockOwner {
   /// Whether this process is a forked child of the owner's, and so must leave the lock alone.
   bool is_inherited() const;
 
-  /// Takes any text; the owner of what is not a name is unknown.
+  /// Accepts any text. If the text is not the name of an owner, the state is unknown.
   static State state_of(std::string_view name);
 
  private:

@@ -1,4 +1,4 @@
-// Trying again when another writer has got in between.
+// Retrying after a race with another writer has been lost.
 #pragma once
 
 #include <chrono>
@@ -15,7 +15,7 @@ class Backoff {
   explicit Backoff(std::chrono::microseconds longest = std::chrono::milliseconds(13))
       : longest_(longest) {}
 
-  /// Throws as require_uninterrupted().
+  /// Sleeps once. Throws if the process has been interrupted.
   void pause();
 
  private:
@@ -23,12 +23,12 @@ class Backoff {
   std::chrono::microseconds bound_{50};
 };
 
-/// Calls `attempt` until it returns true, pausing after each lost race. An Errc::conflict that it
-/// throws counts as one. Gives up with Errc::conflict, placed at `key`.
+/// Calls `attempt` until it returns true, pausing after each lost race. An Errc::conflict from
+/// `attempt` counts as a lost race. Gives up with Errc::conflict, placed at `key`.
 void retry_until_won(std::string_view key, FunctionRef<bool()> attempt);
 
-/// Returns what `read` returns. It must open the values that it reads, since it is called again, a
-/// few times at most, if one of them is replaced meanwhile.
+/// Returns what `read` returns. `read` is retried a few times if a value is replaced meanwhile, so
+/// it must itself open the values that it reads.
 template <class Read>
 decltype(auto) reread_on_conflict(const Read& read) {
   constexpr int most_attempts = 8;

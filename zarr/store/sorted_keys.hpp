@@ -7,7 +7,7 @@
 
 namespace omnizarr {
 
-/// What lies directly below `prefix`. `size_of` gives the size of a mapped value.
+/// Returns the entries directly below `prefix`. `size_of` gives the size of a mapped value.
 template <class Map, class SizeOf>
 std::vector<StoreEntry> entries_below(const Map& keys, std::string_view prefix, SizeOf size_of) {
   std::vector<StoreEntry> entries;

@@ -1,4 +1,4 @@
-// Building a folder out of sight, and putting it in place in one step.
+// Building a folder under a hidden name, and renaming it into place.
 #pragma once
 
 #include <cstdint>
@@ -7,24 +7,25 @@
 
 #include "core/os/folder.hpp"
 #include "core/os/interruption.hpp"
+#include "zarr/store/directory_store.hpp"
 #include "zarr/store/lock_file.hpp"
 
 namespace omnizarr {
 
-/// A folder that one process has at a time. Its lock is a LockFile within it.
+/// A folder that is locked by a LockFile within it.
 class LockedFolder {
  public:
-  /// Makes it, or takes it as it was left. Throws Errc::conflict, placed at `final_path`, if a live
-  /// process has it, unless both share it.
+  /// Makes the folder, or takes it as it was left. Throws Errc::conflict, placed at `final_path`,
+  /// if a live process has the lock, unless both locks are shared.
   LockedFolder(std::string path, const std::string& final_path, bool shared = false);
   LockedFolder(const LockedFolder&) = delete;
   LockedFolder& operator=(const LockedFolder&) = delete;
-  /// Removes it with all that is in it, and the empty folders made for it, unless it is to be kept.
+  /// Removes the folder, its content and the empty folders made for it, unless keep() was called.
   ~LockedFolder();
 
   const std::string& path() const { return path_; }
   void keep(bool kept = true) { kept_ = kept; }
-  /// Whether this process is a child of the one that has it, and so must leave it alone.
+  /// Whether this process is a child of the owner, and so must leave the folder alone.
   bool is_inherited() const;
 
  private:
@@ -35,29 +36,28 @@ class LockedFolder {
   bool kept_ = false;
 };
 
-/// A hidden folder in which to build what goes to `final_path`, removed on destruction. One that a
-/// killed process left behind is cleared, and what that had half done is undone.
+/// A hidden folder in which to build what goes to `final_path`. The destructor removes it. The
+/// constructor clears what a killed process has left there, and undoes its unfinished publishing.
 ///
-/// It lies beside `final_path`, unless that is a folder that cannot be renamed: a mount point, the
-/// working folder, or one in a folder that cannot be written. It then lies inside, and its content
-/// is moved up an entry at a time, the metadata last.
-class DraftFolder {
+/// The folder lies beside `final_path`, unless that is a folder that cannot be renamed: a mount
+/// point, the working folder, or a folder whose parent cannot be written. The staging folder then
+/// lies inside it, and its content is moved up one entry at a time, the metadata last.
+class StagingFolder {
  public:
-  /// Throws Errc::conflict if a live process has a draft for the same path.
-  explicit DraftFolder(const std::string& final_path);
-  DraftFolder(const DraftFolder&) = delete;
-  DraftFolder& operator=(const DraftFolder&) = delete;
-  ~DraftFolder();
+  /// Throws Errc::conflict if a live process is staging for the same path.
+  explicit StagingFolder(const std::string& final_path);
+  StagingFolder(const StagingFolder&) = delete;
+  StagingFolder& operator=(const StagingFolder&) = delete;
+  ~StagingFolder();
 
   /// Where to build.
   std::string content_path() const { return folder_.path() + "/content"; }
   bool is_inherited() const { return folder_.is_inherited(); }
-  /// Throws Errc::already_exists, placed at `shown`, if what is at the final path cannot be
-  /// replaced or taken away.
-  void require_movable(const std::string& shown) const;
+  /// Throws Errc::already_exists if the folder at the final path cannot be replaced or removed.
+  void require_movable() const;
   /// Moves the content to the final path, which must be absent or an empty folder unless `replace`.
   void publish(bool replace, bool durable);
-  /// Takes what is at the final path away, in one step.
+  /// Removes what is at the final path, which disappears in one step.
   void withdraw();
 
  private:
@@ -71,7 +71,12 @@ class DraftFolder {
   LockedFolder folder_;
 };
 
-/// The path of a hidden folder for work that takes long, placed as a draft is.
+/// Implements DirectoryStore::stage().
+std::unique_ptr<Staging> stage_in_folder(const DirectoryStore& store, std::string_view prefix,
+                                         const StagingOptions& options);
+
+/// Returns the path of the hidden folder for a conversion's work. Like a staging folder, it lies
+/// beside `final_path` if possible.
 std::string work_path_for(const std::string& final_path);
 
 }  // namespace omnizarr

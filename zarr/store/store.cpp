@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "zarr/store/copy_staging.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/retries.hpp"
 
@@ -49,8 +50,8 @@ void Store::list_all(std::string_view prefix, const Visitor& visit) const {
   }
 }
 
-std::unique_ptr<Staging> Store::stage(std::string_view prefix, const StagingOptions& /*options*/) {
-  throw Error(Errc::unsupported, "the store cannot stage", describe(prefix));
+std::unique_ptr<Staging> Store::stage(std::string_view prefix, const StagingOptions& options) {
+  return stage_by_copying(*this, prefix, options);
 }
 
 std::string Store::identity(std::string_view prefix) const { return describe("").append(prefix); }

@@ -5,7 +5,8 @@
 
 namespace omnizarr {
 
-/// `blob`, where a small read fetches what follows it too, and the latest such windows are kept.
+/// Wraps `blob` so that a small read also fetches the bytes that follow it. The latest of these
+/// windows are cached.
 std::shared_ptr<Blob> with_read_windows(std::shared_ptr<const Blob> blob);
 
 }  // namespace omnizarr

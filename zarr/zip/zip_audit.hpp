@@ -31,7 +31,8 @@ class ZipAudit {
   /// Throws Errc::corrupt_data if `key` may be that of a hidden entry. If the key was found, the
   /// hidden entry would be a later one that replaces it.
   void check_lookup(std::string_view key, bool was_found) const;
-  /// The same if an entry may be missing from `listed`, which is the listing of `prefix`.
+  /// Throws Errc::corrupt_data if an entry may be missing from `listed`, which is the listing of
+  /// `prefix`.
   void check_listing(std::string_view prefix, const std::vector<StoreEntry>& listed) const;
 
   /// Checks every entry below `prefix`, in all of its header's fields.
@@ -40,14 +41,15 @@ class ZipAudit {
  private:
   /// An entry that the checks on opening found under a wrong name.
   struct Hidden {
-    /// Nothing if its header does not tell, so that it may have any key.
+    /// The entry's true key. It is unset if the header does not reveal it, so that it may be any
+    /// key.
     std::optional<std::string> key;
     ZipFault fault;
   };
 
   void look_for_hidden(std::size_t position, bool is_stray);
   void require_listed_name(std::size_t position) const;
-  /// How many of one kind of suspects are checked.
+  /// The number of suspects of one kind that are checked.
   std::span<const std::size_t> affordable(const ZipPositions& suspects) const;
 
   NamedZipEntries entries_;  ///< Sorted by name.

@@ -40,7 +40,7 @@ class PieceReader {
 /// The end records, as they were found.
 struct FoundEnd {
   ZipEnd record{};
-  /// Of the first of them, which is where the directory normally ends.
+  /// The offset of the first end record, which is where the directory normally ends.
   std::uint64_t offset = 0;
   bool is_zip64 = false;
   bool ends_file = false;

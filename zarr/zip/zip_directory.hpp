@@ -9,13 +9,13 @@ namespace omnizarr {
 
 /// The end records are looked for in this many bytes at the end of the file.
 inline constexpr std::uint64_t zip_tail_bytes = 65 << 10;
-/// A larger directory is refused. This one holds some 60 million entries.
+/// A larger directory is refused. A directory of this size holds some 60 million entries.
 inline constexpr std::uint64_t most_zip_directory_bytes = std::uint64_t{4} << 30;
 
 using NamedZipEntries = std::vector<std::pair<std::string, ZipEntry>>;
 
 struct ZipDirectory {
-  /// In the directory's order, by their names in UTF-8.
+  /// The entries in the directory's order, with their names in UTF-8.
   NamedZipEntries entries;
   std::string comment;
 };

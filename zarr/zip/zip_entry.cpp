@@ -71,13 +71,14 @@ class EntryBlob : public Blob {
   explicit EntryBlob(ZipEntry entry) : entry_(std::move(entry)) {}
 
   std::uint64_t size() const final { return entry_.size; }
-  /// By content, so that it outlasts the entry's move into a new file.
+  /// The version depends only on the content, so it stays the same when the entry moves into a new
+  /// file.
   std::string version() const final { return fmt::format("{}-{:08x}", entry_.size, entry_.crc); }
 
  protected:
   const ZipEntry& entry() const { return entry_; }
 
-  /// What prepare() gave the first time. Opening an entry reads nothing.
+  /// Returns the result of prepare(), which runs only once. Opening an entry reads nothing.
   const Blob& prepared() const {
     const std::lock_guard lock(mutex_);
     if (!prepared_) prepared_ = prepare();
@@ -119,7 +120,7 @@ Bytes inflate_entry(const Bytes& in, std::uint64_t size) {
   return out;
 }
 
-/// A method that is the stream of one of numcodecs' codecs.
+/// A compression method whose stream one of numcodecs' codecs can decode.
 struct CodecMethod {
   std::uint16_t number;
   const char* id;
@@ -128,7 +129,7 @@ struct CodecMethod {
 
 constexpr std::uint16_t lzma_method = 14;
 
-/// Null for any other method.
+/// Returns null for any other method.
 const CodecMethod* codec_method(std::uint16_t number) {
   static constexpr auto methods = std::to_array<CodecMethod>(
       {{12, "bz2", "{}"}, {lzma_method, "lzma", R"({"format": 2})"}, {93, "zstd", "{}"}});

@@ -22,7 +22,7 @@ struct ZipListing {
 struct ZipEntry : ZipFields {
   /// The zip file, or the value alone if the entry is in no file yet.
   std::shared_ptr<const Blob> source{};
-  /// Of its local header, if `source` is a zip file.
+  /// The offset of the local header, if `source` is a zip file.
   std::optional<std::uint64_t> offset{};
   /// Null unless the entry was read from a directory.
   std::shared_ptr<const ZipListing> listing{};

@@ -9,7 +9,7 @@
 namespace omnizarr {
 namespace {
 
-/// The whole header, or nothing if there is none.
+/// Returns the whole header, or nothing if there is none.
 std::optional<Bytes> read_local_header(const ZipEntry& entry) {
   constexpr std::uint64_t usual_most_bytes = 256;
   const Blob& file = *entry.source;

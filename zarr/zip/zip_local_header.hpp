@@ -9,7 +9,7 @@ namespace omnizarr {
 struct LocalHeaderCheck {
   /// How the header disagrees with the directory, or "".
   std::string fault{};
-  /// False too if there is no header.
+  /// This is also false if there is no header.
   bool has_same_name = false;
   /// The header's name, if nothing else disagrees.
   std::optional<std::string> other_name{};

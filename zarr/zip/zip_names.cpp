@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.hpp"
+#include "core/document_names.hpp"
 #include "core/text.hpp"
 
 namespace omnizarr {
@@ -52,7 +53,7 @@ bool is_zip_folder(std::string_view name) { return name.ends_with('/') || name.e
 
 bool is_node_document(std::string_view key) {
   const std::string_view name = key.substr(key.rfind('/') + 1);
-  return name == "zarr.json" || name == ".zarray" || name == ".zgroup" || name == "attributes.json";
+  return is_node_document_name(name) || name == "attributes.json";
 }
 
 bool is_macos_file(std::string_view segment) {

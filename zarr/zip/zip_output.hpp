@@ -14,7 +14,7 @@ class ZipOutput {
 
   /// Writes `entry`, whose stored bytes are `parts`, and returns it as it now lies in this file.
   ZipEntry add(std::string_view name, ZipEntry entry, std::span<const Bytes> parts);
-  /// The same for an entry that lies elsewhere, a piece at a time.
+  /// Works like add() for an entry that lies in another file, and copies it a piece at a time.
   ZipEntry copy(std::string_view name, const ZipEntry& entry);
   bool holds(const ZipEntry& entry) const { return entry.source == written_; }
   std::uint64_t entry_count() const { return entry_count_; }
@@ -36,7 +36,7 @@ class ZipOutput {
   std::uint64_t size_ = 0;
   std::uint64_t entry_count_ = 0;
   std::uint64_t directory_size_ = 0;
-  std::string records_;  ///< Of the directory, not yet written.
+  std::string records_;  ///< Directory records that are not yet written.
 };
 
 }  // namespace omnizarr

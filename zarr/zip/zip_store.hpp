@@ -27,7 +27,7 @@ struct ZipContent {
   Entries others;
   std::string comment;
   std::vector<Quirk> quirks;
-  /// Null if the entries are known to be sound.
+  /// The audit is null if the entries are known to be sound.
   std::shared_ptr<const ZipAudit> audit;
 };
 

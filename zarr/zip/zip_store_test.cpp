@@ -83,9 +83,13 @@ TEST_CASE("a failure leaves the old zip file") {
   };
 
   SUBCASE("an exception") { CHECK_ERROR(change().read<float>(), Errc::invalid_argument, "float"); }
-  SUBCASE("a command that does not finish") {
-    const HeldZips held;
-    change();
+  SUBCASE("an exception while the file's store is held") {
+    const auto fail_later = [&] {
+      const std::shared_ptr<Store> held = zip_store(path, Mode::read_write);
+      change();
+      throw Error(Errc::io, "the source failed");
+    };
+    CHECK_ERROR(fail_later(), Errc::io, "the source failed");
   }
   SUBCASE("a killed process, whose lock and hidden file do not outlast it") {
     const pid_t child = fork();
@@ -99,7 +103,7 @@ TEST_CASE("a failure leaves the old zip file") {
     CHECK_FALSE(file_exists(folder / ".omnizarr-draft-a.zip"));
   }
   SUBCASE("another process that is writing") {
-    const DraftFolder theirs(path);
+    const StagingFolder theirs(path);
     CHECK_ERROR(zip_store(path, Mode::read_write)->set("k", {}), Errc::conflict, "another process");
   }
   SUBCASE("a full disk") {
@@ -201,7 +205,7 @@ TEST_CASE("a zip file in any store is read in place") {
   write_text(create_array(folder / "a.zip/g/a", four_bytes()), "abcd");
   const auto store = memory_store();
   store->set("bucket/a.zip", Bytes(read_file(folder / "a.zip")));
-  const Location inside = through_zip(locate(store, "bucket/a.zip/g/a"), Mode::read);
+  const Location inside = through_remote_zip(locate(store, "bucket/a.zip/g/a"), Mode::read);
   CHECK(text_of(array_handle(open_node(inside, {}), {})) == "abcd");
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "core/document_names.hpp"
 #include "zarr/zip/zip_names.hpp"
 
 namespace omnizarr {
@@ -10,7 +11,7 @@ namespace {
 
 using FolderSet = std::unordered_set<std::string_view>;
 
-/// "a/b/" for "a/b/c" and for "a/b/c/".
+/// Returns "a/b/" for "a/b/c" and for "a/b/c/".
 std::string_view folder_holding(std::string_view key) {
   return key.substr(0, key.substr(0, key.size() - 1).rfind('/') + 1);
 }
@@ -87,7 +88,8 @@ bool is_usual_companion(std::string_view key, const ZipEntry& entry, const Folde
   if (is_zip_folder(key)) return entry.size == 0;
   const std::string_view name = key.substr(key.rfind('/') + 1);
   if (key.starts_with(macos_folder) || is_macos_file(name)) return true;
-  return (name == ".zattrs" || name == ".zmetadata") && nodes.contains(folder_holding(key));
+  return (name == v2_attributes_name || name == v2_consolidated_name) &&
+         nodes.contains(folder_holding(key));
 }
 
 /// The entries whose keys are not just the stored names, since those are in code page 437 or have a

@@ -29,7 +29,7 @@ template <class Pairs, class Visit>
 void for_each_similar_name(const Pairs& sorted, std::string_view name, Visit visit) {
   auto first = sorted.begin();
   auto last = sorted.end();
-  // Visits those from `from` to `to` that go on as `name` does after the first `length` bytes.
+  // Visits the pairs from `from` to `to` whose names equal `name` after the first `length` bytes.
   const auto visit_equal = [&](auto from, auto to, std::size_t length, unsigned bits) {
     const auto rest = [&](const auto& pair) { return std::string_view(pair.first).substr(length); };
     from = std::partition_point(from, to,
@@ -38,7 +38,7 @@ void for_each_similar_name(const Pairs& sorted, std::string_view name, Visit vis
       visit(static_cast<std::size_t>(from - sorted.begin()), bits);
     }
   };
-  // All from `first` to `last` start with the first `length` bytes of `name`.
+  // All names from `first` to `last` start with the first `length` bytes of `name`.
   for (std::size_t length = 0; length < name.size(); ++length) {
     auto from = std::partition_point(first, last,
                                      [&](const auto& pair) { return pair.first.size() == length; });

@@ -1,10 +1,12 @@
 #include "zarr/zip/zip_writer.hpp"
 
 #include "core/bytes.hpp"
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/file_blob.hpp"
 #include "core/os/folder.hpp"
 #include "core/os/fork_guard.hpp"
+#include "zarr/store/copy_staging.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/lease.hpp"
@@ -17,7 +19,7 @@ constexpr std::uint64_t most_bytes_in_memory = std::uint64_t{16} << 20;
 
 bool is_metadata(std::string_view key) {
   const std::string_view name = key.substr(key.rfind('/') + 1);
-  return name == "zarr.json" || name.starts_with(".z");
+  return is_document_name(name);
 }
 
 bool is_lease(std::string_view key) { return key.substr(key.rfind('/') + 1) == lease_name; }
@@ -87,21 +89,21 @@ void ZipWriter::reload_if_changed() const {
 
 void ZipWriter::refresh() {
   const ForkSafeLock lock(mutex_);
-  if (!draft_) reload_if_changed();
+  if (!staging_) reload_if_changed();
 }
 
 void ZipWriter::require_usable() const {
   if (failure_) throw Error(*failure_);
-  if (draft_ && draft_->is_inherited())
+  if (staging_ && staging_->is_inherited())
     throw Error(Errc::conflict, "the process that forked this one is writing it", path_);
 }
 
 void ZipWriter::begin_change() {
   require_usable();
-  if (draft_) return;
+  if (staging_) return;
   if (const std::error_code error = check_writable(path_); error == std::errc::permission_denied)
     fail_system(error, "write", path_);
-  draft_.emplace(path_);
+  staging_.emplace(path_);
   writing([&] {
     reload_if_changed();
     for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
@@ -116,13 +118,13 @@ void ZipWriter::begin_change() {
       throw Error(Errc::corrupt_data, found[0].cause(), describe(found[0].key()));
     }
     content_.audit = nullptr;
-    make_folders(draft_->content_path());
+    make_folders(staging_->content_path());
     open_output();
   });
 }
 
 void ZipWriter::open_output() {
-  const std::string path = draft_->content_path() + "/new.zip";
+  const std::string path = staging_->content_path() + "/new.zip";
   remove_tree(path);
   output_.emplace(path, path_);
 }
@@ -137,7 +139,7 @@ std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& fir
   if (is_lease(key)) return leases_->open(key, first);
   const ForkSafeLock lock(mutex_);
   // A handle reads its document to learn whether another process has changed the array.
-  if (!draft_ && is_metadata(key)) reload_if_changed();
+  if (!staging_ && is_metadata(key)) reload_if_changed();
   return content_.open(key);
 }
 
@@ -243,7 +245,7 @@ void ZipWriter::write_out() {
   if (const auto old = status_of(path_)) output_->file().take_mode_of(*old);
   output_->finish(content_.comment, durable_);
 
-  const std::string finished = draft_->content_path() + "/new.zip";
+  const std::string finished = staging_->content_path() + "/new.zip";
   const std::string version = version_at(finished);
   if (version_at(path_) != file_version_) {
     fail(Errc::conflict, "another program changed it meanwhile, so it is left as that made it");
@@ -260,32 +262,58 @@ void ZipWriter::flush() {
   const bool has_file = !file_version_.empty() || !content_.keys.empty();
   if (changed_ && has_file) writing([&] { write_out(); });
   output_.reset();
-  draft_.reset();
+  staging_.reset();
   bytes_in_memory_ = 0;
   changed_ = false;
 }
 
-void ZipWriter::abandon() {
-  const ForkSafeLock lock(mutex_);
-  if (!failure_) failure_ = Error(Errc::cancelled, "writing it was given up", path_);
-}
+/// Nothing reaches the file before flush(), so a new node is built in its final place. The old
+/// entries are put back unless the new node is published.
+class ZipWriter::Replacement final : public Staging {
+ public:
+  Replacement(ZipWriter& zip, std::string_view prefix, const StagingOptions& options)
+      : zip_(zip), prefix_(prefix), options_(options) {
+    const ForkSafeLock lock(zip.mutex_);
+    zip.begin_change();
+    const auto keys = range_below(zip.content_.keys, prefix);
+    const auto others = range_below(zip.content_.others, prefix);
+    old_.keys.insert(keys.first, keys.second);
+    old_.others.insert(others.first, others.second);
+  }
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
 
-ZipContent ZipWriter::snapshot(std::string_view prefix) {
-  const ForkSafeLock lock(mutex_);
-  begin_change();
-  ZipContent part;
-  const auto keys = range_below(content_.keys, prefix);
-  const auto others = range_below(content_.others, prefix);
-  part.keys.insert(keys.first, keys.second);
-  part.others.insert(others.first, others.second);
-  return part;
-}
+  ~Replacement() override {
+    if (is_published_) return;
+    const ForkSafeLock lock(zip_.mutex_);
+    erase_below(zip_.content_.keys, prefix_);
+    zip_.content_.keys.merge(old_.keys);
+    zip_.content_.others.merge(old_.others);
+  }
 
-void ZipWriter::restore(std::string_view prefix, ZipContent snapshot) {
-  const ForkSafeLock lock(mutex_);
-  erase_below(content_.keys, prefix);
-  content_.keys.merge(snapshot.keys);
-  content_.others.merge(snapshot.others);
+  std::string begin(bool replace) override {
+    if (replace) zip_.erase_prefix(prefix_);
+    return prefix_;
+  }
+
+  void publish(std::string_view staged) override {
+    if (staged != prefix_) stage_by_copying(zip_, prefix_, options_)->publish(staged);
+    is_published_ = true;
+  }
+
+ private:
+  ZipWriter& zip_;
+  const std::string prefix_;
+  const StagingOptions options_;
+  ZipContent old_;
+  bool is_published_ = false;
+};
+
+std::unique_ptr<Staging> ZipWriter::stage(std::string_view prefix, const StagingOptions& options) {
+  // A conversion into this store keeps its work within the node, where it must not be erased.
+  if (open(fmt::format("{}{}/{}", prefix, work_folder_name, record_name), {}))
+    return Store::stage(prefix, options);
+  return std::make_unique<Replacement>(*this, prefix, options);
 }
 
 }  // namespace omnizarr

@@ -17,7 +17,7 @@ class ZipWriter final : public ZipStore {
   explicit ZipWriter(std::string path);
   ZipWriter(const ZipWriter&) = delete;
   ZipWriter& operator=(const ZipWriter&) = delete;
-  /// Flushes, unless an exception is under way.
+  /// Flushes, unless an exception is propagating.
   ~ZipWriter() override;
 
   std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override;
@@ -26,25 +26,22 @@ class ZipWriter final : public ZipStore {
   void erase_prefix(std::string_view prefix) override;
   void list(std::string_view prefix, const Visitor& visit) const override;
   void flush() override;
+  std::unique_ptr<Staging> stage(std::string_view prefix, const StagingOptions& options) override;
   StoreTraits traits() const override { return {.writable = true, .listable = true}; }
   std::vector<Quirk> quirks() const override;
   std::string root_prefix() const override;
   std::vector<Error> faults(std::string_view prefix) const override;
 
-  /// As put() with no condition, but a piece at a time, so that the value need not fit in memory.
+  /// Works like an unconditional put(), but copies a piece at a time, so that the value need not
+  /// fit in memory.
   void put_from(std::string_view key, const std::shared_ptr<const Blob>& value, bool durable);
 
-  /// Takes in what other processes have done to the file, unless changes are being held back.
+  /// Reloads the file if another process has changed it, unless this writer has staged changes.
   void refresh();
-  /// Drops what is held back, and makes every later change and flush fail.
-  void abandon();
-
-  /// What is below `prefix` now, and going back to that. Other processes are locked out from now
-  /// on.
-  ZipContent snapshot(std::string_view prefix);
-  void restore(std::string_view prefix, ZipContent snapshot);
 
  private:
+  class Replacement;
+
   // These are called with the mutex held.
   void reload_if_changed() const;
   void require_usable() const;
@@ -53,7 +50,8 @@ class ZipWriter final : public ZipStore {
   bool holds(std::string_view key, const PutOptions& options) const;
   void open_output();
   void write_out();
-  /// A file that a write has failed on may end anywhere, so it is given up.
+  /// Runs `write`. If that fails, the new file may be cut anywhere, so every later change and flush
+  /// fails too.
   template <class Write>
   void writing(Write write);
 
@@ -63,9 +61,9 @@ class ZipWriter final : public ZipStore {
   /// Holds the leases of arrays, which never go into the file.
   const std::shared_ptr<Store> leases_ = memory_store();
   mutable ZipContent content_;
-  /// Of the file that `content_` started from; empty if there was none.
+  /// The version of the file that `content_` was read from, or "" if there was no file.
   mutable std::string file_version_;
-  std::optional<DraftFolder> draft_;
+  std::optional<StagingFolder> staging_;
   std::optional<ZipOutput> output_;
   std::uint64_t bytes_in_memory_ = 0;
   bool changed_ = false;

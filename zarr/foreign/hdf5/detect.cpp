@@ -6,7 +6,6 @@
 #include "core/error.hpp"
 #include "core/os/status.hpp"
 #include "zarr/foreign/hdf5/node.hpp"
-#include "zarr/store/directory_store.hpp"
 #include "zarr/store/windowed_blob.hpp"
 
 namespace omnizarr {
@@ -26,8 +25,8 @@ bool has_signature(const Blob& file) {
 /// A local file may have any name. In other stores each guess costs a request, so only a name that
 /// suggests HDF5 is tried.
 bool is_worth_opening(const Store& store, const std::string& key) {
-  if (const auto* directory = dynamic_cast<const DirectoryStore*>(&store)) {
-    const std::optional<FileStatus> status = status_of(directory->folder_of(key + "/"));
+  if (const std::optional<std::string> path = store.local_folder(key + "/")) {
+    const std::optional<FileStatus> status = status_of(*path);
     return status && status->is_regular();
   }
   const auto suffixes = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4"};
@@ -48,6 +47,7 @@ NodePtr find_hdf5_node(const Location& location) {
     try {
       blob = file->store->open(key, {FirstRead::Part::head, 65536});
     } catch (const Error& error) {
+      if (error.detail() == ErrorDetail::broken_path) continue;
       if (error.code() != Errc::io) throw;
       failure = std::current_exception();
     }

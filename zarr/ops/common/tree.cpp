@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/document_names.hpp"
 #include "core/json_cursor.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
@@ -16,10 +17,10 @@ using Copies = std::shared_ptr<const Consolidated>;
 
 /// Whether the consolidated metadata has a group at `location`, or nodes below it.
 bool has_group(const Consolidated& copies, const Location& location) {
-  if (copies.find(location.key(".zgroup"))) return true;
+  if (copies.find(location.key(v2_group_name))) return true;
   if (!copies.folders_in(location.prefix).empty()) return true;
-  const auto document = copies.find(location.key("zarr.json"));
-  return document && !is_v3_array(JsonCursor::parse(*document, location.show("zarr.json")));
+  const auto document = copies.find(location.key(v3_document_name));
+  return document && !is_v3_array(JsonCursor::parse(*document, location.show(v3_document_name)));
 }
 
 class TreeWalk {

@@ -42,7 +42,7 @@ NodePtr open_root(const std::string& path, const OpenOptions& options) {
   if (!location.store->traits().writable)
     throw Error(Errc::read_only, "the store cannot be changed in place", location.shown);
   for (const Location& name : {location, without_links(location)}) {
-    if (const auto parent = name.parent(); parent && has_document_above(*parent, ".zgroup")) {
+    if (const auto parent = name.parent(); parent && has_document_above(*parent, v2_group_name)) {
       throw Error(Errc::invalid_argument,
                   "it would be lost to the v2 group that it is in; convert " + parent->shown,
                   location.shown);
@@ -67,7 +67,7 @@ void prefer_v2(TreeNode& node, const OpenOptions& options) {
 /// Whether a hierarchy is as the first pass leaves it: v3 throughout, with some v2 left in it.
 bool is_past_first_pass(const Tree& tree) {
   const auto is_written = [](const TreeNode& node) {
-    return has_document(node.node->location(), "zarr.json");
+    return has_document(node.node->location(), v3_document_name);
   };
   const auto has_v2_keys = [](const TreeNode& node) {
     return node.array && Access::of(*node.array).state()->metadata.keys.prefix.empty();
@@ -142,7 +142,7 @@ class V2Documents {
       const std::optional<std::string> now = read_document(node, name);
       return now && now != text;
     };
-    if (differs(".zarray", array) || differs(v2_attributes_name, attributes)) {
+    if (differs(v2_array_name, array) || differs(v2_attributes_name, attributes)) {
       throw Error(Errc::conflict,
                   "another writer has changed its metadata meanwhile; once that writer has "
                   "stopped, convert again and ask to overwrite",
@@ -175,7 +175,7 @@ class Migration {
     if (options_.dry_run) return std::move(report_);
     for (const TreeNode& node : tree_) sources.require_unchanged(node.node->location());
     write_v3_documents();
-    erase_documents(tree_, {".zarray", ".zgroup"}, options_.durable,
+    erase_documents(tree_, {v2_array_name, v2_group_name}, options_.durable,
                     [&](const Location& node) { sources.require_unchanged(node); });
     erase_documents(tree_, {v2_consolidated_name, v2_attributes_name}, options_.durable,
                     [](const Location& /*node*/) {});
@@ -201,15 +201,15 @@ class Migration {
   void write_v3_documents() const {
     const OutputDocuments output = OutputDocuments::of(tree_, designs_, Format::v3);
     std::map<std::string, std::string> documents(output.others.begin(), output.others.end());
-    documents["zarr.json"] = output.document;
+    documents[std::string(v3_document_name)] = output.document;
     for (auto node = tree_.rbegin(); node != tree_.rend(); ++node) {
       if (is_finished(*node)) continue;
       const Location& location = node->node->location();
       remove_temporary_files(location);
       const std::string& text =
-          documents.at(node->path.empty() ? "zarr.json" : node->path + "/zarr.json");
-      if (options_.durable || read_document(location, "zarr.json") != text)
-        put_document(location, "zarr.json", text, {.durable = options_.durable});
+          documents.at((node->path.empty() ? "" : node->path + "/").append(v3_document_name));
+      if (options_.durable || read_document(location, v3_document_name) != text)
+        put_document(location, v3_document_name, text, {.durable = options_.durable});
     }
   }
 
@@ -254,9 +254,10 @@ class Migration {
   /// A `zarr.json` that another tool wrote may hold changes that the v2 documents lack.
   void require_no_other_v3(const TreeNode& node, const std::string& document) const {
     const Location& location = node.node->location();
-    const auto present = options_.overwrite ? std::nullopt : read_document(location, "zarr.json");
+    const auto present =
+        options_.overwrite ? std::nullopt : read_document(location, v3_document_name);
     if (!present) return;
-    JsonCursor::parse(*present, location.show("zarr.json"));
+    JsonCursor::parse(*present, location.show(v3_document_name));
     if (canonical_json(ObjectText(*present).remove("consolidated_metadata").text()) !=
         canonical_json(document)) {
       throw Error(Errc::already_exists, "another zarr.json is there; ask to overwrite it",

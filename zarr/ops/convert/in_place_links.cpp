@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/filesystem/operations.hpp>
 
+#include "core/document_names.hpp"
 #include "core/local_paths.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/store/links.hpp"
@@ -58,9 +59,9 @@ void require_no_links_out(const Tree& tree) {
                               *folder),
                   location.shown);
     }
-    if (links_to_document(location, "zarr.json") != 0) {
+    if (links_to_document(location, v3_document_name) != 0) {
       throw Error(Errc::invalid_argument, "it is a symbolic link; remove it first",
-                  location.show("zarr.json"));
+                  location.show(v3_document_name));
     }
   }
 }

@@ -5,9 +5,9 @@
 
 #include "core/json_cursor.hpp"
 #include "omnizarr/omnizarr.hpp"
-#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
+#include "zarr/store/copy_staging.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
@@ -19,7 +19,7 @@ constexpr const char* publishing = "publishing";
 
 std::string mark_name(std::uint64_t part) { return fmt::format("part-{}", part); }
 
-/// As "2,5-7", which is how Slurm takes the indices of an array.
+/// Formats the numbers as "2,5-7", which is how Slurm takes the indices of an array.
 std::string ranges_text(const std::vector<std::uint32_t>& numbers) {
   constexpr std::size_t longest = 2000;
   std::string text;
@@ -75,7 +75,7 @@ std::optional<Ledger::Record> Ledger::read() const {
                   static_cast<std::uint32_t>(record["parts"].integer(0, 1'000'000)),
                   record["run"].string()};
   } catch (const Error&) {
-    return Record{clearing};  // That of a plain write, or what a power cut has left.
+    return Record{clearing};  // Release 0.1.0's plain write, or a power cut, left it.
   }
 }
 
@@ -155,12 +155,17 @@ void Ledger::begin_whole() {
     record_ = *found;
     return destination_.tidy();
   }
-  const bool must_clear = found || destination_.is_local() || destination_.replaces_objects();
+  const bool must_clear = found || !destination_.is_in_place();
   record_.stage = must_clear ? clearing : writing;
   const bool replaces = found && (destination_.is_local() || options_.overwrite || options_.resume);
   if (!put_document(work_, record_name, record_.text(),
                     {.if_absent = !replaces, .durable = options_.durable}) &&
       stored_text() != record_.text()) {
+    refuse(Errc::conflict, "another process is writing it");
+  }
+  // A plain write puts its claim and then looks for a record, so one of the two sees the other.
+  if (!found && destination_.has_rival()) {
+    work_.store->erase(work_.key(record_name), {});
     refuse(Errc::conflict, "another process is writing it");
   }
   if (!must_clear) return;
@@ -176,7 +181,7 @@ void Ledger::begin_part() {
   put_document(work_, record_name, record_.text(),
                {.if_absent = true, .durable = options_.durable});
   require_joinable(read().value_or(Record{clearing}));
-  if (destination_.replaces_objects()) require_source_elsewhere();
+  if (!destination_.is_in_place()) require_source_elsewhere();
   if (!options_.resume)
     work_.store->erase(work_.key(mark_name(options_.part->number)), {.durable = options_.durable});
 }
@@ -245,7 +250,8 @@ void Ledger::publish(const OutputDocuments& documents) {
 }
 
 void Ledger::discard() {
-  // What is being published in a bucket may be all that is left, or somebody else's by now.
+  // Without a lock, output that is being published may be the only copy left, or another writer's
+  // by now.
   if (record_.stage == publishing && !destination_.is_local()) return;
   if (record_.parts != 0 || !destination_.output().store->traits().listable) return;
   try {

@@ -1,12 +1,12 @@
-// The records of a conversion that is under way, which tell a later run what it may take up. The
-// key `record` says which conversion it is; each part that is done adds a key `part-K`.
+// The ledger: the records of an unfinished conversion, which tell a later run what it may resume.
+// The key `record` says which conversion it is; each part that is done adds a key `part-K`.
 #pragma once
 
 #include "zarr/ops/convert/destination.hpp"
 
 namespace omnizarr {
 
-/// Digests of all that decides which bytes mean what in the output's chunks.
+/// Digests of everything that determines the content of the output's chunks.
 struct Ingredients {
   std::string settings;
   std::string source;
@@ -18,11 +18,12 @@ class Ledger {
   Ledger(Destination& destination, const Tree& source, Ingredients ingredients,
          const ConvertOptions& options);
 
-  /// Throws what beginning would, as far as that can be told without changing anything.
+  /// Throws what the start of a run would throw, as far as that can be known without changing
+  /// anything.
   void check() const { require_usable(); }
 
   // A run starts with one of these three.
-  /// Takes up what an earlier run has left, or clears it.
+  /// Resumes the work that an earlier run has left, or clears it.
   void begin_whole();
   void begin_part();
   /// Throws unless all parts are done. Returns whether they were all verified.
@@ -31,7 +32,7 @@ class Ledger {
   /// The record as the store has it now, or "".
   std::string stored_text() const;
 
-  // It ends with one of these, unless it leaves its work for a later run.
+  // A run ends with one of these three, unless it leaves its work for a later run.
   void finish_part();
   void publish(const OutputDocuments& documents);
   /// Removes the work, unless parts have done some of it.
@@ -45,8 +46,8 @@ class Ledger {
     Ingredients ingredients{};
     /// 0 for a conversion that is not in parts.
     std::uint32_t parts = 0;
-    /// What tells two runs with the same ingredients apart: a random number, or for parts the
-    /// release, which decides how they divide the work.
+    /// Distinguishes two runs with the same ingredients: a random number, or for parts the release,
+    /// which decides how they divide the work.
     std::string run{};
 
     std::string text() const;
@@ -54,11 +55,12 @@ class Ledger {
 
   std::optional<Record> read() const;
   void write(std::string stage);
-  /// The record that is there, once all is checked that can be without it being taken up.
+  /// Checks that this run may use the destination, and returns the stored record, if there is one.
   std::optional<Record> require_usable() const;
   void require_same_ingredients(const Record& found) const;
   void require_joinable(const Record& found) const;
-  /// For a record that has just been put, ahead of erasing anything.
+  /// Checks that the source is not the destination under another name. Call it after putting the
+  /// record and before erasing anything.
   void require_source_elsewhere();
   void require_still_ours() const;
   void erase_marks(std::uint32_t parts) const;

@@ -236,7 +236,7 @@ OutputGrid OutputGrid::of(const ArrayMetadata& array) {
 
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                            const ArrayState& output, bool is_cast_checked, const Division& division,
-                           const ConvertOptions& options) {
+                           const ConvertOptions& options, bool writes_files) {
   const DataType& type = output.metadata.type();
   const double element_bytes =
       type.is_variable_length() ? survey.element_bytes : static_cast<double>(type.size());
@@ -247,8 +247,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
 
   const auto memory = static_cast<double>(options.memory_bytes);
   const unsigned output_requests = output.chunks->concurrent_requests();
-  const bool holds_shards =
-      output_requests != 0 && OutputGrid::of(output.metadata).sharding != nullptr;
+  const bool holds_shards = !writes_files && OutputGrid::of(output.metadata).sharding != nullptr;
   const double share = usable_share - (holds_shards ? share_for_shards : 0);
   if (holds_shards) plan.shard_bytes = static_cast<std::uint64_t>(share_for_shards * memory);
   const Limits limits{share * memory, Access::of(options.context).scheduler.threads(),

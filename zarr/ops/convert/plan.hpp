@@ -52,6 +52,6 @@ struct TransferPlan {
 /// With `is_cast_checked`, each tile is held in the source's type too; see CheckedCast.
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                            const ArrayState& output, bool is_cast_checked, const Division& division,
-                           const ConvertOptions& options);
+                           const ConvertOptions& options, bool writes_files);
 
 }  // namespace omnizarr

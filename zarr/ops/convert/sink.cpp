@@ -17,10 +17,10 @@ KeyEncoding declared_keys(KeyEncoding keys) {
 }  // namespace
 
 ChunkSink::ChunkSink(const ArrayMetadata& array, const Location& location, bool durable,
-                     std::uint64_t shard_bytes)
+                     bool writes_files, std::uint64_t shard_bytes)
     : array_(array),
       grid_(OutputGrid::of(array)),
-      folder_(local_folder(location)),
+      folder_(writes_files ? local_folder(location) : std::nullopt),
       durable_(durable),
       chunks_(location, declared_keys(array.keys), array.shape.size(), durable),
       spare_bytes_(static_cast<std::int64_t>(shard_bytes)) {}
@@ -31,7 +31,7 @@ bool ChunkSink::has_all(const Region& box, const Job& job) const {
     return chunks_.open(walk[position].index, {FirstRead::Part::head, 1}, job.quirks).blob !=
            nullptr;
   };
-  // The last is written late, so it settles most cases by itself.
+  // The last chunk is written late, so checking it first settles most cases.
   std::atomic<bool> is_whole = has(walk.size() - 1);
   if (!is_whole) return false;
   job.scheduler.parallel_for(walk.size() - 1, [&](std::uint64_t position) {

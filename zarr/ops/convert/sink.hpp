@@ -1,6 +1,7 @@
-// Storing the chunks of a new array. Each appears whole, so one that is there need not be made
-// again. A shard may be far larger than memory: in a folder it goes to its file as it is encoded,
-// and for any other store it waits in a temporary file once the memory for shards is used up.
+// Storing the chunks of a new array. Each chunk appears atomically, so a resumed run can skip those
+// that exist. A shard may be far larger than memory: at a local path it is streamed to its file as
+// it is encoded, and for any other store it is spooled to a temporary file once the memory for
+// shards is used up.
 #pragma once
 
 #include <atomic>
@@ -14,8 +15,9 @@ namespace omnizarr {
 /// Any thread may call any member.
 class ChunkSink {
  public:
-  /// `array` must outlive the sink. Unfinished shards may take `shard_bytes` of memory in all.
-  ChunkSink(const ArrayMetadata& array, const Location& location, bool durable,
+  /// `array` must outlive the sink. Unfinished shards may take `shard_bytes` of memory in all. With
+  /// `writes_files`, shards are streamed to the location's local folder, and bypass its store.
+  ChunkSink(const ArrayMetadata& array, const Location& location, bool durable, bool writes_files,
             std::uint64_t shard_bytes = 0);
 
   const ArrayMetadata& array() const { return array_; }
@@ -48,7 +50,7 @@ class ShardWriter {
 
   struct InnerChunk {
     std::int64_t position = 0;  ///< In C order.
-    Parts parts{};              ///< None if it is absent.
+    Parts parts{};              ///< Empty if the inner chunk is absent.
   };
   void add(const std::vector<InnerChunk>& inner_chunks);
   void finish();

@@ -199,7 +199,7 @@ class Spill {
     // A run that resumes with other memory may spill in other chunks.
     location_ = {directory_store(folder_ + "/" + to_string(array_.grid.largest_chunk())), "",
                  folder_};
-    sink_.emplace(array_, location_, options.durable && transfer.owns_spill_folder);
+    sink_.emplace(array_, location_, options.durable && transfer.owns_spill_folder, true);
   }
 
   const ChunkSink& sink() const { return *sink_; }
@@ -223,7 +223,8 @@ void run_transfer(const Transfer& transfer, const Portion& portion, const Conver
   if (portion.elements == 0) return;
   const TransferPlan& plan = transfer.plan;
   const auto source = Access::of(transfer.source).state();
-  const ChunkSink sink(transfer.output, transfer.location, options.durable, plan.shard_bytes);
+  const ChunkSink sink(transfer.output, transfer.location, options.durable, transfer.writes_files,
+                       plan.shard_bytes);
   const auto write_output = [&](const Input& input) {
     Sweep sweep(input, sink, plan.pass, portion, transfer, options);
     sweep.run(progress);

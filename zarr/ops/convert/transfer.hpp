@@ -18,6 +18,8 @@ struct Transfer {
   /// No other process uses that folder, so a later run may take the spill up. Otherwise it goes to
   /// a new folder in that one.
   bool owns_spill_folder;
+  /// See Destination::takes_files().
+  bool writes_files;
 };
 
 /// Adds the chunks to the counts in `result`.

@@ -3,6 +3,7 @@
 #include "zarr/metadata/consolidated.hpp"
 
 #include "core/json_text.hpp"
+#include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/store/keys.hpp"
@@ -62,12 +63,13 @@ class Comparison {
         format_(format),
         scope_(scope),
         subject_{group.shown, format},
-        holder_(group.show(format == Format::v2 ? v2_consolidated_name : "zarr.json")) {}
+        holder_(group.show(format == Format::v2 ? v2_consolidated_name : v3_document_name)) {}
 
   void run() {
     std::shared_ptr<const Consolidated> copy;
     try {
-      const auto own = format_ == Format::v2 ? std::nullopt : read_document(group_, "zarr.json");
+      const auto own =
+          format_ == Format::v2 ? std::nullopt : read_document(group_, v3_document_name);
       copy = Consolidated::of_group(group_, format_, own.value_or("{}"));
     } catch (const Error& error) {
       survey_.findings.add(subject_, error, FindingId::damaged_consolidated, {holder_});
@@ -90,8 +92,8 @@ class Comparison {
 
  private:
   bool belongs(const std::string& key) const {
-    const bool is_v3 = last_segment(key) == "zarr.json";
-    return format_ == Format::v2 ? !is_v3 : is_v3 && key != group_.key("zarr.json");
+    const bool is_v3 = last_segment(key) == v3_document_name;
+    return format_ == Format::v2 ? !is_v3 : is_v3 && key != group_.key(v3_document_name);
   }
 
   static bool is_object(const std::string& text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "zarr/ops/common/packet.hpp"
@@ -124,8 +125,8 @@ std::string_view outermost_member(std::string_view pointer) {
 std::string_view v2_section(Topic topic, const Occurrence& place) {
   if (topic == Topic::hierarchy || topic == Topic::names) return "hierarchies";
   if (topic != Topic::member) return "chunks";
-  if (place.key.ends_with(".zattrs")) return "attributes";
-  if (place.key.ends_with(".zgroup")) return "groups";
+  if (place.key.ends_with(v2_attributes_name)) return "attributes";
+  if (place.key.ends_with(v2_group_name)) return "groups";
   const std::string_view member = outermost_member(place.pointer);
   if (member == "dtype") return "data-type-encoding";
   if (member == "fill_value") return "fill-value-encoding";
