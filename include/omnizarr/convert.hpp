@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
+#include "omnizarr/group.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/work_part.hpp"
@@ -52,6 +54,7 @@ struct ConvertOptions {
   /// Receives the bytes done and the total. It is called from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  /// If this is left as the default, a call that takes a handle uses the handle's Context.
   Context context{};
 };
 
@@ -94,11 +97,21 @@ struct ConvertReport {
 /// paths overlap. Nothing may write to the source during the conversion.
 ConvertReport convert(const std::string& source, const std::string& destination,
                       const ConvertOptions& options = {});
+/// Converts what the store of `source` holds now. The handle may be in any store.
+ConvertReport convert(const ArrayOrGroup& source, const std::string& destination,
+                      const ConvertOptions& options = {});
+/// Converts to `path` within `store`, which may also hold the source. The store's root is the root
+/// of the hierarchy. The call leaves Store::flush() to the caller.
+ConvertReport convert(const ArrayOrGroup& source, std::shared_ptr<Store> store,
+                      const std::string& path, const ConvertOptions& options = {});
 
 /// Converts a v2 array or hierarchy to v3 by replacing its metadata, without touching any chunk.
 /// Throws Errc::unsupported, and changes nothing, unless every array can be converted this way.
 /// Throws Errc::invalid_argument if the options ask for another layout. If the conversion is
 /// interrupted, call the function again.
 ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options = {});
+/// The handle must be in Mode::read_write, unless this is a dry run. Open the node again
+/// afterwards.
+ConvertReport convert_in_place(const ArrayOrGroup& node, const ConvertOptions& options = {});
 
 }  // namespace omnizarr

@@ -23,17 +23,18 @@ using Method = ConvertedArray::Method;
 /// process of the crew comes to the same plan.
 class Conversion {
  public:
-  Conversion(Crew& crew, const std::string& source, const std::string& path, ConvertOptions options)
+  /// `source` is a path or a handle, and `target` is a path or a Location.
+  template <class Source, class Target>
+  Conversion(Crew& crew, const Source& source, const Target& target, ConvertOptions options)
       : crew_(crew),
-        options_(with_format(std::move(options), path)),
-        tree_(open_source(source, options_.context)),
+        options_(with_format(std::move(options), target)),
+        tree_(with_known_members(open_tree(source, options_.context))),
         rules_(DesignRules::of(tree_, options_)) {
-    require_apart(source, tree_, path);
-    destination_ = Destination::at(path, rules_.format, options_,
-                                   crew.leads() && !options_.part && !options_.dry_run);
+    require_apart(tree_, target, options_);
+    destination_ = destination_at(target);
     for (const TreeNode& node : tree_) design(node);
     plan_arrays();
-    ingredients_ = {settings_digest(), fmt::format("{:x}", source_digest(source, tree_) + listed_)};
+    ingredients_ = {settings_digest(), fmt::format("{:x}", source_digest(tree_) + listed_)};
     ledger_.emplace(*destination_, tree_, ingredients_, options_);
   }
 
@@ -70,14 +71,28 @@ class Conversion {
   };
 
   static ConvertOptions with_format(ConvertOptions options, const std::string& path) {
+    if (path.empty()) fail(Errc::invalid_argument, "the destination is empty");
     if (!options.format) options.format = format_of_parent(path, options.context);
     return options;
   }
 
-  static Tree open_source(const std::string& path, const Context& context) {
-    Tree tree = open_tree(path, context);
+  static ConvertOptions with_format(ConvertOptions options, const Location& location) {
+    if (!options.format) options.format = format_of_parent(location);
+    return options;
+  }
+
+  static Tree with_known_members(Tree tree) {
     for (const TreeNode& node : tree) require_known_members(node);
     return tree;
+  }
+
+  std::unique_ptr<Destination> destination_at(const std::string& path) const {
+    return Destination::at(path, rules_.format, options_,
+                           crew_.leads() && !options_.part && !options_.dry_run);
+  }
+
+  std::unique_ptr<Destination> destination_at(const Location& location) const {
+    return Destination::at(location, rules_.format, options_);
   }
 
   void design(const TreeNode& node) {
@@ -246,11 +261,9 @@ class Conversion {
   ConvertReport report_;
 };
 
-}  // namespace
-
-ConvertReport convert_with(Crew& crew, const std::string& source, const std::string& destination,
-                           const ConvertOptions& options) {
-  if (destination.empty()) fail(Errc::invalid_argument, "the destination is empty");
+template <class Source, class Target>
+ConvertReport run_conversion(Crew& crew, const Source& source, const Target& destination,
+                             const ConvertOptions& options) {
   if (options.part && options.finish_parts)
     fail(Errc::invalid_argument, "a call either does a part, or finishes all the parts");
   std::optional<Conversion> conversion;
@@ -259,10 +272,30 @@ ConvertReport convert_with(Crew& crew, const std::string& source, const std::str
   return conversion->run();
 }
 
+}  // namespace
+
+ConvertReport convert_with(Crew& crew, const std::string& source, const std::string& destination,
+                           const ConvertOptions& options) {
+  return run_conversion(crew, source, destination, options);
+}
+
 ConvertReport convert(const std::string& source, const std::string& destination,
                       const ConvertOptions& options) {
   LoneCrew crew(options.part);
   return convert_with(crew, source, destination, options);
+}
+
+ConvertReport convert(const ArrayOrGroup& source, const std::string& destination,
+                      const ConvertOptions& options) {
+  LoneCrew crew(options.part);
+  return run_conversion(crew, source, destination, with_context_for(source, options));
+}
+
+ConvertReport convert(const ArrayOrGroup& source, std::shared_ptr<Store> store,
+                      const std::string& path, const ConvertOptions& options) {
+  LoneCrew crew(options.part);
+  return run_conversion(crew, source, locate(std::move(store), path),
+                        with_context_for(source, options));
 }
 
 }  // namespace omnizarr

@@ -1,4 +1,5 @@
 // The operations on whole hierarchies, called with handles and stores instead of paths.
+#include <algorithm>
 #include <array>
 
 #include "omnizarr/omnizarr.hpp"
@@ -18,6 +19,102 @@ Group make_study(const std::shared_ptr<Store>& store, const std::string& path,
                     {.shape = {6}, .data_type = DataType::of<std::int16_t>(), .chunks = {2}})
       .write({}, std::span(study_values));
   return root;
+}
+
+/// Another object for the same keys, as a user's logging wrapper is.
+std::shared_ptr<Store> wrapped(const std::shared_ptr<Store>& store) {
+  return std::make_shared<ForwardingStore>(store);
+}
+
+void check_study_copy(const Group& source, const Group& copy) {
+  const NdArray<std::int16_t> values = copy.open_array("day/a").read<std::int16_t>();
+  CHECK(std::ranges::equal(values, study_values));
+  CHECK(copy.attributes_text().find("1267650600228229401496703205377") != std::string::npos);
+  CHECK(diff(source, copy).equal);
+  CHECK(validate(copy).findings.empty());
+}
+
+TEST_CASE("convert goes from any store to any other") {
+  const TempDir folder;
+  int count = 0;
+  const auto new_stores = [&] {
+    const std::string path = folder / std::to_string(++count);
+    return std::vector{memory_store(), wrapped(memory_store()), directory_store(path),
+                       wrapped(directory_store(path + "w")),
+                       zip_store(path + ".zip", Mode::read_write)};
+  };
+  const ConvertOptions options{
+      .format = Format::v3, .chunks = {3}, .shards = Shape{6}, .verify = true};
+  for (const std::string path : {"", "in/here"}) {
+    for (const auto& from : new_stores()) {
+      const Group source = make_study(from, path, {.format = Format::v2});
+      for (const auto& to : new_stores()) {
+        INFO(from->describe(path) << " to " << to->describe(path));
+        CHECK(convert(source, to, path, options).arrays.at(0).chunks_encoded == 2);
+        check_study_copy(source, open_group(to, path));
+        CHECK(open_group(to, path).open_array("day/a").shards() == Shape{6});
+        CHECK_ERROR(convert(source, to, path), Errc::already_exists, "");
+        convert(source, to, path, {.format = Format::v3, .overwrite = true});
+        check_study_copy(source, open_group(to, path));
+        CHECK(open_group(to, path).open_array("day/a").shards().empty());
+      }
+      const std::string copy = folder / (std::to_string(++count) + ".zarr");
+      convert(source, copy, options);
+      check_study_copy(source, open_group(copy));
+    }
+  }
+}
+
+TEST_CASE("convert refuses a destination that overlaps its source, in any store") {
+  const TempDir folder;
+  for (const auto& store : {memory_store(), directory_store(folder / "d"),
+                            zip_store(folder / "z.zip", Mode::read_write)}) {
+    INFO(store->describe(""));
+    const Group source = make_study(store, "top/study");
+    const Keys before = keys_of(*store);
+    for (const auto& to : {store, wrapped(store)}) {
+      for (const char* path : {"", "top", "top/study", "top/study/day", "top/study/new"}) {
+        CHECK_ERROR(convert(source, to, path, {.overwrite = true}), Errc::invalid_argument,
+                    "overlaps the source");
+      }
+    }
+    CHECK((keys_of(*store) == before));
+    convert(source, store, "top/study2");
+    check_study_copy(source, open_group(store, "top/study2"));
+    store->flush();
+  }
+  const Group on_disk = open_group(directory_store(folder / "d/top"), "study");
+  CHECK_ERROR(convert(on_disk, folder / "d/top/study/new"), Errc::invalid_argument, "overlaps");
+  CHECK_ERROR(convert(on_disk, directory_store(folder / "d/top/study/day"), "new"),
+              Errc::invalid_argument, "overlaps");
+  CHECK_ERROR(convert(open(folder / "z.zip/top/study"), folder.path(), {.overwrite = true}),
+              Errc::invalid_argument, "overlaps");
+
+  const auto memory = memory_store();
+  const Context context(
+      ContextOptions{.schemes = {{"own", [&](const StoreRequest&) { return wrapped(memory); }}}});
+  CHECK_ERROR(convert(make_study(memory, "s"), "own://host/s/new", {.context = context}),
+              Errc::invalid_argument, "overlaps");
+}
+
+TEST_CASE("convert into a store runs in parts, and a dry run writes nothing") {
+  const Group source = make_study(memory_store(), "");
+  const auto store = memory_store();
+  CHECK(convert(source, store, "", {.dry_run = true}).arrays.size() == 1);
+  CHECK(keys_of(*store).empty());
+  for (const std::uint32_t number : {1U, 2U})
+    convert(source, store, "", {.part = WorkPart{number, 2}});
+  convert(source, store, "", {.finish_parts = true});
+  check_study_copy(source, open_group(store, ""));
+}
+
+TEST_CASE("convert_in_place takes a writable handle") {
+  const auto store = memory_store();
+  const Group source = make_study(store, "", {.format = Format::v2});
+  CHECK_ERROR(convert_in_place(open(store, "")), Errc::read_only, "Mode::read_write");
+  convert_in_place(source);
+  CHECK(open(store, "").format() == Format::v3);
+  check_study_copy(make_study(memory_store(), ""), open_group(store, ""));
 }
 
 TEST_CASE("diff compares handles in any stores, as they are now") {

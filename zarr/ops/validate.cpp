@@ -412,10 +412,8 @@ ValidationReport validate(const ArrayOrGroup& node, const ValidateOptions& optio
   const NodePtr root = Access::of(node).node();
   if (options.fix && !options.dry_run) Access::of(node).require_writable(*root);
   LoneCrew crew(options.part);
-  ValidateOptions own = options;
-  own.context = context_for(node, options.context);
   return validate_root(
-      crew, [&] { return root->location(); }, own);
+      crew, [&] { return root->location(); }, with_context_for(node, options));
 }
 
 }  // namespace omnizarr

@@ -38,6 +38,11 @@ Tree open_tree(const ArrayOrGroup& root, const Context& context);
 
 /// The Context for an operation on `node`: `given`, or the handle's own if `given` is the default.
 Context context_for(const ArrayOrGroup& node, const Context& given);
+template <class Options>
+Options with_context_for(const ArrayOrGroup& node, Options options) {
+  options.context = context_for(node, options.context);
+  return options;
+}
 
 /// Throws Errc::unsupported if the group's members are unknown.
 void require_known_members(const TreeNode& node);

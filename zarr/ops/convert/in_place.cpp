@@ -34,8 +34,7 @@ namespace {
               root.shown);
 }
 
-NodePtr open_root(const std::string& path, const OpenOptions& options) {
-  const Location location = locate(path, Mode::read, options.context);
+NodePtr open_root(const Location& location, const OpenOptions& options) {
   NodePtr root = find_zarr_node(location, Format::v2, false);
   if (!root) root = open_node(location, options);
   if (!is_zarr(root->format())) refuse_format(location);
@@ -78,8 +77,8 @@ bool is_past_first_pass(const Tree& tree) {
           has_document(tree.front().node->location(), v2_attributes_name));
 }
 
-Tree open_v2_tree(const std::string& path, const OpenOptions& options) {
-  Tree tree = open_tree(open_root(path, options), options);
+Tree open_v2_tree(const Location& location, const OpenOptions& options) {
+  Tree tree = open_tree(open_root(location, options), options);
   for (TreeNode& node : tree) prefer_v2(node, options);
   const Node& root = *tree.front().node;
   const auto has_v2_document = [](const TreeNode& node) {
@@ -161,10 +160,10 @@ class V2Documents {
 
 class Migration {
  public:
-  Migration(const std::string& path, ConvertOptions options)
+  Migration(const Location& location, ConvertOptions options)
       : options_(as_v3(std::move(options))),
         opening_{.consolidated = false, .context = options_.context},
-        tree_(open_v2_tree(path, opening_)),
+        tree_(open_v2_tree(location, opening_)),
         rules_(DesignRules::of(tree_, options_)) {}
 
   ConvertReport run() {
@@ -291,7 +290,13 @@ class Migration {
 }  // namespace
 
 ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options) {
-  return Migration(path, options).run();
+  return Migration(locate(path, Mode::read, options.context), options).run();
+}
+
+ConvertReport convert_in_place(const ArrayOrGroup& node, const ConvertOptions& options) {
+  const NodePtr root = Access::of(node).node();
+  if (!options.dry_run) Access::of(node).require_writable(*root);
+  return Migration(root->location(), with_context_for(node, options)).run();
 }
 
 }  // namespace omnizarr

@@ -2,9 +2,12 @@
 
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
+#include <random>
 
 #include "core/local_paths.hpp"
 #include "core/os/status.hpp"
+#include "core/url_text.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/store/links.hpp"
 #include "zarr/store/staging_folder.hpp"
@@ -39,24 +42,59 @@ void for_each_entry(const std::string& folder,
               destination);
 }
 
-void require_other_keys(const std::string& source, const std::string& destination) {
-  const std::string read = normalized_path(without_secrets(source)) + "/";
-  const std::string written = normalized_path(without_secrets(destination)) + "/";
-  if (read.starts_with(written) || written.starts_with(read))
-    refuse_overlap(without_secrets(source), without_secrets(destination));
+/// Whether one of two names lies at or below the other. Each is "" or ends with a separator.
+bool is_nested(std::string_view a, std::string_view b) {
+  return a.starts_with(b) || b.starts_with(a);
 }
 
-}  // namespace
+/// The local folder, or the zip or HDF5 file, that holds a location.
+std::optional<std::string> local_root_of(const Location& location) {
+  if (const auto folder = local_folder(location)) return local_root(*folder);
+  // The identity of a zip store is the path of its file, which may not exist yet.
+  const std::string name = location.store->identity("");
+  std::optional<std::string> file = name.empty() ? std::nullopt : local_root(name);
+  boost::system::error_code ignored;
+  if (file && !file->ends_with(".zip") && !fs::is_regular_file(*file, ignored)) file.reset();
+  return file;
+}
 
-void require_apart(const std::string& source, const Tree& tree, const std::string& destination) {
-  const std::optional<std::string> target = local_root(destination);
-  const std::optional<std::string> root = local_root(source);
-  if (!target && !root) return require_other_keys(source, destination);
-  if (!target || !root) return;
-  const std::string work = work_path_for(*target);
+bool has_value(const Location& folder, const std::string& name, std::string_view value) {
+  try {
+    const std::optional<Bytes> found = folder.store->get(folder.key(name));
+    return found && found->text() == value;
+  } catch (const Error&) {
+    return false;  // A server may refuse a key that it does not have.
+  }
+}
+
+/// Whether two store objects hold the same keys where the two locations would overlap. Their
+/// identities cannot prove that, since unrelated stores may have the same one, as memory stores do.
+bool shares_keys(const Location& source, const Location& destination) {
+  const std::string read = source.store->identity(source.prefix);
+  const std::string written = destination.store->identity(destination.prefix);
+  // The identity of a store that has no name is only the prefix, which is unrelated to any name.
+  const bool are_comparable = (read == source.prefix) == (written == destination.prefix);
+  if (!are_comparable || !is_nested(read, written)) return false;
+  std::random_device random;
+  const std::string probe =
+      fmt::format("{}.omnizarr-probe-{:x}{:x}", std::max(read, written), random(), random());
+  const std::string key = destination.key(probe.substr(written.size()));
+  if (key != normalized_path(key)) return false;
+  destination.store->set(key, Bytes(probe));
+  const bool is_seen = has_value(source, probe.substr(read.size()), probe);
+  destination.store->erase(key, {});
+  return is_seen;
+}
+
+/// `target` is the folder or file that the local `destination` leads to.
+void require_apart_on_disk(const Tree& tree, const std::string& target,
+                           const std::string& destination) {
+  const std::optional<std::string> root = local_root_of(tree.front().node->location());
+  if (!root) return;
+  const std::string work = work_path_for(target);
   const auto require_outside = [&](const std::string& path) {
     const std::string read = without_links(path);
-    if (is_within(read, *target) || is_within(*target, read) || is_within(read, work))
+    if (is_within(read, target) || is_within(target, read) || is_within(read, work))
       refuse_overlap(path, destination);
   };
   require_outside(*root);
@@ -65,7 +103,7 @@ void require_apart(const std::string& source, const Tree& tree, const std::strin
   }
   // Even single chunks may be links into what is about to be replaced.
   boost::system::error_code ignored;
-  if (!fs::exists(*target, ignored)) return;
+  if (!fs::exists(target, ignored)) return;
   for (const std::string& folder : array_folders(tree)) {
     for_each_entry(folder, [&](const fs::directory_entry& entry) {
       if (is_symlink(entry.symlink_status(ignored))) require_outside(entry.path().string());
@@ -73,16 +111,36 @@ void require_apart(const std::string& source, const Tree& tree, const std::strin
   }
 }
 
+}  // namespace
+
+void require_apart(const Tree& tree, const std::string& destination,
+                   const ConvertOptions& options) {
+  if (const std::optional<std::string> target = local_root(destination))
+    return require_apart_on_disk(tree, *target, destination);
+  const std::string& source = tree.front().node->location().shown;
+  const std::string url = without_secrets(destination);
+  if (is_remote_url(source) && is_nested(normalized_path(source) + "/", normalized_path(url) + "/"))
+    refuse_overlap(source, url);
+  // A scheme of the program's own may lead to any store.
+  require_apart(tree, locate(destination, Mode::read_write, options.context), options);
+}
+
+void require_apart(const Tree& tree, const Location& destination, const ConvertOptions& options) {
+  const Location& source = tree.front().node->location();
+  if (source.store == destination.store && !local_folder(source)) {
+    if (is_nested(source.prefix, destination.prefix))
+      refuse_overlap(source.shown, destination.shown);
+  } else if (const std::optional<std::string> target = local_root_of(destination)) {
+    require_apart_on_disk(tree, *target, destination.shown);
+  } else if (!options.dry_run && shares_keys(source, destination)) {
+    refuse_overlap(source.shown, destination.shown);
+  }
+}
+
 void require_unseen(const Tree& tree, const std::string& destination, const std::string& name,
                     std::string_view value) {
   const auto look_in = [&](const Location& folder) {
-    std::optional<Bytes> found;
-    try {
-      found = folder.store->get(folder.key(name));
-    } catch (const Error&) {
-      return;  // A server may refuse what it does not have.
-    }
-    if (found && found->text() == value)
+    if (has_value(folder, name, value))
       refuse_overlap(tree.front().node->location().shown, destination);
   };
   for (const TreeNode& node : tree) look_in(node.node->location());
@@ -90,8 +148,8 @@ void require_unseen(const Tree& tree, const std::string& destination, const std:
     look_in(*above);
 }
 
-std::uint64_t source_digest(const std::string& source, const Tree& tree) {
-  const std::optional<std::string> root = local_root(source);
+std::uint64_t source_digest(const Tree& tree) {
+  const std::optional<std::string> root = local_root_of(tree.front().node->location());
   std::uint64_t sum = digest_of(root ? *root : tree.front().node->location().shown);
   const auto add_file = [&](const std::string& path) {
     const std::optional<FileStatus> status = status_of(path);
