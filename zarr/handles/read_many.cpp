@@ -37,7 +37,7 @@ std::vector<std::optional<Error>> read_many_into(const std::vector<Array>& array
     if (meter != nullptr) meter->start({std::reduce(totals.begin(), totals.end())}, 1);
     widest.parallel_for(arrays.size(), [&](std::uint64_t i) {
       ProgressShare share(meter);
-      ReadOptions own{options.cast, options.stop};
+      ReadOptions own = options;
       if (meter != nullptr)
         own.progress = [&](std::uint64_t done, std::uint64_t) { share.reach(done); };
       try {
