@@ -25,10 +25,17 @@ struct Loop {
     std::uint64_t end;
   };
 
-  Loop(std::uint64_t count, unsigned lane_count, FunctionRef<void(std::uint64_t)> each, int level)
-      : body(each), depth(level), lanes(lane_count) {
+  /// A loop of few items has one lane, so they start in order. The first chunks of a window cost
+  /// most, as they are decoded to their end, and the threads finish closer together if those start
+  /// first.
+  Loop(std::uint64_t count, unsigned threads, FunctionRef<void(std::uint64_t)> each, int level)
+      : body(each),
+        depth(level),
+        most_guests(threads - 1),
+        lanes(count <= std::uint64_t{4} * threads ? 1 : threads) {
+    const std::size_t lane_count = lanes.size();
     std::uint64_t start = 0;
-    for (unsigned i = 0; i < lane_count; ++i) {
+    for (std::size_t i = 0; i < lane_count; ++i) {
       lanes[i].next = start;
       start += count / lane_count + (i < count % lane_count ? 1 : 0);
       lanes[i].end = start;
@@ -53,6 +60,8 @@ struct Loop {
 
   const FunctionRef<void(std::uint64_t)> body;
   const int depth;
+  /// How many threads may help the one that started the loop.
+  const unsigned most_guests;
   std::vector<Lane> lanes;
   std::atomic<bool> failed = false;
   std::exception_ptr error;
@@ -74,18 +83,21 @@ thread_local ThreadState this_thread;
 class Team : public std::enable_shared_from_this<Team> {
  public:
   explicit Team(Scheduler scheduler)
-      : scheduler_(std::move(scheduler)), free_slots_(scheduler_.threads_) {}
+      : scheduler_(std::move(scheduler)),
+        width_(scheduler_.width_),
+        free_slots_(scheduler_.threads_) {}
 
-  void run(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) {
-    const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(count, scheduler_.width_));
-    // A loop of few items has one lane, so they start in order. The first chunks of a window cost
-    // most, as they are decoded to their end, and the threads finish closer together if those start
-    // first.
-    const unsigned lanes = count <= std::uint64_t{4} * threads ? 1 : threads;
-    Loop loop(count, lanes, body, this_thread.depth + 1);
+  bool uses(const std::shared_ptr<Executor>& executor) const {
+    return scheduler_.executor_ == executor;
+  }
+
+  void run(std::uint64_t count, unsigned width, FunctionRef<void(std::uint64_t)> body) {
+    const auto threads = static_cast<unsigned>(std::min<std::uint64_t>(count, width));
+    Loop loop(count, threads, body, this_thread.depth + 1);
     std::unique_lock lock(mutex_);
     loops_.push_back(&loop);
-    const unsigned wanted = std::min(threads - 1, scheduler_.width_ - 1 - helpers_);
+    if (width > width_) width_ = width;
+    const unsigned wanted = std::min(loop.most_guests, width_ - 1 - helpers_);
     helpers_ += wanted;
     announce_change();
     lock.unlock();
@@ -102,7 +114,7 @@ class Team : public std::enable_shared_from_this<Team> {
     if (loop.error) std::rethrow_exception(loop.error);
   }
 
-  bool is_widened() const { return scheduler_.width_ > scheduler_.threads_; }
+  bool is_widened() const { return width_ > scheduler_.threads_; }
 
   void take_slot() {
     std::unique_lock lock(mutex_);
@@ -129,7 +141,7 @@ class Team : public std::enable_shared_from_this<Team> {
         if (scheduler_.executor_) {
           scheduler_.executor_->submit(task);
         } else {
-          submit_to_pool(task, std::max(scheduler_.width_ - 1, available_cores()));
+          submit_to_pool(task, std::max(width_ - 1, available_cores()));
         }
       }
     } catch (...) {
@@ -145,10 +157,11 @@ class Team : public std::enable_shared_from_this<Team> {
     this_thread = outer;
   }
 
-  /// Works on the oldest loop of at least `depth` that has items left, if there is one.
+  /// Works on the oldest loop of at least `depth` that has items left and room for a guest, if
+  /// there is one.
   bool help(int depth, std::unique_lock<std::mutex>& lock) {
     const auto found = std::find_if(loops_.begin(), loops_.end(), [depth](const Loop* loop) {
-      return loop->depth >= depth && loop->has_items();
+      return loop->depth >= depth && loop->guests < loop->most_guests && loop->has_items();
     });
     if (found == loops_.end()) return false;
     Loop& loop = **found;
@@ -175,6 +188,8 @@ class Team : public std::enable_shared_from_this<Team> {
   }
 
   const Scheduler scheduler_;
+  /// The greatest width of any loop so far. It changes only under the mutex.
+  std::atomic<unsigned> width_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::condition_variable slot_freed_;
@@ -203,10 +218,10 @@ Scheduler Scheduler::narrowed(unsigned threads) const {
 void Scheduler::parallel_for(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) const {
   if (count <= 1 || width_ == 1 || this_thread.computing) {
     for (std::uint64_t item = 0; item < count; ++item) body(item);
-  } else if (this_thread.team != nullptr) {
-    this_thread.team->run(count, body);
+  } else if (this_thread.team != nullptr && this_thread.team->uses(executor_)) {
+    this_thread.team->run(count, width_, body);
   } else {
-    std::make_shared<Team>(*this)->run(count, body);
+    std::make_shared<Team>(*this)->run(count, width_, body);
   }
 }
 

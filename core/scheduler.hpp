@@ -26,9 +26,12 @@ class Scheduler {
   /// A scheduler in which at most `threads` threads compute.
   Scheduler narrowed(unsigned threads) const;
 
-  /// Calls `body` with 0 to `count` - 1, in any order, on the calling thread and on helpers. It
-  /// waits only for items that have started, so loops may nest; nested loops share the threads of
-  /// the outermost. After a throw no further item starts, and the exception is rethrown.
+  /// Calls `body` with 0 to `count` - 1, in any order, on the calling thread and on helpers. After
+  /// a throw no further item starts, and the exception is rethrown.
+  ///
+  /// It waits only for items that have started, so loops may nest. Each loop runs up to its own
+  /// width() of items at once. Nested loops on one executor share their helpers, so together they
+  /// have as many threads as the widest of them, and the ComputeSlots of the outermost.
   void parallel_for(std::uint64_t count, FunctionRef<void(std::uint64_t)> body) const;
 
  private:

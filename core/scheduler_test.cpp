@@ -64,6 +64,39 @@ TEST_CASE("an item's exception reaches the caller") {
   CHECK_ERROR(Scheduler(3, nullptr).parallel_for(100, fail_at_50), Errc::io, "item 50");
 }
 
+TEST_CASE("a nested loop keeps to its own width, be that greater or smaller") {
+  std::latch all_six(6);
+  Scheduler(2, nullptr).parallel_for(2, [&](std::uint64_t outer) {
+    if (outer != 0) return;
+    Scheduler(2, nullptr).widened(6).parallel_for(6, [&](std::uint64_t) {
+      all_six.arrive_and_wait();
+    });
+  });
+
+  std::atomic<bool> exceeded = false;
+  Scheduler(8, nullptr).parallel_for(8, [&](std::uint64_t outer) {
+    std::atomic<int> running = 0;
+    Scheduler(2, nullptr).parallel_for(outer == 0 ? 400 : 4, [&](std::uint64_t) {
+      if (++running > 2) exceeded = true;
+      std::this_thread::yield();
+      --running;
+    });
+  });
+  CHECK(!exceeded);
+}
+
+TEST_CASE("a nested loop gets its helpers from its own executor") {
+  struct Counting final : Executor {
+    void submit(std::function<void()> /*task*/) override { ++tasks; }
+    std::atomic<int> tasks = 0;
+  };
+  const auto executor = std::make_shared<Counting>();
+  Scheduler(2, nullptr).parallel_for(2, [&](std::uint64_t) {
+    Scheduler(3, executor).parallel_for(10, [](std::uint64_t) {});
+  });
+  CHECK(executor->tasks == 4);
+}
+
 TEST_CASE("a widened loop computes on no more threads than it was given") {
   std::atomic<int> computing = 0;
   std::atomic<bool> exceeded = false;

@@ -8,7 +8,8 @@
 
 namespace omnizarr {
 
-/// Takes the variable-length elements that one chunk gives, with their place in the output. Several
+/// Takes the variable-length elements that one chunk gives, with their place in the output. Decoded
+/// strings come in a block that has an owner, and a fill value in one that has none. Several
 /// threads may call it at once.
 using StringSink = std::function<void(const Block& strings, const View& place)>;
 

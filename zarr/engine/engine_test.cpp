@@ -4,6 +4,8 @@
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/testing.hpp"
 #include "tests/support/watched_store.hpp"
+#include "zarr/engine/reader.hpp"
+#include "zarr/handles/handles.hpp"
 
 namespace omnizarr {
 namespace {
@@ -229,6 +231,23 @@ TEST_CASE("uncached, cached and prefetched reads match a model, and report all t
       cramped.prefetch({});
     }
   }
+}
+
+TEST_CASE("a string sink can tell decoded strings from the fill value by their owner") {
+  const DataType type = DataType::of<std::string>();
+  const Array array =
+      create_array(memory_store(), "", {.shape = {2}, .data_type = type, .chunks = {1}});
+  const std::vector<std::string> text{"stored"};
+  array.write({range(0, 1)}, std::span(text));
+  std::vector<bool> has_owner;
+  const StringSink sink = [&](const Block& block, const View&) {
+    has_owner.push_back(block.owner != nullptr);
+  };
+  const auto state = Access::of(array).state();
+  QuirkLog quirks(false, true);
+  read_region(state->metadata, *state->chunks, Region::whole({2}),
+              {View::repeated(nullptr, {2}), type, Cast::none, &sink}, {Scheduler(), quirks});
+  CHECK(has_owner == std::vector{true, false});
 }
 
 TEST_CASE("parts of chunks that are large enough to be streamed match a model") {
