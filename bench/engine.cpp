@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "bench/timing.hpp"
 #include "codecs/sharding.hpp"
@@ -30,6 +31,7 @@ class Workload {
   explicit Workload(const std::string& path)
       : path_(path),
         array_(open_array(path)),
+        document_(array_.metadata().dump()),
         type_(array_.data_type()),
         shape_(to_dims(array_.shape())),
         truth_(type_, shape_) {
@@ -52,7 +54,7 @@ class Workload {
     const std::string copy = parent_path(path_) + "/written";
     remove_tree(copy);
     return write_to(
-        [&] { return create_array(copy, {.metadata = document(), .context = context}); });
+        [&] { return create_array(copy, {.metadata = document_, .context = context}); });
   }
 
   std::vector<Selection> windows() const {
@@ -91,12 +93,12 @@ class Workload {
 
   double memory_write() const {
     const auto store = memory_store();
-    return write_to([&] { return create_array(store, "", {.metadata = document()}); });
+    return write_to([&] { return create_array(store, "", {.metadata = document_}); });
   }
 
   double memory_read() const {
     const auto store = memory_store();
-    const Array array = create_array(store, "", {.metadata = document()});
+    const Array array = create_array(store, "", {.metadata = document_});
     array.write({}, values());
     return read_from([&] { return open_array(store, ""); }, {{}});
   }
@@ -141,7 +143,6 @@ class Workload {
   }
 
  private:
-  std::string document() const { return Access::of(array_).state()->node->document(); }
   ConstArrayView values() const { return {truth_.view().data, type_, array_.shape()}; }
 
   template <class Open>
@@ -187,6 +188,7 @@ class Workload {
 
   std::string path_;
   Array array_;
+  std::string document_;
   DataType type_;
   Dims shape_;
   Elements truth_;

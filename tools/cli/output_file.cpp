@@ -13,8 +13,10 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/file_blob.hpp"
+#include "core/local_paths.hpp"
 #include "core/os/interruption.hpp"
 #include "core/os/temporary_file.hpp"
+#include "omnizarr/store.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -90,6 +92,15 @@ void write_output_file(const std::string& path, FunctionRef<void(const File&)> w
   TemporaryFile named(target);
   write_with_mode(named.file());
   named.replace();
+}
+
+void write_output_folder(const std::string& path, FunctionRef<bool()> replaces,
+                         FunctionRef<void(const std::string&)> write) {
+  const std::shared_ptr<Store> disk = directory_store("/");
+  const std::unique_ptr<Staging> staging = disk->stage((absolute_path(path) + "/").substr(1), {});
+  const std::string staged = staging->begin(replaces());
+  write("/" + staged.substr(0, staged.size() - 1));
+  staging->publish(staged);
 }
 
 }  // namespace omnizarr::cli

@@ -1,4 +1,4 @@
-// The files that commands write, other than those of a store.
+// The files and folders that commands write without the library's arrays and groups.
 #pragma once
 
 #include <string>
@@ -12,5 +12,11 @@ namespace omnizarr::cli {
 /// An existing file stays until then, and the new file takes its mode. If `path` is a link, its
 /// target is replaced. A pipe or device gets a copy of the finished file.
 void write_output_file(const std::string& path, FunctionRef<void(const File&)> write);
+
+/// Calls `write` with the path of a hidden folder, which `write` creates and fills, and then moves
+/// that folder to `path` in one step. `replaces` is asked whether there is something at `path` to
+/// replace, after what an interrupted run left there has been cleared up.
+void write_output_folder(const std::string& path, FunctionRef<bool()> replaces,
+                         FunctionRef<void(const std::string&)> write);
 
 }  // namespace omnizarr::cli

@@ -57,8 +57,7 @@ DimensionNames names_of(const tiledb::ArraySchema& schema, Format format) {
   return any_named ? names : DimensionNames();
 }
 
-/// Where a new array or group goes. The root of the import is built out of sight, and appears when
-/// it is complete. Its members are created directly within it.
+/// Where a new array or group goes: to a path, or into a group that is being imported.
 class Destination {
  public:
   Destination(std::string path, ArrayOptions layout)
@@ -80,15 +79,21 @@ class Destination {
   const ArrayOptions& layout() const { return layout_; }
 
   void add_array(const ArrayOptions& options, const std::function<void(const Array&)>& fill) const {
-    if (parent_) return fill(parent_->create_array(name_, options));
-    ArrayOrGroup(build_array(name_, options, fill)).flush();
+    if (parent_) {
+      build_array(*parent_, name_, options, fill);
+    } else {
+      ArrayOrGroup(build_array(name_, options, fill)).flush();
+    }
   }
 
   void add_group(const std::function<void(const Group&)>& fill) const {
     const GroupOptions options{
         .format = layout_.format, .overwrite = layout_.overwrite, .context = layout_.context};
-    if (parent_) return fill(parent_->create_group(name_, options));
-    ArrayOrGroup(build_group(name_, options, fill)).flush();
+    if (parent_) {
+      build_group(*parent_, name_, options, fill);
+    } else {
+      ArrayOrGroup(build_group(name_, options, fill)).flush();
+    }
   }
 
  private:

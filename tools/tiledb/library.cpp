@@ -1,10 +1,10 @@
 #include "tools/tiledb/library.hpp"
 
 #include <array>
-#include <cstdlib>
 
 #include "core/json_text.hpp"
 #include "core/local_paths.hpp"
+#include "core/url_text.hpp"
 #include "tools/tiledb/schema.hpp"
 
 namespace omnizarr::cli::tdb {
@@ -51,16 +51,12 @@ std::string local_path(const std::string& uri) {
     throw Error(Errc::unsupported, "TileDB arrays and groups must be on a local file system", uri);
   }
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");
-  const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-  return real ? real.get() : absolute_path(path);
+  return without_links(absolute_path(path));
 }
 
 void require_apart(const std::string& source, const std::string& destination) {
-  const auto is_local = [](const std::string& uri) {
-    return uri.starts_with("file://") || uri.find("://") == std::string::npos;
-  };
-  if (is_local(source) && is_local(destination) &&
-      (local_path(source) + "/").starts_with(local_path(destination) + "/")) {
+  if (!is_remote_url(source) && !is_remote_url(destination) &&
+      is_within(local_path(source), local_path(destination))) {
     throw Error(Errc::invalid_argument, "the destination holds the source", destination);
   }
 }

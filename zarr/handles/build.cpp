@@ -102,50 +102,83 @@ NodePtr build_node(const Location& destination, const AuthoredArray& authored, b
   return make_zarr_node(destination, authored.format, is_array, document);
 }
 
-Array build_array_at(const Location& location, const ArrayOptions& options,
-                     const std::function<void(const Array&)>& populate) {
-  const OpenOptions open{
-      .mode = Mode::read_write, .durable = options.durable, .context = options.context};
-  const AuthoredArray authored = with_key(location.shown, [&] {
-    return author_array(options, inherited_format(location), Access::of(options.context).options);
-  });
-  const NodePtr published = build_node(
-      location, authored, true, options.overwrite, options.durable,
-      [&](const NodePtr& node) { populate(array_handle(node, open, ArrayOrigin::staged)); });
-  return array_handle(published, open, ArrayOrigin::created);
+/// Where a node is to be built, and what it takes from its surroundings.
+struct BuildSite {
+  Location location;
+  Format default_format;
+  OpenOptions opening;
+};
+
+BuildSite site_at(const Location& location, bool durable, const Context& context) {
+  return {location,
+          inherited_format(location),
+          {.mode = Mode::read_write, .durable = durable, .context = context}};
 }
 
-Group build_group_at(const Location& location, const GroupOptions& options,
+BuildSite site_in(const Group& parent, const std::string& name, bool durable) {
+  const Access::GroupImpl& handle = Access::of(parent);
+  const NodePtr node = handle.node();
+  handle.require_writable(*node);
+  BuildSite site{member_location(*node, name), node->format(), handle.options};
+  site.opening.durable |= durable;
+  return site;
+}
+
+Array build_array_at(const BuildSite& site, const ArrayOptions& options,
+                     const std::function<void(const Array&)>& populate) {
+  const OpenOptions& opening = site.opening;
+  const AuthoredArray authored = with_key(site.location.shown, [&] {
+    return author_array(options, site.default_format, Access::of(opening.context).options);
+  });
+  const NodePtr published = build_node(
+      site.location, authored, true, options.overwrite, opening.durable,
+      [&](const NodePtr& node) { populate(array_handle(node, opening, ArrayOrigin::staged)); });
+  return array_handle(published, opening, ArrayOrigin::created);
+}
+
+Group build_group_at(const BuildSite& site, const GroupOptions& options,
                      const std::function<void(const Group&)>& populate) {
-  const OpenOptions open{
-      .mode = Mode::read_write, .durable = options.durable, .context = options.context};
-  const Format format = options.format ? *options.format : inherited_format(location);
-  const NodePtr published =
-      build_node(location, {format, author_group(format)}, false, options.overwrite,
-                 options.durable, [&](const NodePtr& node) { populate(group_handle(node, open)); });
-  return group_handle(published, open);
+  const Format format = options.format.value_or(site.default_format);
+  const NodePtr published = build_node(
+      site.location, {format, author_group(format)}, false, options.overwrite, site.opening.durable,
+      [&](const NodePtr& node) { populate(group_handle(node, site.opening)); });
+  return group_handle(published, site.opening);
 }
 
 }  // namespace
 
 Array build_array(const std::string& path, const ArrayOptions& options,
                   const std::function<void(const Array&)>& populate) {
-  return build_array_at(locate(path, Mode::read_write, options.context), options, populate);
+  const Location location = locate(path, Mode::read_write, options.context);
+  return build_array_at(site_at(location, options.durable, options.context), options, populate);
 }
 
 Array build_array(std::shared_ptr<Store> store, const std::string& path,
                   const ArrayOptions& options, const std::function<void(const Array&)>& populate) {
-  return build_array_at(locate(std::move(store), path), options, populate);
+  const Location location = locate(std::move(store), path);
+  return build_array_at(site_at(location, options.durable, options.context), options, populate);
+}
+
+Array build_array(const Group& parent, const std::string& name, const ArrayOptions& options,
+                  const std::function<void(const Array&)>& populate) {
+  return build_array_at(site_in(parent, name, options.durable), options, populate);
 }
 
 Group build_group(const std::string& path, const GroupOptions& options,
                   const std::function<void(const Group&)>& populate) {
-  return build_group_at(locate(path, Mode::read_write, options.context), options, populate);
+  const Location location = locate(path, Mode::read_write, options.context);
+  return build_group_at(site_at(location, options.durable, options.context), options, populate);
 }
 
 Group build_group(std::shared_ptr<Store> store, const std::string& path,
                   const GroupOptions& options, const std::function<void(const Group&)>& populate) {
-  return build_group_at(locate(std::move(store), path), options, populate);
+  const Location location = locate(std::move(store), path);
+  return build_group_at(site_at(location, options.durable, options.context), options, populate);
+}
+
+Group build_group(const Group& parent, const std::string& name, const GroupOptions& options,
+                  const std::function<void(const Group&)>& populate) {
+  return build_group_at(site_in(parent, name, options.durable), options, populate);
 }
 
 }  // namespace omnizarr

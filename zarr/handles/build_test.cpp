@@ -31,6 +31,8 @@ void in_each_root(const std::function<void(const std::shared_ptr<Store>&, const 
   }
 }
 
+[[noreturn]] void give_up_building() { throw Error(Errc::cancelled, "given up"); }
+
 TEST_CASE("build: an array appears with its values, shape and attributes, and not before") {
   in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
     std::optional<Array> kept;
@@ -61,7 +63,12 @@ TEST_CASE("build: a group appears with its members and attributes") {
   in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
     build_group(store, "g", {}, [&](const Group& group) {
       group.update_attributes({{"title", "study"}});
-      group.create_array("deep/a", four_numbers()).write({}, std::span(built_values));
+      build_group(group, "deep", {}, [](const Group& deep) {
+        build_array(deep, "a", four_numbers(), [&](const Array& array) {
+          array.write({}, std::span(built_values));
+          CHECK(!deep.contains("a"));
+        });
+      });
       group.create_group("gone");
       group.erase("gone");
       CHECK(group.children().size() == 1);
@@ -72,6 +79,38 @@ TEST_CASE("build: a group appears with its members and attributes") {
     CHECK(built_numbers(group.open_array("deep/a")) == std::vector{1, 2, 3, 4});
     CHECK(group.children().size() == 1);
     CHECK(group.quirks().empty());
+    CHECK_ERROR(build_group(open_group(store, "g"), "b", {}, [](const Group&) {}), Errc::read_only,
+                "");
+  });
+}
+
+TEST_CASE("build: the old node stays until the new one is complete") {
+  in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
+    root.create_array("a", four_numbers()).write({}, std::span(built_values));
+    const auto check_old = [&] {
+      CHECK(built_numbers(root.open_array("a")) == std::vector{1, 2, 3, 4});
+    };
+    const auto write_one = [&](const Array& array) {
+      array.write({3}, std::span(built_values).first(1));
+      check_old();
+    };
+    CHECK_ERROR(build_array(store, "a", four_numbers(), write_one), Errc::already_exists, "");
+    const auto write_and_fail = [&](const Array& array) {
+      write_one(array);
+      give_up_building();
+    };
+    for (const char* path : {"a", "new"}) {
+      CHECK_ERROR(build_array(store, path, four_numbers(true), write_and_fail), Errc::cancelled,
+                  "");
+      const auto add_and_fail = [&](const Group& group) {
+        write_and_fail(group.create_array("member", four_numbers()));
+      };
+      CHECK_ERROR(build_group(store, path, {.overwrite = true}, add_and_fail), Errc::cancelled, "");
+    }
+    check_old();
+    CHECK(root.children().size() == 1);
+    build_array(store, "a", four_numbers(true), write_one);
+    CHECK(built_numbers(root.open_array("a")) == std::vector{0, 0, 0, 1});
   });
 }
 

@@ -40,13 +40,6 @@ NodePtr require_member(const Node& group, const std::string& name) {
   throw Error(Errc::not_found, "there is no such array or group", group.location().show(path));
 }
 
-/// The location of a new member. Every folder between it and the group is part of the hierarchy.
-Location place_for(const Node& group, const std::string& name) {
-  Location location = group.location();
-  if (!location.root_length) location.root_length = location.prefix.size();
-  return location.child(member_path(group, name));
-}
-
 /// Returns std::nullopt if there is no such member. A member with damaged metadata counts as an
 /// array, unless the readable part of its document says that it is a group.
 std::optional<bool> is_array_member(const Node& group, const std::string& name) {
@@ -65,6 +58,12 @@ std::optional<bool> is_array_member(const Node& group, const std::string& name) 
 }
 
 }  // namespace
+
+Location member_location(const Node& group, const std::string& name) {
+  Location location = group.location();
+  if (!location.root_length) location.root_length = location.prefix.size();
+  return location.child(member_path(group, name));
+}
 
 Group open_group(const std::string& path, const OpenOptions& options) {
   return group_handle(open_node(path, options), options);
@@ -135,7 +134,7 @@ Group Group::open_group(const std::string& name) const {
 Array Group::create_array(const std::string& name, const ArrayOptions& options) const {
   const NodePtr node = impl_->node();
   impl_->require_writable(*node);
-  const Location location = place_for(*node, name);
+  const Location location = member_location(*node, name);
   OpenOptions opening = impl_->options;
   opening.durable |= options.durable;
   const AuthoredArray array = with_key(location.shown, [&] {
@@ -149,7 +148,7 @@ Group Group::create_group(const std::string& name, const GroupOptions& options) 
   impl_->require_writable(*node);
   OpenOptions opening = impl_->options;
   opening.durable |= options.durable;
-  return create_at(place_for(*node, name), options.format.value_or(node->format()),
+  return create_at(member_location(*node, name), options.format.value_or(node->format()),
                    options.overwrite, opening);
 }
 
@@ -157,7 +156,7 @@ void Group::erase(const std::string& name) const {
   const NodePtr node = impl_->node();
   impl_->require_writable(*node);
   if (!contains(name)) require_member(*node, name);
-  erase_node(place_for(*node, name), node->format(), impl_->options.durable);
+  erase_node(member_location(*node, name), node->format(), impl_->options.durable);
 }
 
 std::size_t Group::consolidate() const {

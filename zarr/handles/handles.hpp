@@ -136,6 +136,10 @@ void write_checked(Access::ArrayImpl& handle, const ArrayState& known,
 /// the handle's editing() mutex.
 std::shared_ptr<const ArrayState> reloaded(Access::ArrayImpl& handle);
 
+/// Returns the location for a new member of `group`. Every folder between the two is part of the
+/// hierarchy.
+Location member_location(const Node& group, const std::string& name);
+
 /// Creates an array with no chunks, and returns a writable handle to it.
 Array create_array_node(const Location& location, const AuthoredArray& array, bool overwrite,
                         const OpenOptions& options);
