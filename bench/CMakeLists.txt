@@ -4,6 +4,7 @@ function(omnizarr_benchmark target)
   target_link_libraries(${target} PRIVATE omnizarr omnizarr_settings)
 endfunction()
 
+omnizarr_benchmark(bench_casts casts.cpp)
 omnizarr_benchmark(bench_engine engine.cpp)
 omnizarr_benchmark(bench_hdf5_read hdf5_read.cpp)
 target_link_libraries(bench_hdf5_read PRIVATE PkgConfig::omnizarr_zlib)

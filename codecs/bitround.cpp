@@ -63,7 +63,8 @@ class BitRound final : public Filter {
 AnyCodec make_bitround(CodecSetup& setup) {
   const StoredType stored = setup.items.stored;
   const NumberFormat* format = number_format(stored.type);
-  // A new array gets only what the codec's owner can write: numcodecs takes less than the spec.
+  // numcodecs accepts fewer types than the v3 spec, so a new array is held to what its dialect
+  // accepts.
   const bool is_new = setup.environment.completing;
   const bool for_numcodecs = is_new && setup.dialect != Dialect::v3;
   if (format == nullptr || format->bits < 8 || (format->is_float() && !format->has_infinity()) ||

@@ -101,7 +101,8 @@ class Blosc final : public StreamingCodec {
   BloscSettings settings_;
 };
 
-/// Takes v2's numbers, v3's names and GDAL's names; each dialect has its own, and writes that.
+/// Accepts the numbers of v2, the names of v3 and the names of GDAL. Records the dialect's own
+/// spelling.
 int read_shuffle(CodecSetup& setup) {
   constexpr auto v3_names = std::to_array<std::string_view>({"noshuffle", "shuffle", "bitshuffle"});
   constexpr auto gdal_names = std::to_array<std::string_view>({"NONE", "BYTE", "BIT"});

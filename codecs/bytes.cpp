@@ -9,7 +9,7 @@
 namespace omnizarr {
 namespace {
 
-/// Any other byte in a C++ bool is undefined behaviour, so none goes in or out.
+/// A C++ bool that is neither 0 nor 1 is undefined behaviour, so such bytes are refused both ways.
 void require_booleans(const Bytes& bytes, Errc code) {
   std::byte seen{};
   std::size_t at = 0;

@@ -20,7 +20,7 @@ struct NanLast {
   }
 };
 
-/// Values, with all NaNs as one, and the elements that they become.
+/// Maps values to the elements that they become. All NaNs count as one value.
 using ScalarMap = std::map<Number, std::string, NanLast>;
 
 /// The cast in one direction.
@@ -46,7 +46,8 @@ struct Conversion {
     }
   }
 
-  /// Casts by way of double, and then does again the values for which that is not enough.
+  /// Casts by way of double, and then redoes the values that are mapped, out of range or too large
+  /// for a double to hold exactly.
   void run_batch(const std::byte* from, std::byte* to, std::size_t count) const {
     static const NumberFormat& wide = format_named("float64");
     const double exact = source.is_float() && target.is_float() ? HUGE_VAL : 0x1p53 - 1;

@@ -13,38 +13,42 @@ class ForwardReader;
 struct CodecDescription {
   std::string name;
   ObjectText settings{};
-  /// The format implies it, as v2 does `bytes`; its name and settings are those of v3.
+  /// Whether the format implies the codec, as v2 implies `bytes`. It then has its v3 name and
+  /// settings.
   bool implied = false;
+  /// The ChunkSpec that a user's factory was given, as text, or else empty. Two such codecs make
+  /// the same bytes only if they were told the same.
+  std::string told{};
 };
 
-/// Array codecs, then a serializer or sharding, then bytes codecs. Errors name the codec.
-/// The engine handles a sharded chain itself, from the members that take one part of the chain.
+/// A chain is array codecs, then a serializer or sharding, then bytes codecs. Errors name the
+/// codec. The engine walks a shard itself, using the members that run one part of the chain.
 class CodecChain {
  public:
   /// The elements that go in, and those that reach the serializer or the shard.
   const ArraySpec& elements() const { return elements_; }
   const ArraySpec& serialized_elements() const { return serialized_elements_; }
   const std::vector<CodecDescription>& descriptions() const { return descriptions_; }
-  /// The v3 `codecs` list, for one that stands `depth` objects deep in its document.
+  /// Returns the v3 `codecs` list, indented for a list that is `depth` levels deep in its document.
   std::string v3_text(int depth) const;
 
-  /// Null if the chain has a serializer.
+  /// Returns null if the chain is not sharded.
   const Sharding* sharding() const { return sharding_.get(); }
-  /// All the array codecs as one order, if they only permute axes.
+  /// The combined axis order of the array codecs, if they only permute axes.
   const std::optional<Dims>& permutation() const { return permutation_; }
   bool has_bytes_codecs() const { return !bytes_codecs_.empty(); }
-  /// If the array codecs only permute axes: Serializer::plain_swap_width().
+  /// Returns Serializer::plain_swap_width() if the array codecs only permute axes.
   std::optional<std::size_t> plain_swap_width() const;
 
   /// The shape after the array codecs.
   Dims serialized_shape(const Dims& shape) const;
-  /// The size ahead of the bytes codecs, and after them. These throw for a shape that a codec
-  /// cannot take.
+  /// The size before the bytes codecs, and the size after them. These throw for a shape that a
+  /// codec cannot take.
   SizeBound serialized_size(const Dims& shape) const;
   SizeBound encoded_size(const Dims& shape) const;
 
-  /// The whole of a chain without sharding. The result may share the input's memory. If `target`
-  /// is the size of the serialized chunk, the bytes codecs may leave that there.
+  /// These run a whole chain that has no sharding. The result may share memory with the input. If
+  /// `target` has the size of the serialized chunk, the bytes codecs may decode into it.
   Bytes encode(const Block& decoded, const ChunkContext& chunk) const;
   Block decode(Bytes encoded, const Dims& shape, const ChunkContext& chunk,
                std::span<std::byte> target = {}) const;
@@ -54,7 +58,8 @@ class CodecChain {
   Bytes encode_bytes(Bytes bytes, const ChunkContext& chunk) const;
   Bytes decode_bytes(Bytes bytes, SizeBound decoded, const ChunkContext& chunk,
                      std::span<std::byte> target = {}) const;
-  /// Whether the first bytes codec is a StreamingCodec, and its reader; see StreamingCodec::open.
+  /// can_stream() tells whether the first bytes codec is a StreamingCodec. If so, open_stream()
+  /// returns the result of StreamingCodec::open.
   bool can_stream() const;
   std::unique_ptr<ForwardReader> open_stream(Bytes bytes, std::uint64_t size,
                                              const ChunkContext& chunk) const;

@@ -1,5 +1,6 @@
 #include "codecs/chain_builder.hpp"
 
+#include "codecs/user_codecs.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
@@ -20,21 +21,11 @@ const BuiltinCodec* find_builtin(std::string_view name, Dialect& dialect) {
   return find_builtin_codec(name, dialect);
 }
 
-AnyCodec make_registered(const CodecFactory& factory, const JsonCursor& object, Dialect dialect,
-                         Settings& settings) {
-  if (object.exists()) {
-    for (const std::string& name : object.names()) {
-      if (dialect != Dialect::v2 || name != "id") settings.value(name);
-    }
-  }
-  try {
-    auto codec = factory(*parse_shared_json(settings.recorded().line()));
-    if (!codec) fail(Errc::invalid_metadata, "the codec's factory made no codec");
-    return codec;
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& error) {
-    fail(Errc::invalid_metadata, "{}", error.what());
+/// omnizarr does not know the settings of a user's codec, so it keeps them all.
+void record_all(const JsonCursor& object, Dialect dialect, Settings& settings) {
+  if (!object.exists()) return;
+  for (const std::string& name : object.names()) {
+    if (dialect != Dialect::v2 || name != "id") settings.value(name);
   }
 }
 
@@ -50,7 +41,7 @@ AnyCodec make_registered(const CodecFactory& factory, const JsonCursor& object, 
 
 bool is_known_codec(const std::string& v3_name, const ContextOptions& options) {
   Dialect dialect = Dialect::v3;
-  return options.codecs.contains(v3_name) || find_builtin(v3_name, dialect) != nullptr;
+  return is_user_codec(v3_name, options) || find_builtin(v3_name, dialect) != nullptr;
 }
 
 Extension Extension::parse(const JsonCursor& entry) {
@@ -83,10 +74,9 @@ ChainBuilder::ChainBuilder(const ArraySpec& elements, const Dims& shape,
 
 void ChainBuilder::add(const JsonCursor& entry, const std::string& name,
                        const JsonCursor& settings_object, Dialect dialect) {
-  const auto& registered = environment_.options.codecs;
-  const auto factory = registered.find(name);
-  const BuiltinCodec* builtin = factory == registered.end() ? find_builtin(name, dialect) : nullptr;
-  if (builtin == nullptr && factory == registered.end()) refuse_unknown(entry, name);
+  const bool is_users = is_user_codec(name, environment_.options);
+  const BuiltinCodec* builtin = is_users ? nullptr : find_builtin(name, dialect);
+  if (builtin == nullptr && !is_users) refuse_unknown(entry, name);
 
   entry.placing_errors([&] {
     Settings settings(settings_object, dialect == Dialect::v3 && !environment_.completing);
@@ -100,14 +90,14 @@ void ChainBuilder::add(const JsonCursor& entry, const std::string& name,
                      chain_->serialized_elements_,
                      items,
                      type.is_variable_length() ? 1 : type.size()};
-    const AnyCodec codec =
-        builtin != nullptr ? builtin->make(setup)
-                           : make_registered(factory->second, settings_object, dialect, settings);
+    if (is_users) record_all(settings_object, dialect, settings);
+    const auto [codec, told] =
+        is_users ? make_user_codec(name, setup, bytes_so_far()) : UserCodec{builtin->make(setup)};
     for (const JsonCursor& extra : settings.unknown()) {
       extra.tolerate(QuirkId::codec_extra_member, name + " has no such setting");
     }
     if (as<BytesCodec>(codec) != nullptr && !has_serializer()) supply_serializer(entry);
-    add({name, settings.recorded()}, codec);
+    add({name, settings.recorded(), false, told}, codec);
     if (as<ArrayCodec>(codec) != nullptr) return;
     const bool is_opaque =
         (builtin != nullptr && builtin->is_compressor) || items.stored.type.is_variable_length();
@@ -147,6 +137,10 @@ void ChainBuilder::add_implied_bytes(const ByteOrder& order) {
   add({"bytes", ObjectText().add("endian", order.is_native() ? R"("little")" : R"("big")"), true},
       bytes_codec(chain_->serialized_elements_.type, order));
   items_.stored.order = order;
+}
+
+std::optional<SizeBound> ChainBuilder::bytes_so_far() const {
+  return has_serializer() ? std::optional(chain_->encoded_size(chunk_shape_)) : std::nullopt;
 }
 
 void ChainBuilder::supply_serializer(const JsonCursor& place) {

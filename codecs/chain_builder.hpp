@@ -38,15 +38,16 @@ class ChainBuilder {
 
  private:
   bool has_serializer() const { return chain_->serializer_.codec || chain_->sharding_; }
+  std::optional<SizeBound> bytes_so_far() const;
   void supply_serializer(const JsonCursor& place);
   void require_fits(const Dims& shape, const DataType& type) const;
-  /// A v2 filter may widen the elements.
+  /// Checks the size after each v2 filter, since a filter may widen the elements.
   void require_filtered_fits() const;
 
   const CodecEnvironment& environment_;
   std::shared_ptr<CodecChain> chain_;
   Dims chunk_shape_;
-  Dims shape_;  ///< After the array codecs so far.
+  Dims shape_;  ///< The shape after the array codecs that have been added so far.
   Items items_;
 };
 

@@ -1,5 +1,5 @@
-// The kinds of codec. All are immutable, get the chunk's shape with each call, and know nothing of
-// stores. BytesCodec, the third kind, is public.
+// The kinds of codec, as a chain runs them. All are immutable, get the shape of the chunk with each
+// call, and know nothing of stores. The third kind, BytesCodec, is public.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ namespace omnizarr {
 /// The chunk that is being worked on.
 struct ChunkContext {
   QuirkLog* quirks = nullptr;
-  std::string_view key{};  ///< As messages show it.
+  std::string_view key{};  ///< The chunk's key, as messages show it.
 
   /// Notes a quirk of this chunk's bytes; see QuirkLog::note.
   void tolerate(QuirkId id, std::string_view found) const {
@@ -34,7 +34,7 @@ struct CodecCall : CodecContext {
   const ChunkContext& chunk;
   SizeBound decoded;
   bool decoding;
-  /// Handed out, once, to an allocation of exactly its size.
+  /// The destination of the read. The first allocation of exactly its size gets this memory.
   std::span<std::byte> target;
 };
 
@@ -54,12 +54,12 @@ class ArrayCodec {
 
   /// Throws Errc::invalid_metadata for a shape that the codec cannot take.
   virtual Dims encoded_shape(const Dims& decoded) const { return decoded; }
-  /// Either may return a view of its input, with the same owner. The input may be strided, and may
-  /// have a byte swap pending: Block::to_packed undoes both.
+  /// encode() and decode() may return a view of their input, with the same owner. The input may be
+  /// strided and may have a byte swap pending; Block::to_packed undoes both.
   virtual Block encode(Block decoded, const ChunkContext& chunk) const = 0;
   virtual Block decode(Block encoded, const Dims& decoded_shape,
                        const ChunkContext& chunk) const = 0;
-  /// The order, if the codec does nothing but permute axes.
+  /// Returns the axis order if the codec only permutes axes, and otherwise null.
   virtual const Dims* permutation() const { return nullptr; }
 };
 
@@ -73,8 +73,8 @@ class Serializer {
   virtual Bytes encode(const Block& decoded, const ChunkContext& chunk) const = 0;
   /// The size of `encoded` has been checked against encoded_size().
   virtual Block decode(Bytes encoded, const Dims& shape, const ChunkContext& chunk) const = 0;
-  /// If any bytes of the right size are valid, and are the elements packed in C order: the
-  /// Block::swap_width that they need. The engine may then read parts of them itself.
+  /// Returns the Block::swap_width of the stored bytes if they are just the elements packed in C
+  /// order, and need no validation. The engine may then read parts of a chunk without the codec.
   virtual std::optional<std::size_t> plain_swap_width() const { return std::nullopt; }
 };
 

@@ -10,13 +10,13 @@ namespace omnizarr {
 class DecodeStream {
  public:
   virtual ~DecodeStream() = default;
-  /// Fills `out`, or as much of it as is left, and returns how much that was. By the time it
-  /// returns less, it has checked the stream's end and its checksums.
+  /// Fills `out` with as many bytes as are left, and returns their number. If that is less than the
+  /// size of `out`, the end of the stream and its checksums have been checked.
   virtual std::size_t read(std::span<std::byte> out) = 0;
 };
 
-/// All of the stream, within the context's bound. Where the size is not known in advance, memory
-/// grows with what really comes out.
+/// Decodes the whole stream, within the context's bound. If the size is not known in advance, the
+/// buffer grows with the actual output.
 Bytes drain(DecodeStream& stream, CodecContext& context);
 
 }  // namespace omnizarr

@@ -34,8 +34,7 @@ class Delta final : public Filter {
         encoded_(numpy_format(types.encoded.type)),
         sum_(promoted(decoded_, encoded_)),
         parts_(types.decoded.type.size() / decoded_.size()),
-        is_time_(types.decoded.type.kind() == Kind::datetime ||
-                 types.decoded.type.kind() == Kind::timedelta) {
+        is_time_(is_time(types.decoded.type)) {
     const bool has_bool =
         types.decoded.type.kind() == Kind::boolean || types.encoded.type.kind() == Kind::boolean;
     if (has_bool || parts_ != types.encoded.type.size() / encoded_.size() ||
@@ -59,7 +58,7 @@ class Delta final : public Filter {
   }
 
  private:
-  /// numcodecs wraps every value that does not fit but this one.
+  /// numcodecs wraps the differences that do not fit, but refuses a first element that does not.
   void require_first_fits(Number first) const {
     if (encoded_.family != NumberFormat::Family::signed_integer) return;
     const Number whole = first.rounded(Rounding::towards_zero);

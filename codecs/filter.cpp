@@ -93,7 +93,7 @@ class ArrayFilter final : public ArrayCodec {
   std::shared_ptr<const Filter> filter_;
 };
 
-/// Categorize on objects, the one v2 filter that comes in the place of a serializer.
+/// The categorize filter on an object array. It is the only v2 filter that acts as the serializer.
 class ObjectFilter final : public Serializer {
  public:
   ObjectFilter(const FilterTypes& types, std::shared_ptr<const Filter> filter)
@@ -181,7 +181,8 @@ ArraySpec with_same_fill(const ArraySpec& elements, const DataType& type) {
   if (!elements.fill.is_stated()) return {type, Fill::unstated(type)};
   const NumberFormat* source = number_format(elements.type);
   const NumberFormat* target = number_format(type);
-  bool fits = source != nullptr && target != nullptr;
+  bool fits = source != nullptr && target != nullptr &&
+              (elements.type.kind() == Kind::complex) == (type.kind() == Kind::complex);
   std::string bytes(type.size(), '\0');
   for (std::size_t part = 0; fits && part < type.size() / target->size(); ++part) {
     const Number value = source->load(elements.fill.element() + part * source->size());

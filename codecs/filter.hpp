@@ -1,5 +1,5 @@
-// Codecs that turn a run of elements into as many of another type. In v2 such a filter works on
-// bytes, as the types in its settings read them; in v3 it works on arrays.
+// Filters: codecs that turn each element into one element of another type. In v2 a filter works on
+// bytes, which it reads as the types in its settings. In v3 it works on arrays.
 #pragma once
 
 #include <memory>
@@ -52,19 +52,20 @@ FilterTypes read_filter_types(CodecSetup& setup, std::string_view decoded_name =
 
 /// The format of one of NumPy's numbers or times. Throws Errc::unsupported for another type.
 const NumberFormat& numpy_format(const DataType& type);
-/// The same for any integer or float type.
+/// Works like numpy_format, for any integer or float type.
 const NumberFormat& real_format(const DataType& type);
 
-/// A filter of numcodecs as its dialect uses it. It updates `setup` for the codecs that follow.
+/// Wraps a numcodecs filter for the dialect of `setup`, and updates `setup` for the codecs that
+/// follow.
 AnyCodec numcodecs_filter(CodecSetup& setup, const FilterTypes& types,
                           std::shared_ptr<const Filter> filter);
 
-/// `elements` as zarr-python hands them on after such a filter: the fill value is not encoded, but
-/// only takes the new type.
+/// Returns `elements` as zarr-python passes them on after a filter: the fill value is not encoded,
+/// but is only converted to the new type.
 ArraySpec with_same_fill(const ArraySpec& elements, const DataType& type);
 
-/// A v3 filter that encodes the fill value as it does any element. If `fill_must_survive`, that
-/// must also decode to what it was. A fill value that fails is reported at `place`.
+/// Wraps a v3 filter, which encodes the fill value like any element. If `fill_must_survive`, the
+/// encoded fill value must decode to the original. A fill value that fails is reported at `place`.
 AnyCodec value_filter(CodecSetup& setup, const DataType& encoded,
                       std::shared_ptr<const Filter> filter, const JsonCursor& place,
                       bool fill_must_survive);

@@ -47,10 +47,6 @@ bool is_text(const DataType& type) {
   return type.kind() == Kind::fixed_string || type.kind() == Kind::fixed_bytes;
 }
 
-bool is_time(const DataType& type) {
-  return type.kind() == Kind::datetime || type.kind() == Kind::timedelta;
-}
-
 const NumberFormat& numpy_real_format(const DataType& type) {
   if (type.kind() != Kind::boolean) real_format(type);
   return numpy_format(type);

@@ -30,7 +30,7 @@ struct LzmaFilter {
 
 using FilterList = std::array<lzma_filter, LZMA_FILTERS_MAX + 1>;
 
-/// The list refers to `filters`.
+/// The returned list points into `filters`.
 FilterList list_of(const std::vector<LzmaFilter>& filters) {
   FilterList list{};
   for (std::size_t i = 0; i < filters.size(); ++i) {
@@ -246,7 +246,7 @@ AnyCodec make_lzma(CodecSetup& setup) {
     }
   } else if (const JsonCursor delta = settings.peek("delta");
              delta.is_integer() && delta.number() >= 1 && delta.number() <= LZMA_DELTA_DIST_MAX) {
-    // GDAL's setting, which numcodecs refuses: it is honoured, but stays unknown.
+    // This is GDAL's setting, which numcodecs refuses. It is honoured, but reported as unknown.
     filters.insert(filters.begin(), delta_filter(static_cast<std::uint32_t>(delta.number())));
   }
   return std::make_shared<const Lzma>(container, check, std::move(filters));

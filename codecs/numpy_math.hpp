@@ -18,7 +18,7 @@ struct Half {
   std::uint16_t bits;
 };
 
-/// Whether NumPy has the format. All below takes only those that it has.
+/// Whether NumPy has the format. The functions below take only such formats.
 bool is_numpy_format(const NumberFormat& format);
 const NumberFormat& format_named(std::string_view name);
 /// numpy.result_type.

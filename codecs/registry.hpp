@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -13,26 +14,29 @@ namespace omnizarr {
 
 class Sharding;
 
-/// Whose names and settings a codec is given in.
+/// The format in which a codec's name and settings are given.
 enum class Dialect {
   v3,
   v2,
   numcodecs,  ///< "numcodecs.<id>" in a v3 chain: v2's settings, but a filter works on arrays.
 };
 
-/// What holds for every codec of an array.
+/// What all the codecs of an array have in common.
 struct CodecEnvironment {
   const ContextOptions& options;
-  /// The settings are a user's request, so those left out take their defaults without a quirk.
+  /// Whether the settings are a user's request. Missing ones then take their defaults without a
+  /// quirk.
   bool completing = false;
   /// The array has no elements, so a chunk length of 0 does no harm.
   bool array_is_empty = false;
 };
 
-/// What the array or the bytes so far consist of, as a filter of numcodecs would be handed them.
+/// The items that a numcodecs filter would receive at this point of the chain.
 struct Items {
   StoredType stored;
   bool is_flat = false;  ///< Whether they have lost the chunk's shape.
+  /// The type and the fill value that the last of a user's v2 filters gave them, if there was one.
+  std::optional<ArraySpec> filtered{};
 
   static Items plain_bytes() { return {{DataType::of<std::uint8_t>(), {}}, true}; }
 };
@@ -46,9 +50,10 @@ struct CodecSetup {
   const Dims& shape;
   /// An array codec that changes the type or the fill value assigns them here.
   ArraySpec& elements;
-  /// They become plain bytes after a compressor; a filter with a type of its own assigns them.
+  /// The items become plain bytes after a compressor. A filter that changes their type assigns
+  /// them.
   Items& items;
-  /// The size of one as they arrive, which Blosc shuffles by.
+  /// The size of one item as it arrives. Blosc shuffles by this size.
   const std::size_t item_size;
 };
 
@@ -62,7 +67,7 @@ struct BuiltinCodec {
   bool is_compressor = false;
 };
 
-/// Null if there is none. In Dialect::numcodecs, `name` is the part after the dot.
+/// Returns null for an unknown name. In Dialect::numcodecs, `name` is the part after the dot.
 const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect);
 
 AnyCodec make_adler32(CodecSetup& setup);

@@ -5,7 +5,8 @@
 
 namespace omnizarr {
 
-/// Reads integers, none below `least`. Each may be in quotes, and a plain one is a list of one.
+/// Reads a list of integers, none below `least`. Each may be in quotes, and a single integer counts
+/// as a list of one.
 Dims parse_axis_setting(const JsonCursor& setting, std::int64_t least);
 
 }  // namespace omnizarr

@@ -25,7 +25,7 @@ class Settings {
   std::int64_t integer(std::string_view name, std::int64_t least, std::int64_t most,
                        std::optional<std::int64_t> fallback = {});
   Number number(std::string_view name);
-  /// The position among `choices`.
+  /// Returns the position of the setting among `choices`.
   std::size_t choice(std::string_view name, Choices choices,
                      std::optional<std::size_t> fallback = {});
   /// Any other setting, which may not exist. It is recorded as it stands.
@@ -40,7 +40,7 @@ class Settings {
 
   /// A setting, marked as known but not recorded. A number in quotes stays a string.
   JsonCursor take(std::string_view name);
-  /// The same, but a `null` is a quirk and is taken as absent.
+  /// Works like take(), but notes a `null` as a quirk and treats it as absent.
   JsonCursor optional(std::string_view name);
   /// A setting, neither marked nor recorded.
   JsonCursor peek(std::string_view name) const { return object_[name]; }
@@ -51,7 +51,7 @@ class Settings {
 
   /// The settings that were not asked for.
   std::vector<JsonCursor> unknown() const;
-  /// Refuses them, for a codec whose spec reserves them.
+  /// Refuses the unknown settings, for a codec whose spec reserves all other names.
   void refuse_unknown() const;
   const ObjectText& recorded() const { return recorded_; }
 

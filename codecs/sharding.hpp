@@ -51,7 +51,8 @@ class Sharding {
 
   ShardIndex read_index(const Blob& shard, const Dims& shard_shape,
                         const ChunkContext& chunk) const;
-  /// A shard of `inner_chunks`, given in C order. One with no parts is absent.
+  /// Builds a shard from `inner_chunks`, which are in C order. An inner chunk with no parts is
+  /// absent.
   Parts assemble(std::vector<Parts> inner_chunks, const Dims& shard_shape,
                  const ChunkContext& chunk) const;
 

@@ -19,8 +19,9 @@ class ForwardReader {
 
 class StreamingCodec : public BytesCodec {
  public:
-  /// A reader of the `size` bytes that `in` must hold, or null if this input is to be decoded
-  /// whole. A thread has one reader at a time, and decodes nothing else meanwhile.
+  /// Returns a reader of the `size` bytes that `in` must decode to, or null if this input has to be
+  /// decoded whole. A thread may have only one reader at a time, and must decode nothing else
+  /// meanwhile.
   virtual std::unique_ptr<ForwardReader> open(Bytes in, std::uint64_t size,
                                               const ChunkContext& chunk) const = 0;
 };

@@ -70,7 +70,7 @@ class ZfpSerializer final : public Serializer {
       : size_(format.size()), promotion_(format), mode_(mode), has_header_(has_header) {}
 
   SizeBound encoded_size(const Dims& shape) const override {
-    // With room for the larger blocks of zarrs' fixed rate.
+    // The bound leaves room for the larger blocks that zarrs writes at a fixed rate.
     return SizeBound{zfp_size_bound(layout_of(shape), mode_) * 16, false};
   }
 
@@ -153,7 +153,7 @@ ZfpMode read_zfp_mode(Settings& settings) {
   return mode;
 }
 
-/// numcodecs takes only the amount of its `mode`, and loses nothing if that is negative.
+/// numcodecs uses only the amount that belongs to its `mode`, and is lossless if that is negative.
 ZfpMode read_zfpy_mode(CodecSetup& setup) {
   Settings& settings = setup.settings;
   constexpr auto amounts = std::to_array<std::string_view>({"rate", "precision", "tolerance"});

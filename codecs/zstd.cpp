@@ -105,7 +105,7 @@ class SmallFrameReader final : public ForwardReader {
   std::size_t wanted_ = 1;
 };
 
-/// The same for a frame of any size, through a window that stays in cache.
+/// Decodes a frame of any size piece by piece, through a window that stays in cache.
 class FrameReader final : public ForwardReader {
  public:
   FrameReader(Bytes frame, std::uint64_t size)
@@ -188,8 +188,8 @@ class Zstd final : public StreamingCodec {
   }
 
  private:
-  /// Whether memory may be sized by the header: it speaks for all of `in`, and claims no huge
-  /// ratio.
+  /// Whether the size in the header may be allocated at once: the frame must cover all of `in`, and
+  /// must not claim a huge compression ratio.
   static bool is_plausible(std::uint64_t claimed, const Bytes& in) {
     return claimed / 256 <= in.size() &&
            ZSTD_findFrameCompressedSize(in.data(), in.size()) == in.size();
@@ -204,7 +204,7 @@ class Zstd final : public StreamingCodec {
 AnyCodec make_zstd(CodecSetup& setup) {
   Settings& settings = setup.settings;
   const auto level = static_cast<int>(settings.integer_hint("level", -131072, 22, 0));
-  // Several v2 readers refuse `checksum`, so there it is honoured but stays an unknown setting.
+  // Several v2 readers refuse `checksum`, so in v2 it is honoured but reported as unknown.
   const bool is_v2 = setup.dialect == Dialect::v2;
   const JsonCursor flag = is_v2 ? settings.peek("checksum") : settings.take("checksum");
   const bool checksum = flag.is_bool() && flag.boolean();

@@ -4,7 +4,7 @@
 
 namespace omnizarr {
 
-/// A range of another blob, which it keeps alive. Nothing is read until it is asked for.
+/// Returns a range of another blob, and keeps that blob alive. Nothing is read until it is needed.
 std::shared_ptr<Blob> slice_of(std::shared_ptr<const Blob> whole, std::uint64_t offset,
                                std::uint64_t length);
 

@@ -18,10 +18,10 @@ using Parts = std::vector<Bytes>;
 
 std::size_t total_size(std::span<const Bytes> parts);
 
-/// The parts in one piece. A single part is shared, not copied.
+/// Concatenates the parts. A single part is shared, not copied.
 Bytes join(std::span<const Bytes> parts);
 
-/// `bytes`, copied if they are borrowed.
+/// Returns `bytes`, or a copy of them if they are borrowed.
 Bytes owned(const Bytes& bytes);
 
 inline std::span<const std::byte> as_bytes(std::string_view text) {

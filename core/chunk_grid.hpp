@@ -7,22 +7,22 @@
 
 namespace omnizarr {
 
-/// The chunk lengths along one axis, as runs of equal ones.
+/// The chunk lengths along one axis, stored as runs of equal lengths.
 class GridAxis {
  public:
   struct Run {
-    std::int64_t start;  ///< Of its first chunk, in elements.
-    std::int64_t first;  ///< The number of its first chunk.
+    std::int64_t start;  ///< The first element of the run.
+    std::int64_t first;  ///< The index of the run's first chunk.
     std::int64_t length;
   };
 
-  /// Chunks of one length, without end.
+  /// Returns an unbounded axis whose chunks all have one length.
   static GridAxis regular(std::int64_t length);
   /// Adds `count` chunks. Both numbers are positive.
   void add(std::int64_t length, std::int64_t count);
 
   const std::vector<Run>& runs() const { return runs_; }
-  /// How many elements the chunks cover; 2^63 - 1 if they have no end.
+  /// The number of elements that the chunks cover, which is 2^63 - 1 for an unbounded axis.
   std::int64_t extent() const { return extent_; }
   std::int64_t chunk_of(std::int64_t position) const;
   std::int64_t start_of(std::int64_t chunk) const;
@@ -55,26 +55,26 @@ struct ChunkGrid {
 
 /// What a region selects of one chunk.
 struct ChunkPiece {
-  Dims index;     ///< Of the chunk in the grid.
-  Dims shape;     ///< Of the whole chunk.
-  Dims cut;       ///< Of the part of the chunk that lies within the array.
-  Region region;  ///< Within the chunk.
-  Dims offset;    ///< Of the piece's first element among those selected.
+  Dims index;     ///< The chunk's position in the grid.
+  Dims shape;     ///< The shape of the whole chunk.
+  Dims cut;       ///< The shape of the part of the chunk that lies within the array.
+  Region region;  ///< The selected elements, relative to the chunk.
+  Dims offset;    ///< The position of the piece's first element within the selection.
 
-  /// All of a chunk that has no place in a grid.
+  /// Returns a piece that covers a whole chunk which is not part of a grid.
   static ChunkPiece whole(const Dims& shape) {
     return {{}, shape, shape, Region::whole(shape), {}};
   }
-  /// Whether it takes every element that lies within the array.
+  /// Whether the piece holds all of the chunk's elements that lie within the array.
   bool covers_chunk() const { return region.count == cut; }
-  /// As the array-to-bytes codec sees it after a transpose.
+  /// Returns the piece as the array-to-bytes codec sees it after a transpose.
   ChunkPiece permuted(const Dims& order) const;
 };
 
 /// The chunks that a region touches, in C order. Chunks that a long step passes over cost nothing.
 class ChunkWalk {
  public:
-  /// `grid` must outlive the walk, and `region` lie within `bounds`.
+  /// `grid` must outlive the walk, and `region` must lie within `bounds`.
   ChunkWalk(const ChunkGrid& grid, const Dims& bounds, const Region& region);
 
   std::uint64_t size() const { return size_; }
@@ -88,7 +88,7 @@ class ChunkWalk {
   Region region_;
   Dims counts_;
   std::uint64_t size_;
-  /// The chunks touched along each axis of uneven lengths.
+  /// For each axis whose chunks differ in length, the chunks that the region touches.
   std::vector<std::vector<std::int64_t>> listed_;
 };
 

@@ -15,9 +15,8 @@ struct Axis {
   std::int64_t to = 0;
 };
 
-/// The axes of two views, innermost first by the destination's strides, with those merged that
-/// are adjacent in both. There are always at least two, and `rank` is 0 only if there is no
-/// element.
+/// The axes of two views, ordered from the innermost by the strides of the destination. Axes that
+/// are contiguous in both views are merged. `rank` is at least 2, or 0 if there are no elements.
 struct Traversal {
   Traversal(const Dims& shape, const Dims& from, const Dims& to) {
     std::size_t kept = 0;
@@ -76,9 +75,9 @@ void copy_items(const std::byte* from, std::byte* to, Axis along, std::size_t si
   }
 }
 
-/// Short rows that lie far apart defeat the processor's own prefetching, so the rows of the side
-/// that is the more spread out are requested some way ahead: in the `next` plane, at the end of
-/// this one.
+/// Short rows that lie far apart defeat the processor's own prefetching. So this function
+/// prefetches some rows ahead, in whichever view is more spread out. Near the end of a plane it
+/// prefetches from the `next` plane.
 template <std::size_t Size>
 void copy_short_rows(const std::byte* from, std::byte* to, Axis along, Axis next,
                      std::size_t any_size) {

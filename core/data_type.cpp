@@ -1,7 +1,7 @@
 #include "core/data_type.hpp"
 
-#include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -102,6 +102,10 @@ const std::string& DataType::name() const noexcept { return impl_->name; }
 std::size_t DataType::size() const noexcept { return impl_->size; }
 const std::vector<DataType::Field>& DataType::fields() const noexcept { return impl_->fields; }
 
+std::optional<TimeUnit> DataType::time_unit() const {
+  return is_time(*this) ? std::optional(impl_->unit) : std::nullopt;
+}
+
 bool DataType::is_variable_length() const noexcept {
   return kind() == Kind::string || kind() == Kind::bytes;
 }
@@ -130,20 +134,42 @@ DataType sized_type(Kind kind, std::int64_t size) {
                            bytes});
 }
 
+const TimeBase* find_time_base(std::string_view name) {
+  // A year and a month have their mean lengths in the Gregorian calendar.
+  static constexpr auto bases = std::to_array<TimeBase>({
+      {"Y", 31'556'952},
+      {"M", 2'629'746},
+      {"W", 604'800},
+      {"D", 86'400},
+      {"h", 3'600},
+      {"m", 60},
+      {"s", 1},
+      {"ms", 1, 1'000'000'000'000'000},
+      {"us", 1, 1'000'000'000'000},
+      {"ns", 1, 1'000'000'000},
+      {"ps", 1, 1'000'000},
+      {"fs", 1, 1'000},
+      {"as", 1, 1},
+  });
+  for (const TimeBase& base : bases) {
+    if (base.name == name) return &base;
+  }
+  return nullptr;
+}
+
 DataType time_type(Kind kind, TimeUnit unit) {
-  constexpr auto units = std::to_array<std::string_view>(
-      {"Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as", "generic"});
   if (unit.name == "\u03bcs") unit.name = "us";
-  if (std::find(units.begin(), units.end(), unit.name) == units.end()) {
+  if (unit.name != "generic" && find_time_base(unit.name) == nullptr) {
     fail(Errc::invalid_argument, "{} is not a unit of time", quote_json(unit.name));
   }
-  if (unit.scale < 1 || unit.scale > std::numeric_limits<std::int32_t>::max()) {
+  if (unit.multiple < 1 || unit.multiple > std::numeric_limits<std::int32_t>::max()) {
     fail(Errc::invalid_argument, "the scale {} of a time unit is not from 1 to 2^31 - 1",
-         unit.scale);
+         unit.multiple);
   }
   std::string name = kind == Kind::datetime ? "M8" : "m8";
-  if (unit.name != "generic" || unit.scale != 1) {
-    name += fmt::format("[{}{}]", unit.scale == 1 ? "" : std::to_string(unit.scale), unit.name);
+  if (unit.name != "generic" || unit.multiple != 1) {
+    name +=
+        fmt::format("[{}{}]", unit.multiple == 1 ? "" : std::to_string(unit.multiple), unit.name);
   }
   return TypeAccess::make(
       {kind, std::move(name), 8, number_format(DataType::of<std::int64_t>()), std::move(unit)});
@@ -155,7 +181,9 @@ std::size_t element_size(const DataType& type) {
 
 const NumberFormat* number_format(const DataType& type) { return TypeAccess::of(type).number; }
 
-const TimeUnit& time_unit(const DataType& type) { return TypeAccess::of(type).unit; }
+bool is_time(const DataType& type) {
+  return type.kind() == Kind::datetime || type.kind() == Kind::timedelta;
+}
 
 bool is_core_number(const DataType& type) {
   const NumberFormat* format = number_format(type);

@@ -14,12 +14,17 @@ using Kind = DataType::Kind;
 
 inline constexpr std::size_t max_element_bytes = std::size_t{64} << 20;
 
-struct TimeUnit {
-  std::string name;  ///< As NumPy has it, or "generic".
-  std::int64_t scale = 1;
+/// A unit of time that NumPy names. Its length is `seconds` times `attoseconds` attoseconds.
+struct TimeBase {
+  std::string_view name;
+  std::int64_t seconds;
+  std::int64_t attoseconds = 1'000'000'000'000'000'000;
 };
 
-/// The types that a bare v3 name denotes.
+/// Returns null for an unknown name.
+const TimeBase* find_time_base(std::string_view name);
+
+/// Returns the type that a v3 name without a configuration denotes, if there is one.
 std::optional<DataType> named_type(std::string_view name);
 /// A fixed_string, fixed_bytes or raw type of `size` bytes.
 DataType sized_type(Kind kind, std::int64_t size);
@@ -27,9 +32,11 @@ DataType time_type(Kind kind, TimeUnit unit);
 
 /// Bytes per element in a decoded chunk, where a variable-length element is a std::string_view.
 std::size_t element_size(const DataType& type);
-/// Of a real number, of each part of a complex one, or of a time's count; otherwise null.
+/// Returns the format of a real number, of each part of a complex number, or of the count in a
+/// time. Returns null for any other type.
 const NumberFormat* number_format(const DataType& type);
-const TimeUnit& time_unit(const DataType& type);
+/// Whether the type is a datetime or a timedelta.
+bool is_time(const DataType& type);
 /// Whether the core specs, and NumPy, have this bool, integer, float or complex type.
 bool is_core_number(const DataType& type);
 std::size_t field_size(const DataType::Field& field);
@@ -37,7 +44,7 @@ std::size_t field_size(const DataType::Field& field);
 /// Which bytes of a stored element are reversed with respect to memory.
 class ByteOrder {
  public:
-  /// Little-endian.
+  /// The default order is little-endian.
   ByteOrder() = default;
   static ByteOrder big_endian(const DataType& type);
 
@@ -45,7 +52,8 @@ class ByteOrder {
   void add_field(const ByteOrder& field, std::size_t offset, std::size_t size, std::size_t count);
 
   bool is_native() const { return runs_.empty(); }
-  /// The width of the words if they are all alike and make up the element of `size` bytes; else 0.
+  /// Returns the width of the reversed words if they all have one width and fill the element of
+  /// `size` bytes. Otherwise returns 0.
   std::size_t uniform_width(std::size_t size) const;
   /// Turns `count` packed elements of `size` bytes from either order into the other.
   void apply(std::byte* elements, std::size_t count, std::size_t size) const;

@@ -1,4 +1,5 @@
-// A number per axis, held inline: shapes, strides and positions on the per-chunk path.
+// A list with one number per axis, such as a shape. It needs no allocation, since it is used for
+// every chunk.
 #pragma once
 
 #include <algorithm>
@@ -57,9 +58,9 @@ class Dims {
 Dims to_dims(const Shape& shape);
 Shape to_shape(const Dims& dims);
 
-/// `factor` times all the values, or nothing beyond 2^63 - 1.
+/// Returns `factor` times all the values, or std::nullopt if that exceeds 2^63 - 1.
 std::optional<std::int64_t> checked_product(const Dims& dims, std::uint64_t factor = 1);
-/// The same; throws Errc::limit_exceeded.
+/// Works like checked_product, but throws Errc::limit_exceeded on overflow.
 std::int64_t product(const Dims& dims, std::uint64_t factor = 1);
 
 /// The result's axis i is axis order[i] of `dims`.
@@ -68,15 +69,15 @@ Dims inverse_permutation(const Dims& order);
 Dims identity_permutation(std::size_t rank);
 Dims reversed(Dims dims);
 
-/// The position in C order of `index` within `shape`, and back.
+/// ravel returns the position in C order of `index` within `shape`, and unravel is its inverse.
 std::int64_t ravel(const Dims& index, const Dims& shape);
 Dims unravel(std::int64_t position, const Dims& shape);
 
-/// As "[1, 2, 3]".
+/// Formats the numbers as "[1, 2, 3]".
 std::string to_string(const Dims& dims);
 std::string to_string(const Shape& shape);
 
-/// For a non-negative dividend and a positive divisor.
+/// Divides and rounds up. The dividend must not be negative, and the divisor must be positive.
 inline std::int64_t divide_up(std::int64_t dividend, std::int64_t divisor) {
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
 }

@@ -12,14 +12,16 @@ namespace omnizarr {
 
 class Fill {
  public:
-  /// Zero bytes or the empty string, as for a v2 `null`: the metadata states no value.
+  /// The fill of metadata that states no value, such as a v2 `null`. It reads as zero bytes or the
+  /// empty string.
   static Fill unstated(const DataType& type);
-  /// `bytes` are one element's in memory, or the text of a variable-length one.
+  /// `bytes` holds one element as it is in memory, or the text of a variable-length element.
   static Fill of(const DataType& type, std::string bytes);
   /// A value that the type cannot hold. Using it throws `problem`.
   static Fill unusable(Error problem);
 
-  /// Whether the metadata gives a usable value. Only then may a chunk of it be left absent.
+  /// Whether the metadata gives a usable value. Only then may a chunk that holds nothing but the
+  /// fill value be left absent.
   bool is_stated() const;
   bool is_usable() const;
   const std::string& bytes() const;
@@ -34,9 +36,9 @@ class Fill {
 
 struct FillSyntax {
   bool v2 = false;
-  /// That of a value in base64.
+  /// The byte order of a value that is given in base64.
   ByteOrder order{};
-  /// The value's text in the document, which tells more of a number than its double does.
+  /// The value's text in the document, which may be more precise than the parsed double.
   std::string literal{};
 };
 

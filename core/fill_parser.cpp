@@ -153,7 +153,7 @@ class ElementParser {
   std::string from_string(const JsonCursor& value) const {
     const NumberFormat& format = *number_format(type_);
     const std::string& text = value.string();
-    if (text == "NaT" && (type_.kind() == Kind::datetime || type_.kind() == Kind::timedelta)) {
+    if (text == "NaT" && is_time(type_)) {
       return stored(value, format.lowest(), {});
     }
     if (format.is_float() && text.starts_with("0x")) return from_hex(value);

@@ -12,8 +12,8 @@
 namespace omnizarr {
 namespace {
 
-/// The parser refuses bare NaN and infinities, so each is masked as a null, and known by how many
-/// nulls come before it.
+/// The parser refuses bare NaN and infinities, so each is replaced by a null before parsing. It is
+/// recognized afterwards by the number of nulls that come before it.
 struct MaskedToken {
   std::size_t nulls_before;
   double value;

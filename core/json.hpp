@@ -1,4 +1,5 @@
-// Parsing and printing JSON, shielded from nlohmann_json's ways with NaN and deep nesting.
+// Parsing and printing JSON, with the support for NaN and the limit on nesting that nlohmann_json
+// lacks.
 #pragma once
 
 #include <cstdint>
@@ -16,16 +17,16 @@ using Json = nlohmann::json;
 inline constexpr int max_json_depth = 256;
 inline constexpr std::uint64_t max_document_bytes = std::uint64_t{256} << 20;
 
-/// Parses a document. Bare NaN and infinities, and a byte-order mark, are taken, and noted in
-/// `quirks` if there is one. Errors name `key`.
+/// Parses a document. It accepts bare NaN, bare infinities and a byte-order mark, and notes them in
+/// `quirks` unless that is null. Errors name `key`.
 Json parse_json(std::string_view text, std::string_view key = {}, QuirkLog* quirks = nullptr);
 
-/// The same, for files that include only json_fwd.hpp.
+/// Works like parse_json, for source files that include only json_fwd.hpp.
 std::shared_ptr<const Json> parse_shared_json(std::string_view text, std::string_view key = {},
                                               QuirkLog* quirks = nullptr);
 
-/// ASCII text, on one line if `indent` is 0. NaN and infinities come out bare, as Python reads
-/// them; bytes that are not UTF-8 become U+FFFD.
+/// Returns ASCII text, on one line if `indent` is 0. NaN and infinities are written bare, as Python
+/// reads them. Bytes that are not UTF-8 become U+FFFD.
 std::string dump_json(const Json& value, int indent = 0);
 
 /// `text` as a JSON string.

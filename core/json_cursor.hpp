@@ -18,10 +18,10 @@ namespace omnizarr {
 /// A place in a document, which may hold no value. It keeps the document alive.
 class JsonCursor {
  public:
-  /// The root of a document. Without `quirks`, quirks are taken and not recorded.
+  /// Returns the root of a document. Without `quirks`, quirks are accepted but not recorded.
   static JsonCursor parse(std::string_view text, std::string_view key = {},
                           QuirkLog* quirks = nullptr);
-  /// A value that is given as text, standing in for the one at this place.
+  /// Parses `text` as a value that stands in for this one, so that errors name this place.
   JsonCursor replaced_by(std::string_view text) const;
 
   bool exists() const { return value_ != nullptr; }
@@ -38,7 +38,7 @@ class JsonCursor {
 
   /// A member, which may not exist. This value must be an object, or not exist.
   JsonCursor operator[](std::string_view name) const;
-  /// The same, but a `null` is noted as a quirk and taken as absent.
+  /// Works like operator[], but notes a `null` as a quirk and treats it as absent.
   JsonCursor optional(std::string_view name) const;
 
   // These refuse a value that is missing or of another type.
@@ -65,7 +65,7 @@ class JsonCursor {
   /// Notes a quirk at this place; see QuirkLog::note.
   void tolerate(QuirkId id, std::string_view found) const;
 
-  /// Runs `action`, and places an Error that it throws here unless it has a place already.
+  /// Runs `action`. An Error that it throws is given this place, unless it has a place already.
   template <class Action>
   decltype(auto) placing_errors(Action&& action) const {
     try {

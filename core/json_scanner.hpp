@@ -15,8 +15,8 @@ std::size_t end_of_json_string(std::string_view text, std::size_t quote);
 /// The content of a JSON string, which is given with its quotes.
 std::string unquote_json(std::string_view quoted);
 
-/// It takes any text, such as the start of a document, and does not recurse. It checks the
-/// punctuation of the objects that it enters, and nothing within the values that it skips.
+/// The scanner accepts any text, such as the start of a document, and does not recurse. It checks
+/// the punctuation of the objects that it enters, but nothing within the values that it skips.
 class MemberScanner {
  public:
   explicit MemberScanner(std::string_view text);

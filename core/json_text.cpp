@@ -21,7 +21,7 @@ ObjectText::ObjectText(std::string_view text) {
 }
 
 std::optional<std::string> ObjectText::get(std::string_view name) const {
-  // Of repeated names the last counts, as in parse_json.
+  // If a name is repeated, the last member wins, as in parse_json.
   const auto found = std::find_if(members_.rbegin(), members_.rend(),
                                   [name](const Member& member) { return member.name == name; });
   if (found == members_.rend()) return std::nullopt;

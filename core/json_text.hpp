@@ -28,16 +28,16 @@ class ObjectText {
   std::optional<std::string> get(std::string_view name) const;
   /// `value` is JSON text. A new member goes last.
   ObjectText& set(std::string_view name, std::string value);
-  /// The same without the search, for a name that is known to be new.
+  /// Appends a member without searching, so the name must be new.
   ObjectText& add(std::string name, std::string value);
   /// Sets every member of `changes`.
   ObjectText& update(const ObjectText& changes);
   ObjectText& remove(std::string_view name);
   ObjectText& remove_all(const std::vector<std::string>& names);
 
-  /// A member per line, for an object that stands `depth` objects deep in its document.
+  /// Returns the text with one member per line, indented for an object that is `depth` levels deep.
   std::string text(int depth = 0) const;
-  /// On one line, provided that the values are.
+  /// Returns the text on one line, provided that no value has a line break.
   std::string line() const;
 
  private:
@@ -47,7 +47,7 @@ class ObjectText {
 /// A v3 extension object, on one line.
 std::string extension_text(std::string_view name, const ObjectText& configuration);
 
-/// The same JSON in ASCII alone, which some readers need.
+/// Escapes all characters that are not ASCII, because some readers accept no others.
 std::string escape_non_ascii(std::string_view text);
 
 /// A JSON list of values that are given as text.

@@ -104,7 +104,8 @@ bool is_word_width(std::size_t width) {
   return width == 1 || width == 2 || width == 4 || width == 8;
 }
 
-/// Byte planes `pitch` apart, for a word width and a count that is a multiple of a vector's bytes.
+/// Splits words into byte planes that are `pitch` bytes apart, or joins them. The count must be a
+/// multiple of the bytes in a vector.
 void split_planes(const std::byte* from, std::byte* to, std::size_t pitch, std::size_t count,
                   std::size_t width) {
   if (width == 1) std::memcpy(to, from, count);
@@ -186,7 +187,7 @@ void transpose_bits(const std::byte* from, std::size_t from_pitch, std::byte* to
   }
 }
 
-/// Groups of eight elements in one stage.
+/// The number of groups of eight elements that the staging buffer holds.
 constexpr std::size_t stage_groups = 256;
 
 void bit_shuffle(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
@@ -291,8 +292,9 @@ HWY_INLINE void transpose_square(const std::byte* from, std::int64_t from_stride
   for (std::int64_t i = 0; i < side; ++i) store(tag, rows[i], to + i * to_stride);
 }
 
-/// Strides are often powers of two, at which rows evict one another from the cache. So each tile
-/// goes through a stage, and every line of the source and the destination is touched once, whole.
+/// Strides are often powers of two, which makes rows evict one another from the cache. So each tile
+/// goes through a staging buffer, and every cache line of the source and the destination is touched
+/// only once.
 template <class Word>
 void transpose_tiles(const std::byte* from, std::int64_t from_stride, std::byte* to,
                      std::int64_t to_stride, std::int64_t rows, std::int64_t columns) {

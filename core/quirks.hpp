@@ -1,4 +1,4 @@
-// The one table of the oddities that omnizarr reads, and the record of those that it meets.
+// The table of the quirks that omnizarr accepts, and the log of those that it has met.
 #pragma once
 
 #include <mutex>
@@ -63,7 +63,7 @@ struct QuirkKind {
   std::string_view writers;  ///< Who is known to write it.
 };
 
-/// In the order of QuirkId.
+/// The rows are in the order of QuirkId.
 std::span<const QuirkKind> quirk_kinds();
 const QuirkKind& quirk_kind(QuirkId id);
 
@@ -72,8 +72,8 @@ class QuirkLog {
  public:
   QuirkLog(bool strict, bool v3) : strict_(strict), v3_(v3) {}
 
-  /// Records a quirk, where `found` says what is there. In strict mode a forbidden one is thrown as
-  /// `refusal` instead.
+  /// Records a quirk. `found` describes what the file holds. In strict mode, a forbidden quirk
+  /// throws an Error with the code `refusal` instead.
   void note(QuirkId id, std::string_view found, std::string_view key, std::string_view pointer = {},
             Errc refusal = Errc::invalid_metadata);
 

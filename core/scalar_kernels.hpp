@@ -1,5 +1,6 @@
-// The plain forms of the kernels in kernels.hpp. The vector forms finish with them, and are tested
-// against them. Those named *_from take the elements before `first` as done.
+// The scalar forms of the kernels in kernels.hpp. The vector forms use them for the last few
+// elements, and are tested against them. The functions named *_from skip the elements before
+// `first`.
 #pragma once
 
 #include <cstddef>

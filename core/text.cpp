@@ -13,7 +13,8 @@ constexpr std::string_view base64_alphabet =
 
 bool is_scalar_value(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }
 
-/// Takes one character off the front of `text`, or leaves it alone if that is not UTF-8.
+/// Removes one character from the front of `text`. Leaves `text` unchanged if it does not start
+/// with valid UTF-8.
 std::optional<char32_t> take_character(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   if (lead < 0x80) {

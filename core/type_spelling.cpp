@@ -15,7 +15,7 @@ constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max();
 struct Spelling {
   Kind kind;
   char numpy_letter;
-  std::string_view v3_name;  ///< For a core number, the part ahead of its bits.
+  std::string_view v3_name;  ///< For a core number, the name without the number of bits.
 };
 
 constexpr auto spellings = std::to_array<Spelling>({
@@ -56,7 +56,7 @@ std::optional<TimeUnit> parse_time_unit(std::string_view text) {
                   digits == 0 ? 1 : parse_integer(text.substr(0, digits)).value_or(0)};
 }
 
-/// A type string less its byte order, such as "i4".
+/// Parses a type string that has no byte order, such as "i4".
 std::optional<DataType> from_numpy_code(std::string_view code) {
   const Spelling* spelling =
       code.empty() ? nullptr : find_spelling(&Spelling::numpy_letter, code[0]);
@@ -265,8 +265,8 @@ std::string v3_type_text(const DataType& type) {
     return extension_text("struct", configuration.add("fields", list_text(fields)));
   }
   if (is_time(type.kind())) {
-    configuration.add("unit", quote_json(time_unit(type).name))
-        .add("scale_factor", std::to_string(time_unit(type).scale));
+    configuration.add("unit", quote_json(type.time_unit()->name))
+        .add("scale_factor", std::to_string(type.time_unit()->multiple));
   } else if (is_sized(type.kind()) && type.kind() != Kind::raw) {
     configuration.add("length_bytes", std::to_string(type.size()));
   } else {

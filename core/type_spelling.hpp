@@ -10,7 +10,7 @@ namespace omnizarr {
 /// is little-endian. Throws Errc::unsupported for anything else, "|O" included.
 StoredType parse_numpy_type(std::string_view text);
 
-/// A v2 `dtype`, other than "|O", whose meaning depends on the filters.
+/// Parses a v2 `dtype`. It does not take "|O", because the meaning of that depends on the filters.
 StoredType parse_v2_type(const JsonCursor& dtype);
 DataType parse_v3_type(const JsonCursor& data_type);
 
@@ -18,7 +18,7 @@ DataType parse_v3_type(const JsonCursor& data_type);
 /// and a variable-length one "|O".
 std::string numpy_type_string(const DataType& type);
 
-/// JSON text. These throw Errc::unsupported for a type that the format cannot spell.
+/// These return JSON text. They throw Errc::unsupported for a type that the format cannot spell.
 std::string v2_type_text(const DataType& type, bool big_endian = false);
 std::string v3_type_text(const DataType& type);
 

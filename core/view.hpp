@@ -44,7 +44,7 @@ struct BasicView {
   static BasicView packed(Byte* data, const Dims& shape, std::size_t element_size) {
     return {data, shape, packed_strides(shape, element_size)};
   }
-  /// One element, standing for every position.
+  /// Returns a view that repeats one element at every position.
   static BasicView repeated(Byte* element, const Dims& shape) {
     return {element, shape, Dims(shape.size(), 0)};
   }

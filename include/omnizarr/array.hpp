@@ -94,6 +94,9 @@ class Array {
 
   /// The shape of the result of reading `selection`.
   Shape shape_of(const Selection& selection) const;
+  /// The shape of the result of reading `selection` with `options`. It has further axes if
+  /// ReadOptions::field names a subarray.
+  Shape shape_of(const Selection& selection, const ReadOptions& options) const;
 
   /// Fills `out` with the selected elements. Absent chunks read as the fill value. `out` must have
   /// the selection's shape. If the call throws, the contents of `out` are unspecified.
@@ -103,12 +106,12 @@ class Array {
   template <class T, std::size_t N>
   void read_into(const Selection& selection, std::span<T, N> out,
                  const ReadOptions& options = {}) const {
-    read_into(selection, {out.data(), DataType::of<T>(), shape_for(selection, out.size())},
+    read_into(selection, {out.data(), DataType::of<T>(), shape_for(selection, out.size(), options)},
               options);
   }
   template <class T>
   NdArray<T> read(const Selection& selection = {}, const ReadOptions& options = {}) const {
-    NdArray<T> values(shape_of(selection));
+    NdArray<T> values(shape_of(selection, options));
     read_into(selection, values.view(), options);
     return values;
   }
@@ -177,8 +180,9 @@ class Array {
   friend struct Access;
   struct Impl;
   explicit Array(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
-  /// Returns shape_of(selection), after checking that it holds `count` elements.
-  Shape shape_for(const Selection& selection, std::size_t count) const;
+  /// Returns shape_of(selection, options), after checking that it holds `count` elements.
+  Shape shape_for(const Selection& selection, std::size_t count,
+                  const ReadOptions& options = {}) const;
   Shape frames_for(std::size_t axis, std::size_t count) const;
   void copy_fill(void* element, const DataType& type) const;
 

@@ -60,6 +60,10 @@ struct ContextOptions {
   unsigned max_open_files = 64;
 
   RemoteOptions remote{};
+
+  /// Additional codecs of any kind, by v3 `name` or v2 `id`. Their factories are told the data
+  /// type and shape of the chunks. They take precedence over `codecs` and the built-in ones.
+  std::map<std::string, ChunkCodecFactory, std::less<>> chunk_codecs{};
   /// The program's own URL schemes, by name without "://". They take precedence over http, https
   /// and s3. A "file" URL is always a local path.
   std::map<std::string, StoreFactory, std::less<>> schemes{};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,6 +14,16 @@ namespace omnizarr {
 
 /// A length per axis.
 using Shape = std::vector<std::uint64_t>;
+
+/// The unit of a datetime or a timedelta. The type "M8[10us]" has the unit {"us", 10}.
+struct TimeUnit {
+  /// NumPy's name: "Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as", or
+  /// "generic" for a type that states no unit.
+  std::string name{};
+  std::int64_t multiple = 1;  ///< Zarr v3 calls this `scale_factor`.
+
+  bool operator==(const TimeUnit&) const = default;
+};
 
 /// The type of an array's elements. It has no byte order, because elements in memory are always in
 /// native order.
@@ -58,6 +69,10 @@ class DataType {
   bool is_variable_length() const noexcept;
   /// The fields of a structured type. The list is empty for any other type.
   const std::vector<Field>& fields() const noexcept;
+  /// The unit of a datetime or a timedelta, or std::nullopt for any other type. An element of such
+  /// a type is an int64 that counts units, since 1970-01-01 for a datetime. The lowest int64 is NaT
+  /// (not a time).
+  std::optional<TimeUnit> time_unit() const;
 
   bool operator==(const DataType& other) const noexcept;
 

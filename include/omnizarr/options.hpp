@@ -20,7 +20,15 @@ enum class Format { v2 = 2, v3 = 3, v3_draft = 100, n5 = 101, hdf5 = 102 };
 
 enum class Mode { read, read_write };
 
-/// Whether elements may change type between the array and the caller's memory.
+/// Whether elements may change type between the array and the caller's memory. A cast converts:
+/// - any number to any other, except a complex number to a real one;
+/// - a datetime or a timedelta to and from a number, which is its count of units;
+/// - a datetime to a datetime of another unit, and likewise a timedelta. NaT stays NaT. As in
+///   NumPy, a datetime's years and months are those of the calendar, a timedelta's have their mean
+///   length, and units whose ratio exceeds 63 bits cannot be converted;
+/// - a string of fixed length to and from std::string or another such type. The zeros that pad it
+///   are dropped, and UTF-32 becomes UTF-8. A string is never cut: one that is too long, ends in a
+///   zero, or is not valid Unicode where that is needed, throws Errc::out_of_range.
 enum class Cast {
   none,   ///< A different type throws Errc::invalid_argument.
   exact,  ///< A number that the conversion would change throws Errc::out_of_range.
@@ -114,6 +122,11 @@ struct ReadOptions {
   /// returned. The other threads do not wait for it, so one call may cover many chunks. If it
   /// throws, the read stops and throws that exception.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
+  /// Reads one field of each record instead of the whole record: {"depth"}, or {"position", "x"}
+  /// for a field of a nested record. The elements then have the field's type, to which `cast`
+  /// applies. As in NumPy, the shape of a subarray field is appended to the selection's shape.
+  /// Writes always take whole records.
+  std::vector<std::string> field{};
 };
 
 struct WriteOptions {

@@ -34,7 +34,7 @@ template <class T>
   std::vector<ArrayView> views;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     try {
-      results[i].values = NdArray<T>(arrays[i].shape_of(selection));
+      results[i].values = NdArray<T>(arrays[i].shape_of(selection, options));
       suited.push_back(arrays[i]);
       views.push_back(results[i].values.view());
     } catch (const Error& error) {

@@ -46,7 +46,7 @@ void read_into_xtensor(const Array& array, const Selection& selection, E&& out,
 template <class T>
 xt::xarray<T> read_xtensor(const Array& array, const Selection& selection = {},
                            const ReadOptions& options = {}) {
-  auto values = xt::xarray<T>::from_shape(array.shape_of(selection));
+  auto values = xt::xarray<T>::from_shape(array.shape_of(selection, options));
   read_into_xtensor(array, selection, values, options);
   return values;
 }

@@ -1,9 +1,10 @@
-// Between the engine's elements and the caller's, which differ in strings and when there is a cast.
+// The last step of a read: from a decoded block to the caller's memory.
 #pragma once
 
 #include <functional>
 
-#include "core/block.hpp"
+#include "core/elements.hpp"
+#include "core/record_field.hpp"
 #include "omnizarr/options.hpp"
 
 namespace omnizarr {
@@ -20,29 +21,11 @@ struct Output {
   Cast cast = Cast::none;
   /// If not null, variable-length elements go to this sink, and `view` is not written.
   const StringSink* string_sink = nullptr;
+  /// If not null, only this field of each record is delivered.
+  const RecordField* field = nullptr;
 };
 
 /// Copies `block`, whose elements are of `type`, to an output of the same shape.
 void deliver(const Block& block, const DataType& type, const Output& out);
-
-/// The caller's elements as the engine takes them, converted to `to_type`. The block refers to the
-/// caller's memory where it can.
-Block accept(const ConstView& values, const DataType& from_type, const DataType& to_type,
-             Cast cast);
-
-/// Memory for elements of any type, packed in C order, as the caller of a read would hold them.
-class Elements {
- public:
-  Elements(const DataType& type, const Dims& shape);
-
-  const View& view() const { return view_; }
-  /// What is there now, as the engine takes it. The block keeps the memory alive.
-  Block block() const;
-
- private:
-  DataType type_;
-  std::shared_ptr<const void> owner_;
-  View view_;
-};
 
 }  // namespace omnizarr

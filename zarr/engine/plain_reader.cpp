@@ -134,7 +134,7 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
                           : layout.slabs(direct && is_raw ? direct_bytes : layout.slab_bytes);
   const auto scatter = [&](const Region& slab, const std::byte* stored) {
     deliver({{stored, slab.count, layout.strides}, *swap_width}, type,
-            {destination.box(slab.start, slab.count), out.type, out.cast});
+            {destination.box(slab.start, slab.count), out.type, out.cast, nullptr, out.field});
   };
 
   if (is_raw) {

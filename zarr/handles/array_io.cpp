@@ -54,14 +54,17 @@ void replace_chunk(Access::ArrayImpl& handle, const ChunkIndex& index, const Par
 
 }  // namespace
 
-Shape Array::shape_of(const Selection& selection) const {
+Shape Array::shape_of(const Selection& selection) const { return shape_of(selection, {}); }
+
+Shape Array::shape_of(const Selection& selection, const ReadOptions& options) const {
   const auto state = impl_->state();
-  return with_key(state->node->location().shown,
-                  [&] { return ResolvedSelection(selection, state->metadata.shape).shape(); });
+  return with_key(state->node->location().shown, [&] {
+    return RecordField(state->metadata.type(), options.field)
+        .shape_in(ResolvedSelection(selection, state->metadata.shape).shape());
+  });
 }
 
-Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t count) {
-  Shape selected = ResolvedSelection(selection, shape).shape();
+Shape shape_holding(Shape selected, std::size_t count) {
   if (checked_product(to_dims(selected)) != static_cast<std::int64_t>(count)) {
     fail(Errc::invalid_argument, "found {} elements for a selection of shape {}", count,
          to_string(selected));
@@ -69,10 +72,11 @@ Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t c
   return selected;
 }
 
-Shape Array::shape_for(const Selection& selection, std::size_t count) const {
+Shape Array::shape_for(const Selection& selection, std::size_t count,
+                       const ReadOptions& options) const {
   const auto state = impl_->state();
   return with_key(state->node->location().shown,
-                  [&] { return shape_holding(selection, state->metadata.shape, count); });
+                  [&] { return shape_holding(shape_of(selection, options), count); });
 }
 
 void Array::read_into(const Selection& selection, const ArrayView& out,
@@ -80,10 +84,13 @@ void Array::read_into(const Selection& selection, const ArrayView& out,
   const auto state = impl_->state();
   const ArrayMetadata& array = state->metadata;
   with_progress(options.progress, state->node->location().shown, [&](ProgressMeter* progress) {
-    require_convertible(array.type(), out.data_type, options.cast);
+    RecordField field(array.type(), options.field);
+    require_convertible(field.type(), out.data_type, options.cast);
     const ResolvedSelection resolved(selection, array.shape);
-    const View view = resolved.align(out.data, out.shape, out.byte_strides, out.data_type.size());
-    const Output output{view, out.data_type, options.cast};
+    const ArrayView to = field.bind_output(out, resolved.shape());
+    const Output output{resolved.align(to.data, to.shape, to.byte_strides, to.data_type.size()),
+                        out.data_type, options.cast, nullptr,
+                        options.field.empty() ? nullptr : &field};
     Job job = impl_->job(*state, options.stop);
     job.progress = progress;
     job.counters->reads.add();

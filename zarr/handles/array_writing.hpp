@@ -5,8 +5,8 @@
 
 namespace omnizarr {
 
-/// Returns the shape of `selection` within `shape`, after checking that it holds `count` elements.
-Shape shape_holding(const Selection& selection, const Dims& shape, std::size_t count);
+/// Returns `selected`, the shape of a selection, after checking that it holds `count` elements.
+Shape shape_holding(Shape selected, std::size_t count);
 
 /// The caller's `values` as elements of `type`, with an axis for each of the array's. All are
 /// converted at once, so that a value that does not fit throws before anything is stored.

@@ -292,7 +292,8 @@ BufferedWriter::Impl& BufferedWriter::impl() const {
 }
 
 Shape BufferedWriter::shape_for(const Selection& selection, std::size_t count) const {
-  return impl().call([&] { return shape_holding(selection, impl_->shape(), count); });
+  return impl().call(
+      [&] { return shape_holding(ResolvedSelection(selection, impl_->shape()).shape(), count); });
 }
 
 Shape BufferedWriter::frames_for(std::size_t axis, std::size_t count) const {

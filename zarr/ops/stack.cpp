@@ -37,7 +37,7 @@ void check_row(const StackRow& row, const StackRow& first, const StackOptions& o
          first.length);
   }
   if (options.data_type) {
-    require_convertible(row.data_type, *options.data_type, cast_to(*options.data_type));
+    require_number_cast(row.data_type, *options.data_type, cast_to(*options.data_type));
   } else if (row.data_type != first.data_type) {
     fail(Errc::invalid_argument, "found {}, but {} has {}; choose a data type to convert them to",
          row.data_type.name(), source_of(first), first.data_type.name());

@@ -133,7 +133,7 @@ class ArrayDesigner {
       warn_("kept the data type, as for all coordinates and all that is not numbers");
       return type;
     }
-    require_convertible(type, *asked_.data_type, asked_.cast);
+    require_number_cast(type, *asked_.data_type, asked_.cast);
     return *asked_.data_type;
   }
 

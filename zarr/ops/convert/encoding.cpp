@@ -74,7 +74,7 @@ bool is_same_step(const CodecDescription& a, const CodecDescription& b) {
       return other ? *other == member.value : member.name == "typesize";  // v2 does not state it.
     });
   };
-  return a.name == b.name && is_within(a, b) && is_within(b, a);
+  return a.name == b.name && a.told == b.told && is_within(a, b) && is_within(b, a);
 }
 
 std::string names_text(const Steps& steps) {
@@ -215,7 +215,9 @@ Encoding carry_over(Encoding encoding, const DataType& type, Format format, bool
   if (format == Format::v2) drop_v3_settings(steps, warn);
   if (keep_codecs) {
     // A v3 filter comes ahead of the byte order, where a v2 filter comes after it.
-    if (format == Format::v3 && !steps.empty() && is_typed_filter(steps[0]))
+    const auto is_users = [](const CodecDescription& step) { return !step.told.empty(); };
+    if (format == Format::v3 && !steps.empty() &&
+        (is_typed_filter(steps[0]) || std::any_of(steps.begin(), steps.end(), is_users)))
       encoding.big_endian = false;
     return encoding;
   }
