@@ -8,8 +8,6 @@
 #include <vector>
 
 #include "omnizarr/omnizarr.hpp"
-#include "zarr/handles/handles.hpp"
-#include "zarr/open/locate.hpp"
 
 namespace omnizarr::testing {
 
@@ -99,11 +97,12 @@ inline void publish_counting(const std::shared_ptr<Store>& store, const std::str
   const bool is_old = first == 1;
   const ArrayOptions options{.shape = is_old ? Shape{2, 4} : Shape{8},
                              .data_type = DataType::of<std::int32_t>(),
-                             .chunks = is_old ? Shape{1, 4} : Shape{4}};
+                             .chunks = is_old ? Shape{1, 4} : Shape{4},
+                             .overwrite = true,
+                             .context = Context({.threads = 1})};
   std::vector<std::int32_t> values(8);
   std::iota(values.begin(), values.end(), first);
-  build_array(locate(store, path), author_array(options, Format::v3, {}), true,
-              {.context = Context({.threads = 1})},
+  build_array(store, path, options,
               [&](const Array& array) { array.write({}, std::span(values)); });
 }
 

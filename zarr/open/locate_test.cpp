@@ -49,7 +49,7 @@ TEST_CASE("convert and diff take URLs of the program's own scheme") {
   const Array copy = open_array(scheme.stores["two"], "a");
   CHECK(copy.format() == Format::v2);
   CHECK(copy.read<int>()(5) == 15);
-  CHECK(diff("mem://one/a", "mem://two/a", {.context = scheme.context}).same());
+  CHECK(diff("mem://one/a", "mem://two/a", {.context = scheme.context}).equal);
   CHECK_ERROR(convert("mem://one/a", "mem://one/a", {.overwrite = true, .context = scheme.context}),
               Errc::invalid_argument, "source");
 }
