@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS ${omnizarr_public_library} EXPORT omnizarr-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/omnizarr TYPE INCLUDE)
+install(DIRECTORY include/omnizarr ${PROJECT_BINARY_DIR}/include/omnizarr TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 # What a program needs besides omnizarr. The shared library brings its own dependencies.

@@ -5,7 +5,8 @@
 add_library(omnizarr_settings INTERFACE)
 target_compile_features(omnizarr_settings INTERFACE cxx_std_20)
 target_include_directories(omnizarr_settings INTERFACE ${PROJECT_SOURCE_DIR}
-                                                       ${PROJECT_SOURCE_DIR}/include)
+                                                       ${PROJECT_SOURCE_DIR}/include
+                                                       ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(omnizarr_settings INTERFACE nlohmann_json::nlohmann_json)
 # A fused multiply-add would round differently from NumPy in the lossy codecs.
 target_compile_options(omnizarr_settings INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off
@@ -60,7 +61,9 @@ function(omnizarr_layer name)
   omnizarr_glob(sources tests ${ARGN})
   add_library(omnizarr_${name} OBJECT ${sources})
   omnizarr_unite_folders(omnizarr_${name})
-  set_target_properties(omnizarr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(omnizarr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_definitions(omnizarr_${name} PRIVATE OMNIZARR_BUILDING)
   target_compile_options(omnizarr_${name} PRIVATE -fno-semantic-interposition)
   target_link_libraries(omnizarr_${name} PUBLIC omnizarr_settings)
   foreach(library IN LISTS omnizarr_libraries)

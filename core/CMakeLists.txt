@@ -1,4 +1,9 @@
 omnizarr_layer(core . os)
+# The static and the shared library consist of the same objects, so one export header serves both.
+include(GenerateExportHeader)
+set_target_properties(omnizarr_core PROPERTIES DEFINE_SYMBOL OMNIZARR_BUILDING)
+generate_export_header(omnizarr_core BASE_NAME omnizarr
+                       EXPORT_FILE_NAME ${PROJECT_BINARY_DIR}/include/omnizarr/generated_export.h)
 set_source_files_properties(version.cpp PROPERTIES
                             COMPILE_DEFINITIONS OMNIZARR_VERSION="${PROJECT_VERSION}")
 omnizarr_use_package(omnizarr_core Boost::filesystem Boost COMPONENTS filesystem)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "omnizarr/array.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -27,10 +28,10 @@ struct AccessPattern {
 };
 
 /// The pattern of the latest reads through this handle and its copies.
-AccessPattern access_pattern(const Array& array);
+OMNIZARR_EXPORT AccessPattern access_pattern(const Array& array);
 /// The selections of the latest reads through this handle and its copies, oldest first. Each has a
 /// range for every axis.
-std::vector<Selection> recent_selections(const Array& array);
+OMNIZARR_EXPORT std::vector<Selection> recent_selections(const Array& array);
 
 struct AdviceOptions {
   /// The maximum decoded size of a chunk. 0 means 1 MiB, or 64 KiB for a sparse or random pattern.
@@ -60,9 +61,10 @@ struct Advice {
 
 /// Recommends a layout for a new array. With default options, the chunks are those that
 /// create_array chooses.
-Advice advise(const Shape& shape, const DataType& data_type, const AdviceOptions& options = {});
+OMNIZARR_EXPORT Advice advise(const Shape& shape, const DataType& data_type,
+                              const AdviceOptions& options = {});
 /// Recommends a layout for an existing array. Unless `options` say how the array will be read, the
 /// advice is based on recent_selections().
-Advice advise(const Array& array, const AdviceOptions& options = {});
+OMNIZARR_EXPORT Advice advise(const Array& array, const AdviceOptions& options = {});
 
 }  // namespace omnizarr

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/selection.hpp"
@@ -33,7 +34,7 @@ struct ChunkRun {
 /// and its copies share a snapshot of the metadata, taken on opening and renewed by refresh() and
 /// by each member that changes metadata. Reads rely on the snapshot. Writes check it against the
 /// store.
-class Array {
+class OMNIZARR_EXPORT Array {
  public:
   /// Reads the metadata again, so that the handle sees what other writers have appended, resized or
   /// replaced. Later reads use no cached chunk that changed before this call. Throws
@@ -178,7 +179,7 @@ class Array {
 
  private:
   friend struct Access;
-  struct Impl;
+  struct OMNIZARR_NO_EXPORT Impl;
   explicit Array(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
   /// Returns shape_of(selection, options), after checking that it holds `count` elements.
   Shape shape_for(const Selection& selection, std::size_t count,
@@ -190,16 +191,16 @@ class Array {
 };
 
 /// Opens the array at a path or URL, in whichever format it has.
-Array open_array(const std::string& path, const OpenOptions& options = {});
+OMNIZARR_EXPORT Array open_array(const std::string& path, const OpenOptions& options = {});
 /// Opens the array at `path` within `store`; "" is the store's root.
-Array open_array(std::shared_ptr<Store> store, const std::string& path,
-                 const OpenOptions& options = {});
+OMNIZARR_EXPORT Array open_array(std::shared_ptr<Store> store, const std::string& path,
+                                 const OpenOptions& options = {});
 
 /// Creates an array with no chunks, and any groups that are missing between it and the root of its
 /// hierarchy. The root is the nearest parent folder that is a group or whose name ends in ".zarr".
-Array create_array(const std::string& path, const ArrayOptions& options);
+OMNIZARR_EXPORT Array create_array(const std::string& path, const ArrayOptions& options);
 /// Creates the array at `path` within `store`. The store's root is the root of the hierarchy.
-Array create_array(std::shared_ptr<Store> store, const std::string& path,
-                   const ArrayOptions& options);
+OMNIZARR_EXPORT Array create_array(std::shared_ptr<Store> store, const std::string& path,
+                                   const ArrayOptions& options);
 
 }  // namespace omnizarr

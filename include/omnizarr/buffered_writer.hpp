@@ -7,6 +7,7 @@
 #include <string>
 
 #include "omnizarr/array.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -27,7 +28,7 @@ struct BufferedWriterOptions {
 /// A call with an invalid argument throws and changes nothing. Any other error is fatal to the
 /// writer: its buffered values are lost, and every later call, including close(), throws that error
 /// again.
-class BufferedWriter {
+class OMNIZARR_EXPORT BufferedWriter {
  public:
   /// A later call that stores chunks throws Errc::conflict if the array has been replaced,
   /// converted or shortened since the writer was constructed.
@@ -60,7 +61,7 @@ class BufferedWriter {
   void close();
 
  private:
-  class Impl;
+  class OMNIZARR_NO_EXPORT Impl;
   Impl& impl() const;
   Shape shape_for(const Selection& selection, std::size_t count) const;
   Shape frames_for(std::size_t axis, std::size_t count) const;

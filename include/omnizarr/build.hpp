@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 
 namespace omnizarr {
@@ -17,23 +18,27 @@ namespace omnizarr {
 ///
 /// Returns a handle to the published array. The handle that `populate` was given must not be used
 /// afterwards: a call that reaches the store throws Errc::invalid_argument.
-Array build_array(const std::string& path, const ArrayOptions& options,
-                  const std::function<void(const Array&)>& populate);
-Array build_array(std::shared_ptr<Store> store, const std::string& path,
-                  const ArrayOptions& options, const std::function<void(const Array&)>& populate);
+OMNIZARR_EXPORT Array build_array(const std::string& path, const ArrayOptions& options,
+                                  const std::function<void(const Array&)>& populate);
+OMNIZARR_EXPORT Array build_array(std::shared_ptr<Store> store, const std::string& path,
+                                  const ArrayOptions& options,
+                                  const std::function<void(const Array&)>& populate);
 /// Builds a member of `parent`, and takes the name and the options as Group::create_array() does.
-Array build_array(const Group& parent, const std::string& name, const ArrayOptions& options,
-                  const std::function<void(const Array&)>& populate);
+OMNIZARR_EXPORT Array build_array(const Group& parent, const std::string& name,
+                                  const ArrayOptions& options,
+                                  const std::function<void(const Array&)>& populate);
 
 /// Works like build_array(), for a group and all the members that `populate` adds to it. On a store
 /// that cannot rename, such as S3, a reader that knows a member's path may be able to open it
 /// before the group appears; build the members too if they must not be seen incomplete. Unlike
 /// create_group(), it refuses a folder that is neither empty nor an array or group.
-Group build_group(const std::string& path, const GroupOptions& options,
-                  const std::function<void(const Group&)>& populate);
-Group build_group(std::shared_ptr<Store> store, const std::string& path,
-                  const GroupOptions& options, const std::function<void(const Group&)>& populate);
-Group build_group(const Group& parent, const std::string& name, const GroupOptions& options,
-                  const std::function<void(const Group&)>& populate);
+OMNIZARR_EXPORT Group build_group(const std::string& path, const GroupOptions& options,
+                                  const std::function<void(const Group&)>& populate);
+OMNIZARR_EXPORT Group build_group(std::shared_ptr<Store> store, const std::string& path,
+                                  const GroupOptions& options,
+                                  const std::function<void(const Group&)>& populate);
+OMNIZARR_EXPORT Group build_group(const Group& parent, const std::string& name,
+                                  const GroupOptions& options,
+                                  const std::function<void(const Group&)>& populate);
 
 }  // namespace omnizarr

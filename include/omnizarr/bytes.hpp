@@ -7,10 +7,12 @@
 #include <string_view>
 #include <utility>
 
+#include "omnizarr/export.hpp"
+
 namespace omnizarr {
 
 /// Writable, uninitialized memory, aligned for any element type. Move it into a Bytes when filled.
-class Buffer {
+class OMNIZARR_EXPORT Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size);
@@ -46,7 +48,7 @@ class Buffer {
 };
 
 /// Immutable bytes. Copies and slices share the memory and keep it alive, unless it is borrowed.
-class Bytes {
+class OMNIZARR_EXPORT Bytes {
  public:
   Bytes() = default;
   Bytes(Buffer&& buffer) noexcept

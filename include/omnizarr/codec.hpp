@@ -11,12 +11,13 @@
 #include <variant>
 
 #include "omnizarr/bytes.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/view.hpp"
 
 namespace omnizarr {
 
 /// An upper bound on a size in bytes, derived from the array's metadata.
-struct SizeBound {
+struct OMNIZARR_EXPORT SizeBound {
   std::uint64_t max = 0;
   bool exact = false;  ///< Whether the size is always `max`.
 
@@ -30,7 +31,7 @@ struct SizeBound {
 };
 
 /// The information and memory that omnizarr gives a codec for one call of encode() or decode().
-class CodecContext {
+class OMNIZARR_EXPORT CodecContext {
  public:
   CodecContext(const CodecContext&) = delete;
   CodecContext& operator=(const CodecContext&) = delete;
@@ -50,7 +51,7 @@ class CodecContext {
 /// A codec from bytes to bytes: a v3 `bytes -> bytes` codec, or a v2 filter or compressor. A codec
 /// is immutable, and many threads call it at once. omnizarr adds the key and the codec's name to
 /// any Error that the codec throws, and checks the size of the decoded result.
-class BytesCodec {
+class OMNIZARR_EXPORT BytesCodec {
  public:
   virtual ~BytesCodec() = default;
 
@@ -70,7 +71,7 @@ using CodecFactory = std::function<std::shared_ptr<const BytesCodec>(const nlohm
 /// variable-length element is a std::string. omnizarr allocates the output, and the codec must set
 /// each of its elements. Take the shape from the views, because a chunk may be smaller than
 /// ChunkSpec::shape.
-class ArrayToArrayCodec {
+class OMNIZARR_EXPORT ArrayToArrayCodec {
  public:
   virtual ~ArrayToArrayCodec() = default;
 
@@ -89,7 +90,7 @@ class ArrayToArrayCodec {
 
 /// A codec from arrays to bytes: a v3 `array -> bytes` codec, or a v2 compressor that needs the
 /// data type or the shape. Threads and views are as for ArrayToArrayCodec.
-class ArrayToBytesCodec {
+class OMNIZARR_EXPORT ArrayToBytesCodec {
  public:
   virtual ~ArrayToBytesCodec() = default;
 

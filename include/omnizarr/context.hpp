@@ -7,12 +7,13 @@
 #include <string>
 
 #include "omnizarr/codec.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/remote.hpp"
 
 namespace omnizarr {
 
 /// The application's own thread pool, which omnizarr uses in place of its built-in one.
-class Executor {
+class OMNIZARR_EXPORT Executor {
  public:
   virtual ~Executor() = default;
   /// Runs `task` on another thread, at any later time. The task does not throw. omnizarr never
@@ -85,7 +86,7 @@ struct Statistics {
 };
 
 /// The threads, limits, codecs and cache that arrays share. Cheap to copy; any thread may use it.
-class Context {
+class OMNIZARR_EXPORT Context {
  public:
   /// The process-wide context, which has the default options.
   Context();
@@ -97,7 +98,7 @@ class Context {
 
  private:
   friend struct Access;
-  struct Impl;
+  struct OMNIZARR_NO_EXPORT Impl;
   std::shared_ptr<Impl> impl_;
 };
 

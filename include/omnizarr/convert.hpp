@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
@@ -95,23 +96,25 @@ struct ConvertReport {
 /// Copies an array or a whole hierarchy, in any readable format, to a new folder, zip file or s3://
 /// URL. The destination appears complete or not at all. Throws Errc::invalid_argument if the two
 /// paths overlap. Nothing may write to the source during the conversion.
-ConvertReport convert(const std::string& source, const std::string& destination,
-                      const ConvertOptions& options = {});
+OMNIZARR_EXPORT ConvertReport convert(const std::string& source, const std::string& destination,
+                                      const ConvertOptions& options = {});
 /// Converts what the store of `source` holds now. The handle may be in any store.
-ConvertReport convert(const ArrayOrGroup& source, const std::string& destination,
-                      const ConvertOptions& options = {});
+OMNIZARR_EXPORT ConvertReport convert(const ArrayOrGroup& source, const std::string& destination,
+                                      const ConvertOptions& options = {});
 /// Converts to `path` within `store`, which may also hold the source. The store's root is the root
 /// of the hierarchy. The call leaves Store::flush() to the caller.
-ConvertReport convert(const ArrayOrGroup& source, std::shared_ptr<Store> store,
-                      const std::string& path, const ConvertOptions& options = {});
+OMNIZARR_EXPORT ConvertReport convert(const ArrayOrGroup& source, std::shared_ptr<Store> store,
+                                      const std::string& path, const ConvertOptions& options = {});
 
 /// Converts a v2 array or hierarchy to v3 by replacing its metadata, without touching any chunk.
 /// Throws Errc::unsupported, and changes nothing, unless every array can be converted this way.
 /// Throws Errc::invalid_argument if the options ask for another layout. If the conversion is
 /// interrupted, call the function again.
-ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options = {});
+OMNIZARR_EXPORT ConvertReport convert_in_place(const std::string& path,
+                                               const ConvertOptions& options = {});
 /// The handle must be in Mode::read_write, unless this is a dry run. Open the node again
 /// afterwards.
-ConvertReport convert_in_place(const ArrayOrGroup& node, const ConvertOptions& options = {});
+OMNIZARR_EXPORT ConvertReport convert_in_place(const ArrayOrGroup& node,
+                                               const ConvertOptions& options = {});
 
 }  // namespace omnizarr

@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "omnizarr/export.hpp"
+
 namespace omnizarr {
 
 /// A length per axis.
@@ -27,7 +29,7 @@ struct TimeUnit {
 
 /// The type of an array's elements. It has no byte order, because elements in memory are always in
 /// native order.
-class DataType {
+class OMNIZARR_EXPORT DataType {
  public:
   /// Later releases may add kinds.
   enum class Kind {
@@ -78,7 +80,7 @@ class DataType {
 
  private:
   friend struct TypeAccess;
-  struct Impl;
+  struct OMNIZARR_NO_EXPORT Impl;
   explicit DataType(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
   std::shared_ptr<const Impl> impl_;
 };

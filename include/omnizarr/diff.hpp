@@ -9,6 +9,7 @@
 
 #include "omnizarr/context.hpp"
 #include "omnizarr/data_type.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/work_part.hpp"
@@ -77,8 +78,10 @@ struct DiffReport {
 
 /// Compares two arrays or hierarchies, which may have any formats and chunk shapes. Numbers of
 /// different types are compared by value. The running time depends on the chunks that exist.
-DiffReport diff(const std::string& a, const std::string& b, const DiffOptions& options = {});
+OMNIZARR_EXPORT DiffReport diff(const std::string& a, const std::string& b,
+                                const DiffOptions& options = {});
 /// Compares what the stores of two handles hold now. The handles may be in any stores.
-DiffReport diff(const ArrayOrGroup& a, const ArrayOrGroup& b, const DiffOptions& options = {});
+OMNIZARR_EXPORT DiffReport diff(const ArrayOrGroup& a, const ArrayOrGroup& b,
+                                const DiffOptions& options = {});
 
 }  // namespace omnizarr

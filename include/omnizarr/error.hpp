@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "omnizarr/export.hpp"
+
 namespace omnizarr {
 
 /// The kind of a failure. Later releases may add kinds; these keep their values.
@@ -36,7 +38,7 @@ enum class ErrorDetail {
 
 /// The only exception type that omnizarr throws, apart from std::bad_alloc. what() returns "key:
 /// pointer: cause", omitting the parts that are empty.
-class Error : public std::runtime_error {
+class OMNIZARR_EXPORT Error : public std::runtime_error {
  public:
   Error(Errc code, std::string cause, std::string key = {}, std::string pointer = {});
   Error(Errc code, std::string cause, std::string key, std::string pointer, ErrorDetail detail);

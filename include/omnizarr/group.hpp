@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "omnizarr/array.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -21,7 +22,7 @@ struct Child {
 
 /// A handle to a stored group. It is cheap to copy, and any thread may call any member. A `name`
 /// may be a path such as "a/b/c". Arrays and groups opened through the handle inherit its options.
-class Group {
+class OMNIZARR_EXPORT Group {
  public:
   /// The group's path or URL, as it appears in messages.
   std::string path() const;
@@ -62,7 +63,7 @@ class Group {
 
  private:
   friend struct Access;
-  struct Impl;
+  struct OMNIZARR_NO_EXPORT Impl;
   explicit Group(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
   std::shared_ptr<Impl> impl_;
 };
@@ -70,7 +71,7 @@ class Group {
 /// A handle to a stored array or group, for code that takes either. It is cheap to copy, and any
 /// thread may call any member. It does not interpret an array's metadata until array() is called,
 /// so it also opens an array whose codec or data type is unknown.
-class ArrayOrGroup {
+class OMNIZARR_EXPORT ArrayOrGroup {
  public:
   /// These take the options of the given handle, and its current snapshot of the metadata.
   ArrayOrGroup(const Array& array);
@@ -97,22 +98,22 @@ class ArrayOrGroup {
 
  private:
   friend struct Access;
-  struct Impl;
+  struct OMNIZARR_NO_EXPORT Impl;
   explicit ArrayOrGroup(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
   std::shared_ptr<Impl> impl_;
 };
 
 /// Opens the array or group at a path or URL, or at `path` within `store`.
-ArrayOrGroup open(const std::string& path, const OpenOptions& options = {});
-ArrayOrGroup open(std::shared_ptr<Store> store, const std::string& path,
-                  const OpenOptions& options = {});
+OMNIZARR_EXPORT ArrayOrGroup open(const std::string& path, const OpenOptions& options = {});
+OMNIZARR_EXPORT ArrayOrGroup open(std::shared_ptr<Store> store, const std::string& path,
+                                  const OpenOptions& options = {});
 
 /// open_group and create_group interpret their paths as open_array and create_array do.
-Group open_group(const std::string& path, const OpenOptions& options = {});
-Group open_group(std::shared_ptr<Store> store, const std::string& path,
-                 const OpenOptions& options = {});
-Group create_group(const std::string& path, const GroupOptions& options = {});
-Group create_group(std::shared_ptr<Store> store, const std::string& path,
-                   const GroupOptions& options = {});
+OMNIZARR_EXPORT Group open_group(const std::string& path, const OpenOptions& options = {});
+OMNIZARR_EXPORT Group open_group(std::shared_ptr<Store> store, const std::string& path,
+                                 const OpenOptions& options = {});
+OMNIZARR_EXPORT Group create_group(const std::string& path, const GroupOptions& options = {});
+OMNIZARR_EXPORT Group create_group(std::shared_ptr<Store> store, const std::string& path,
+                                   const GroupOptions& options = {});
 
 }  // namespace omnizarr

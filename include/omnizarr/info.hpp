@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "omnizarr/error.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 
 namespace omnizarr {
@@ -70,6 +71,6 @@ struct NodeInfo {
 /// Describes an array, or a group with everything below it, using the handle's options. A fault in
 /// a member is recorded as that member's `problem`. The call throws if the metadata of `node`
 /// itself is invalid.
-NodeInfo info(const ArrayOrGroup& node, const InfoOptions& options = {});
+OMNIZARR_EXPORT NodeInfo info(const ArrayOrGroup& node, const InfoOptions& options = {});
 
 }  // namespace omnizarr

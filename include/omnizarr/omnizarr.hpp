@@ -19,6 +19,7 @@
 #include "omnizarr/data_type.hpp"
 #include "omnizarr/diff.hpp"
 #include "omnizarr/error.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/info.hpp"
 #include "omnizarr/options.hpp"
@@ -38,6 +39,6 @@
 namespace omnizarr {
 
 /// The library's version, as "major.minor.patch".
-std::string_view version() noexcept;
+OMNIZARR_EXPORT std::string_view version() noexcept;
 
 }  // namespace omnizarr

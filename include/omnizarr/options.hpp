@@ -11,6 +11,7 @@
 
 #include "omnizarr/context.hpp"
 #include "omnizarr/data_type.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -43,7 +44,7 @@ using DimensionNames = std::vector<std::optional<std::string>>;
 /// A new array's fill value: a number, a bool, or text as it is written in the metadata, such as
 /// "NaN", "0x7fc00001" or "[1, 2]". The JSON quotes around a string are optional. Empty text means
 /// zero, false or the empty string.
-class FillValue {
+class OMNIZARR_EXPORT FillValue {
  public:
   FillValue() = default;
   FillValue(std::string text) : text_(std::move(text)) {}

@@ -5,6 +5,7 @@
 
 #include "omnizarr/array.hpp"
 #include "omnizarr/error.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -13,10 +14,9 @@ namespace omnizarr {
 /// are still read. The call throws only if the numbers of arrays and views differ, if a stop is
 /// requested, or if the progress callback throws. Progress is reported for all the arrays together,
 /// and an array that fails counts as done.
-[[nodiscard]] std::vector<std::optional<Error>> read_many_into(const std::vector<Array>& arrays,
-                                                               const Selection& selection,
-                                                               const std::vector<ArrayView>& out,
-                                                               const ReadOptions& options = {});
+[[nodiscard]] OMNIZARR_EXPORT std::vector<std::optional<Error>> read_many_into(
+    const std::vector<Array>& arrays, const Selection& selection, const std::vector<ArrayView>& out,
+    const ReadOptions& options = {});
 
 template <class T>
 struct ReadResult {

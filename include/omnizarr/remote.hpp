@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/store.hpp"
 
 namespace omnizarr {
@@ -49,6 +50,7 @@ struct RemoteOptions {
 /// Returns the store rooted at an http://, https:// or s3:// URL, without sending a request. Only
 /// S3 stores can be listed and written. Throws Errc::unsupported if omnizarr was built without
 /// libcurl.
-std::shared_ptr<Store> remote_store(const std::string& url, const RemoteOptions& options = {});
+OMNIZARR_EXPORT std::shared_ptr<Store> remote_store(const std::string& url,
+                                                    const RemoteOptions& options = {});
 
 }  // namespace omnizarr

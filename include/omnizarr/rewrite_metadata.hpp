@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "omnizarr/context.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/quirk.hpp"
 
 namespace omnizarr {
@@ -23,6 +24,7 @@ struct RewrittenMetadata {
 /// Tells what create_array() would store for the `.zarray` or `zarr.json` in
 /// ArrayOptions::metadata, and what that changes. Throws as create_array() does for a document that
 /// is invalid or unsupported.
-RewrittenMetadata rewrite_metadata(std::string_view document, const Context& context = {});
+OMNIZARR_EXPORT RewrittenMetadata rewrite_metadata(std::string_view document,
+                                                   const Context& context = {});
 
 }  // namespace omnizarr

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "omnizarr/export.hpp"
+
 namespace omnizarr {
 namespace detail {
 
@@ -67,6 +69,6 @@ using Selection = std::vector<Index>;
 
 /// Parses NumPy's syntax, such as "0:10,5,::-1,...". Throws Errc::invalid_argument for invalid
 /// text.
-Selection parse_selection(std::string_view text);
+OMNIZARR_EXPORT Selection parse_selection(std::string_view text);
 
 }  // namespace omnizarr

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 
 namespace omnizarr {
@@ -47,7 +48,7 @@ struct StackOptions {
 
 /// Creates a group with the matrix `values`, whose axes are "subject" and "item", and the string
 /// array `names`. The group appears only when it is complete.
-Group stack(const std::string& path, const std::vector<StackRow>& rows,
-            const StackOptions& options = {});
+OMNIZARR_EXPORT Group stack(const std::string& path, const std::vector<StackRow>& rows,
+                            const StackOptions& options = {});
 
 }  // namespace omnizarr

@@ -12,6 +12,7 @@
 
 #include "omnizarr/bytes.hpp"
 #include "omnizarr/error.hpp"
+#include "omnizarr/export.hpp"
 #include "omnizarr/quirk.hpp"
 
 namespace omnizarr {
@@ -19,7 +20,7 @@ namespace omnizarr {
 /// One version of a stored value. Any thread may call any member. Every read returns bytes of that
 /// version. If the store can no longer supply the version, the read throws Errc::conflict, and
 /// omnizarr retries from the start.
-class Blob {
+class OMNIZARR_EXPORT Blob {
  public:
   virtual ~Blob() = default;
 
@@ -92,7 +93,7 @@ struct StagingOptions {
 
 /// One replacement of all the keys below a prefix, which is called the destination. One thread at a
 /// time may use it. Its destructor discards what has been staged and not published.
-class Staging {
+class OMNIZARR_EXPORT Staging {
  public:
   virtual ~Staging() = default;
 
@@ -109,7 +110,7 @@ class Staging {
 /// or "..". A prefix is "" or a key followed by "/". Any thread may call any member, and failures
 /// are thrown as Error. A read-only store needs to override only open(); any other store declares
 /// in traits() what it can do. To wrap another store, derive from ForwardingStore.
-class Store {
+class OMNIZARR_EXPORT Store {
  public:
   /// A visitor returns true to continue the listing, and false to stop it.
   using Visitor = std::function<bool(const StoreEntry&)>;
@@ -186,7 +187,7 @@ class Store {
 /// staged values to their final keys, and erases the old ones. If a stored value depends on its
 /// key, override stage() to call Store::stage(), which copies instead. To rename keys, derive from
 /// Store.
-class ForwardingStore : public Store {
+class OMNIZARR_EXPORT ForwardingStore : public Store {
  public:
   /// Throws Errc::invalid_argument if `inner` is null.
   explicit ForwardingStore(std::shared_ptr<Store> inner);
@@ -214,9 +215,9 @@ class ForwardingStore : public Store {
 };
 
 /// Returns a store with one file per key below the folder `root`, which the first write creates.
-std::shared_ptr<Store> directory_store(const std::string& root);
+OMNIZARR_EXPORT std::shared_ptr<Store> directory_store(const std::string& root);
 
 /// A new, empty store in memory.
-std::shared_ptr<Store> memory_store();
+OMNIZARR_EXPORT std::shared_ptr<Store> memory_store();
 
 }  // namespace omnizarr

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "omnizarr/array.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -42,20 +43,21 @@ struct TileOptions {
 /// Cuts `selection` into tiles, and calls `visit` with each in turn on the calling thread. Every
 /// selected element is in exactly one tile, and no tile is empty. The function itself reads
 /// nothing.
-void for_each_tile(const Array& array, const Selection& selection,
-                   const std::function<void(const Tile&)>& visit, const TileOptions& options = {});
+OMNIZARR_EXPORT void for_each_tile(const Array& array, const Selection& selection,
+                                   const std::function<void(const Tile&)>& visit,
+                                   const TileOptions& options = {});
 
 /// Reads the selected elements in the C order of the result, and passes them to `visit` in runs of
 /// a few mebibytes, on the calling thread. A run is a contiguous view with one axis and the array's
 /// data type, and is valid only during the call. The text of strings counts towards the size of a
 /// run, which is larger only if the chunks are. A chunk that several runs share is decoded for
 /// each.
-void read_in_order(const Array& array, const Selection& selection,
-                   const std::function<void(const ConstArrayView& run)>& visit);
+OMNIZARR_EXPORT void read_in_order(const Array& array, const Selection& selection,
+                                   const std::function<void(const ConstArrayView& run)>& visit);
 
 /// Decodes the whole array in bounded memory and keeps nothing, so that it throws any error, and
 /// records any quirk, that a read would. If the store can list its keys, the running time of a
 /// sparse array depends only on the chunks that are present.
-void read_and_discard(const Array& array);
+OMNIZARR_EXPORT void read_and_discard(const Array& array);
 
 }  // namespace omnizarr

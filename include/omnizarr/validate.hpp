@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/work_part.hpp"
 
@@ -105,12 +106,14 @@ struct ValidationReport {
 /// reads each node's own documents, not their consolidated copies. A fault in the data, even in the
 /// root's metadata, is a finding and not an exception. The call throws if there is no node at the
 /// path, or if the store cannot be reached at all.
-ValidationReport validate(const std::string& path, const ValidateOptions& options = {});
+OMNIZARR_EXPORT ValidationReport validate(const std::string& path,
+                                          const ValidateOptions& options = {});
 /// Checks the node at `path` within `store`. It leaves Store::flush() to the caller.
-ValidationReport validate(std::shared_ptr<Store> store, const std::string& path,
-                          const ValidateOptions& options = {});
+OMNIZARR_EXPORT ValidationReport validate(std::shared_ptr<Store> store, const std::string& path,
+                                          const ValidateOptions& options = {});
 /// Checks what the handle's store holds now, and leaves Store::flush() to the caller. Repairs need
 /// a handle in Mode::read_write; otherwise the call throws Errc::read_only.
-ValidationReport validate(const ArrayOrGroup& node, const ValidateOptions& options = {});
+OMNIZARR_EXPORT ValidationReport validate(const ArrayOrGroup& node,
+                                          const ValidateOptions& options = {});
 
 }  // namespace omnizarr

@@ -10,6 +10,7 @@
 
 #include "omnizarr/bytes.hpp"
 #include "omnizarr/data_type.hpp"
+#include "omnizarr/export.hpp"
 
 namespace omnizarr {
 
@@ -35,7 +36,7 @@ struct ArrayView {
 
 /// Returns the product of the lengths in `shape`. Throws Errc::limit_exceeded if that many elements
 /// of `element_size` bytes exceed 2^63 - 1 bytes.
-std::uint64_t element_count(const Shape& shape, std::size_t element_size = 1);
+OMNIZARR_EXPORT std::uint64_t element_count(const Shape& shape, std::size_t element_size = 1);
 
 /// An array in memory, contiguous in C order, that owns its elements. It can be moved, not copied.
 template <class T>

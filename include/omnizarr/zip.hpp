@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "omnizarr/export.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/store.hpp"
 
@@ -16,6 +17,6 @@ namespace omnizarr {
 /// fails. Without a flush, the file is replaced when the last handle is destroyed, unless an
 /// exception is propagating or a write has failed. An error at that point is not reported, and the
 /// file stays as it was.
-std::shared_ptr<Store> zip_store(const std::string& path, Mode mode = Mode::read);
+OMNIZARR_EXPORT std::shared_ptr<Store> zip_store(const std::string& path, Mode mode = Mode::read);
 
 }  // namespace omnizarr

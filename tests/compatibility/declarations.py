@@ -16,6 +16,7 @@ from typing import Any
 Node = dict[str, Any]
 
 CLANG = ["clang++-16", "-std=c++20", "-w", "-x", "c++"]
+DUMP = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=omnizarr"]
 FUNCTIONS = ("FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl")
 FUNCTIONS_AND_CASTS = (*FUNCTIONS, "CXXConversionDecl")
 TEMPLATE_PARAMETERS = ("TemplateTypeParmDecl", "NonTypeTemplateParmDecl")
@@ -26,8 +27,7 @@ def declarations(source: str, include_folder: Path) -> list[str]:
     """`source` is C++ that includes the headers."""
     # Preprocessing first makes every offset in the tree one into the same text.
     text = _clang(["-E", f"-I{include_folder}"], source.encode())
-    options = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=omnizarr"]
-    trees = json.loads(b"[" + _clang(options, text).replace(b"\n}\n{", b"\n},{") + b"]")
+    trees = json.loads(b"[" + _clang(DUMP, text).replace(b"\n}\n{", b"\n},{") + b"]")
     lister = _Lister(text)
     return [
         line.replace("omnizarr::", "")
@@ -35,6 +35,12 @@ def declarations(source: str, include_folder: Path) -> list[str]:
         if tree["kind"] == "NamespaceDecl" and tree["name"] == "omnizarr"
         for line in lister.members(tree, "")
     ]
+
+
+def symbols(source: str, include_folder: Path) -> set[str]:
+    """The mangled names of all that the headers declare."""
+    tree = _clang([f"-I{include_folder}", *DUMP], source.encode()).decode()
+    return set(re.findall(r'"mangledName": "(\w+)"', tree))
 
 
 def _clang(options: list[str], source: bytes) -> bytes:

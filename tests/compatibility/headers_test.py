@@ -6,12 +6,13 @@ import subprocess
 
 import pytest
 
-from declarations import declarations
-from folders import ROOT
+from declarations import declarations, symbols
+from folders import BIN, ROOT
 from pins import check_pins
 
 INCLUDE = ROOT / "include"
 HEADERS = sorted(path.name for path in (INCLUDE / "omnizarr").iterdir())
+SOURCE = "".join(f"#include <omnizarr/{header}>\n" for header in HEADERS)
 
 
 def compile_header(header, *options):
@@ -23,9 +24,19 @@ def compile_header(header, *options):
 
 
 def test_the_api_is_the_released_one():
-    source = "".join(f"#include <omnizarr/{header}>\n" for header in HEADERS)
     files = [f"#include <omnizarr/{header}>" for header in HEADERS]
-    check_pins("api", [*files, *declarations(source, INCLUDE)])
+    check_pins("api", [*files, *declarations(SOURCE, INCLUDE)])
+
+
+def test_the_library_exports_what_the_headers_declare_and_nothing_else():
+    table = subprocess.check_output(["readelf", "-sW", BIN.parent / "libomnizarr.a"], text=True)
+    defined = re.findall(r"FUNC +GLOBAL +(\w+) +\d+ (_ZNK?8omnizarr\w+)", table)
+    declared = symbols(SOURCE, INCLUDE)
+    assert len(declared.intersection(name for _, name in defined)) > 100
+    for visibility, name in defined:
+        # clang names only one of the variants of a constructor or destructor.
+        is_declared = name in declared or re.sub(r"([CD])[02]E", r"\g<1>1E", name) in declared
+        assert (visibility == "DEFAULT") == is_declared, name
 
 
 @pytest.mark.parametrize(
