@@ -16,4 +16,6 @@ bool is_document_name(std::string_view name) {
   return is_node_document_name(name) || name == v2_attributes_name || name == v2_consolidated_name;
 }
 
+bool is_temporary_name(std::string_view name) { return name.starts_with(".omnizarr-"); }
+
 }  // namespace omnizarr

@@ -1,4 +1,4 @@
-// The file names of Zarr's metadata documents.
+// The file names of Zarr's metadata documents, and of omnizarr's temporary files.
 #pragma once
 
 #include <array>
@@ -21,5 +21,7 @@ std::string_view document_name(Format format, bool is_array);
 bool is_node_document_name(std::string_view name);
 /// Whether `name` is any of the five names above.
 bool is_document_name(std::string_view name);
+/// Whether `name` is that of one of omnizarr's own unfinished files or folders.
+bool is_temporary_name(std::string_view name);
 
 }  // namespace omnizarr

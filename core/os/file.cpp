@@ -13,7 +13,6 @@
 #include <memory>
 
 #include "core/error.hpp"
-#include "core/os/interruption.hpp"
 #include "core/os/process.hpp"
 
 namespace omnizarr {
@@ -102,7 +101,6 @@ bool File::is_at_its_path() const {
 
 void File::read_at(std::uint64_t offset, std::span<std::byte> out) const {
   while (!out.empty()) {
-    require_uninterrupted();
     const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_errno("read", path_);
@@ -118,7 +116,6 @@ void File::write(std::span<const Bytes> parts) const {
     for (; !parts.empty() && done >= parts[0].size(); parts = parts.subspan(1))
       done -= parts[0].size();
     if (parts.empty()) return;
-    require_uninterrupted();
     std::array<iovec, 256> vectors;
     const std::size_t count = std::min(parts.size(), vectors.size());
     for (std::size_t i = 0; i < count; ++i) {
@@ -137,7 +134,6 @@ void File::seek(std::uint64_t position) const {
 
 void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
-    require_uninterrupted();
     const ssize_t count =
         pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;

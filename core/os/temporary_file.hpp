@@ -6,7 +6,6 @@
 
 #include "core/os/file.hpp"
 #include "core/os/folder.hpp"
-#include "core/os/interruption.hpp"
 
 namespace omnizarr {
 
@@ -27,7 +26,6 @@ class TemporaryFile {
   Placing place_if_absent();
 
  private:
-  PendingRemoval pending_;
   MadeFolders parents_;
   std::string final_path_;
   std::string temporary_path_;

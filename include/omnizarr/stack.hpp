@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ struct StackOptions {
   /// Called after each stripe with the bytes stored so far and the total, both before encoding.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   Context context{};
+  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
 };
 
 /// Creates a group with the matrix `values`, whose axes are "subject" and "item", and the string

@@ -9,6 +9,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/list_argument.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -117,6 +118,7 @@ void change(const AttrsArguments& arguments, const Context& context) {
   const ObjectText changes = parsing("--set", [&] { return parse_assignments(arguments.set); });
   const DimensionNames names =
       parse_list(arguments.set_names.value_or(""), "--set-dimension-names");
+  const DeferredSignals deferred;
   const ArrayOrGroup node = open(
       arguments.path, {.mode = Mode::read_write, .durable = arguments.durable, .context = context});
   warn_of_listed_names(node, arguments.remove);

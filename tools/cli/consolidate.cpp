@@ -5,6 +5,7 @@
 #include "omnizarr/group.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -15,6 +16,7 @@ struct ConsolidateArguments {
 };
 
 int run(const ConsolidateArguments& arguments, const Context& context) {
+  const DeferredSignals deferred;
   const Group group = open_group(
       arguments.path, {.mode = Mode::read_write, .durable = arguments.durable, .context = context});
   QuirkPrinter().print(group.quirks());

@@ -8,6 +8,7 @@
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -83,6 +84,8 @@ int run(const ConvertArguments& arguments, const Context& context) {
   options.context = context;
   ConvertReport report;
   {
+    const DeferredSignals deferred;
+    options.stop = signal_stop();
     ProgressBar bar("converting");
     options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
     report = arguments.in_place ? convert_in_place(arguments.source, options)

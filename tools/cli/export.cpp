@@ -16,6 +16,7 @@
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/npy.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -142,7 +143,7 @@ std::uint64_t export_npy(const Array& array, const Selection& selection, const F
   std::uint64_t done = 0;
   for_each_tile(array, selection, [&](const Tile& tile) {
     const Buffer elements(element_count(tile.shape) * type.size());
-    array.read_into(tile.selection, {elements.data(), type, tile.shape});
+    array.read_into(tile.selection, {elements.data(), type, tile.shape}, {.stop = signal_stop()});
     write_tile(file, offset + header.size(), shape, tile, elements.data(), type.size());
     done += elements.size();
     progress.update(done, size);
@@ -172,6 +173,7 @@ void export_json(const Array& array, const Selection& selection,
   NestedLists lists(filled, emit);
   for (std::int64_t i = 0; filled.size() != shape.size() && i < count; ++i) lists.add("[]");
   read_in_order(array, selection, [&](const ConstArrayView& run) {
+    if (signal_stop().stop_requested()) fail(Errc::cancelled, "a stop was requested");
     for (std::uint64_t i = 0; i < run.shape[0]; ++i)
       lists.add(element_json(bytes_at(run, i), type));
   });

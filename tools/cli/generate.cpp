@@ -1,22 +1,20 @@
 // The stores that https://github.com/zarr-developers/zarr_implementations expects of a writer.
 // This is the only place that writes N5 and the 2020 draft of v3.
-#include <unistd.h>
-
 #include "core/bytes.hpp"
 #include "core/chunk_grid.hpp"
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json_text.hpp"
 #include "core/local_paths.hpp"
+#include "core/os/status.hpp"
 #include "core/text.hpp"
 #include "omnizarr/group.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/generate_image.hpp"
 #include "tools/cli/input_file.hpp"
-#include "zarr/store/directory_store.hpp"
-#include "zarr/store/keys.hpp"
-#include "zarr/store/location.hpp"
-#include "zarr/store/staging_folder.hpp"
+#include "tools/cli/output_file.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -56,7 +54,7 @@ Array write_array(const StorePtr& store, const Dataset& dataset, const ConstArra
                               .format = format,
                               .separator = separator});
   // Some of the suite's readers fail on an absent chunk.
-  array.write({}, values, {.store_fill_chunks = true});
+  array.write({}, values, {.store_fill_chunks = true, .stop = signal_stop()});
   return array;
 }
 
@@ -182,10 +180,17 @@ constexpr auto layouts = std::to_array<Layout>({
 
 /// Whether an earlier store is at `path`. Throws if something else is.
 bool holds_earlier_store(const std::string& path, const Layout& layout) {
-  const DirectoryStore store(path);
-  if (store.open(layout.root_document, {})) return true;
-  const bool is_folder = access((path + "/").c_str(), F_OK) == 0;
-  if (is_folder ? has_entries(store, "") : access(path.c_str(), F_OK) == 0) {
+  const StorePtr store = directory_store(path);
+  if (store->open(layout.root_document, {})) return true;
+  const std::optional<FileStatus> status = status_of(path);
+  bool is_taken = status && !status->is_folder();
+  if (status && status->is_folder()) {
+    store->list_all("", [&](const StoreEntry& entry) {
+      is_taken = !is_temporary_name(entry.name);
+      return !is_taken;
+    });
+  }
+  if (is_taken) {
     throw Error(Errc::already_exists,
                 fmt::format("something is there that has no {}, and so is not an earlier store",
                             layout.root_document),
@@ -205,9 +210,11 @@ void generate(const std::string& folder, const std::optional<std::string>& image
       require_input_kept(path_on_disk(*image_path), path_of(layout));
   }
   for (const Layout& layout : layouts) {
-    StagingFolder staging(absolute_path(path_of(layout)));
-    layout.write(directory_store(staging.content_path()), image, layout.separator);
-    staging.publish(holds_earlier_store(path_of(layout), layout), false);
+    write_output_folder(
+        path_of(layout), [&] { return holds_earlier_store(path_of(layout), layout); },
+        [&](const std::string& staged) {
+          layout.write(directory_store(staged), image, layout.separator);
+        });
     print(printable(without_secrets(path_of(layout))) + "\n");
   }
 }

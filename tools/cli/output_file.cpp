@@ -14,9 +14,9 @@
 #include "core/error.hpp"
 #include "core/file_blob.hpp"
 #include "core/local_paths.hpp"
-#include "core/os/interruption.hpp"
 #include "core/os/temporary_file.hpp"
 #include "omnizarr/store.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -59,7 +59,7 @@ bool write_unnamed(const std::string& path, FunctionRef<void(const File&)> write
   if (link_as(path)) return true;
   if (errno != EEXIST) fail_errno("create", path);
   // linkat() cannot replace a file, so the new file gets a temporary name and is then renamed.
-  const PendingRemoval pending;
+  const DeferredSignals deferred;
   const std::string temporary = temporary_path_for(path);
   if (link_as(temporary) && std::rename(temporary.c_str(), path.c_str()) == 0) return true;
   const int failure = errno;
@@ -89,6 +89,7 @@ void write_output_file(const std::string& path, FunctionRef<void(const File&)> w
     write(file);
   };
   if (write_unnamed(target, write_with_mode)) return;
+  const DeferredSignals deferred;
   TemporaryFile named(target);
   write_with_mode(named.file());
   named.replace();
@@ -96,6 +97,7 @@ void write_output_file(const std::string& path, FunctionRef<void(const File&)> w
 
 void write_output_folder(const std::string& path, FunctionRef<bool()> replaces,
                          FunctionRef<void(const std::string&)> write) {
+  const DeferredSignals deferred;
   const std::shared_ptr<Store> disk = directory_store("/");
   const std::unique_ptr<Staging> staging = disk->stage((absolute_path(path) + "/").substr(1), {});
   const std::string staged = staging->begin(replaces());

@@ -1,14 +1,29 @@
 // The signals and standard streams of an executable. The library touches neither.
 #pragma once
 
+#include <stop_token>
+
 namespace omnizarr::cli {
 
-/// From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE wait until temporary files are removed, though
-/// a second SIGINT does not. A file size limit is an error like a full disk, and no file can take
-/// the place of a standard stream that was closed.
+/// Installs the signal handlers. From now on a file size limit is an error like a full disk, and no
+/// file can take the place of a standard stream that was closed.
 void prepare_process();
 
-/// Ends the process by the signal that has been waiting, if there is one.
+/// While one exists, SIGINT, SIGTERM, SIGHUP and SIGPIPE do not end the process but request a stop
+/// on signal_stop(), so that the command unwinds and removes its temporary files. A second SIGINT
+/// ends the process at once.
+class DeferredSignals {
+ public:
+  DeferredSignals();
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~DeferredSignals();
+};
+
+/// The token to pass to every long call of the library while signals are deferred.
+std::stop_token signal_stop();
+
+/// Ends the process by the signal that was deferred, if there is one.
 void end_if_signalled();
 
 }  // namespace omnizarr::cli

@@ -11,6 +11,7 @@
 #include "tools/cli/console.hpp"
 #include "tools/cli/input_file.hpp"
 #include "tools/cli/npy.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -99,6 +100,8 @@ int run_stack(const StackArguments& arguments, const Context& context) {
   for (const std::string& path : arguments.rows) rows.push_back(row_in(path));
   if (arguments.names) name_rows(rows, *arguments.names);
   if (arguments.overwrite) require_other_inputs_kept(arguments);
+  const DeferredSignals deferred;
+  options.stop = signal_stop();
   ProgressBar progress("stack");
   options.progress = [&](std::uint64_t done, std::uint64_t total) { progress.update(done, total); };
   try {

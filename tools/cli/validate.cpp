@@ -12,7 +12,7 @@
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
-#include "zarr/open/locate.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -174,6 +174,9 @@ ValidationReport check(const ValidateArguments& arguments, const Context& contex
   if (options.max_listed == 0) options.max_listed = std::numeric_limits<std::size_t>::max();
   options.part = parse_part(arguments.part);
   options.context = context;
+  std::optional<DeferredSignals> deferred;
+  if (options.fix) deferred.emplace();
+  options.stop = signal_stop();
   ProgressBar bar("validating");
   options.progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
   return arguments.on_ranks ? arguments.on_ranks(arguments.path, options)

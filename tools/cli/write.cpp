@@ -16,6 +16,7 @@
 #include "tools/cli/input_file.hpp"
 #include "tools/cli/list_argument.hpp"
 #include "tools/cli/npy.hpp"
+#include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -82,7 +83,7 @@ void copy_into(NpyReader input, const Array& array, const Dims& corner, Cast cas
     if (type.is_variable_length()) strings = unpadded(block, input.type());
     const void* data =
         type.is_variable_length() ? static_cast<const void*>(strings.data()) : block.view.data;
-    array.write(tile.selection, {data, type, tile.shape}, {.cast = cast});
+    array.write(tile.selection, {data, type, tile.shape}, {.cast = cast, .stop = signal_stop()});
     done += element_count(tile.shape) * input.type().size();
     progress.update(done, static_cast<std::uint64_t>(product(input.shape(), input.type().size())));
   };
@@ -179,7 +180,9 @@ int run_write(const WriteArguments& arguments, const Context& context) {
     fail(Errc::invalid_argument,
          "--metadata describes the whole array, so it takes no other option that does");
   }
-  (arguments.at ? write_at : write_new)(arguments, NpyReader(arguments.input), context);
+  const NpyReader input(arguments.input);
+  const DeferredSignals deferred;
+  (arguments.at ? write_at : write_new)(arguments, input, context);
   return exit_done;
 }
 

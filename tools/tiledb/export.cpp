@@ -1,17 +1,18 @@
 // From anything that omnizarr reads to TileDB.
-#include <sys/stat.h>
-
 #include "core/fill.hpp"
+#include "core/local_paths.hpp"
+#include "core/os/status.hpp"
 #include "core/selection.hpp"
 #include "core/text.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/output_file.hpp"
+#include "tools/cli/process.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/metadata.hpp"
 #include "tools/tiledb/schema.hpp"
-#include "zarr/store/staging_folder.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {
@@ -67,11 +68,12 @@ void copy_tile(const Array& array, const Selection& selection, DenseArray& desti
   const Region box = array.rank() == 0 ? Region::whole({1}) : region;
   if (type.is_variable_length()) {
     std::vector<std::string> strings(product(box.count));
-    array.read_into(selection, {strings.data(), type, to_shape(region.count)});
+    array.read_into(selection, {strings.data(), type, to_shape(region.count)},
+                    {.stop = signal_stop()});
     return destination.write_strings(box, strings);
   }
   const Buffer cells(product(box.count, type.size()));
-  array.read_into(selection, {cells.data(), type, to_shape(region.count)});
+  array.read_into(selection, {cells.data(), type, to_shape(region.count)}, {.stop = signal_stop()});
   if (type.kind() != Kind::fixed_string) return destination.write(box, cells.span());
   std::vector<std::string> strings;
   for (std::size_t at = 0; at < cells.size(); at += type.size()) {
@@ -194,18 +196,18 @@ int run_export(const ExportArguments& arguments, const Context& context) {
   const ArrayOrGroup source = open(arguments.source, {.context = context});
   require_apart(arguments.source, arguments.destination);
   const std::string path = local_path(arguments.destination);
-  struct stat status {};
-  const bool is_taken = lstat(path.c_str(), &status) == 0;
-  if (is_taken && !(arguments.overwrite && exporter.is_object(path))) {
+  const auto replaces = [&] {
+    const bool is_taken = is_present(path);
+    if (!is_taken || (arguments.overwrite && exporter.is_object(path))) return is_taken;
     throw Error(Errc::already_exists,
                 exporter.is_object(path) ? "a TileDB array or group is there; ask to overwrite it"
                                          : "something is there that is no TileDB array or group",
                 arguments.destination);
-  }
-  StagingFolder staging(path);
-  source.is_array() ? exporter.copy(source.array(), staging.content_path())
-                    : exporter.copy(source.group(), staging.content_path());
-  staging.publish(is_taken, false);
+  };
+  write_output_folder(path, replaces, [&](const std::string& staged) {
+    source.is_array() ? exporter.copy(source.array(), staged)
+                      : exporter.copy(source.group(), staged);
+  });
   return exit_done;
 }
 

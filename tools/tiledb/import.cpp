@@ -7,6 +7,7 @@
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/process.hpp"
 #include "tools/tiledb/commands.hpp"
 #include "tools/tiledb/library.hpp"
 #include "tools/tiledb/members.hpp"
@@ -113,10 +114,11 @@ void copy_box(DenseArray& source, const std::string& attribute, const Region& bo
   const DataType type = array.data_type();
   const Shape shape = array.shape_of(selection);
   if (type.is_variable_length())
-    return array.write(selection, {source.read_strings(attribute, box).data(), type, shape});
+    return array.write(selection, {source.read_strings(attribute, box).data(), type, shape},
+                       {.stop = signal_stop()});
   const Buffer cells(product(box.count, type.size()));
   source.read(attribute, box, cells.span());
-  array.write(selection, {cells.data(), type, shape});
+  array.write(selection, {cells.data(), type, shape}, {.stop = signal_stop()});
 }
 
 void import_cells(DenseArray& source, const std::string& attribute, const Array& array) {
@@ -244,6 +246,7 @@ int run_import(const ImportArguments& arguments, const Context& context) {
   layout.context = context;
   layout.overwrite = arguments.overwrite;
   require_apart(arguments.source, arguments.destination);
+  const DeferredSignals deferred;
   Importer().copy(arguments.source, {arguments.destination, layout});
   return exit_done;
 }

@@ -64,15 +64,15 @@ TEST_CASE("one field of a record is read on every path through the reader") {
     is_float ? store_le(&records[4 * at], static_cast<float>(value))
              : store_le(&records[4 * at], value);
   }
-  const std::vector<ArrayOptions> layouts{
-      {.codecs = {"none"}},
-      {.codecs = {"transpose", "bytes:endian=big"}, .format = Format::v2},
-      {.shards = {4, 6}, .codecs = {"transpose", "zstd"}},
-      {.context = Context({.cache_bytes = 1 << 20})}};
+  const std::vector<ArrayOptions> layouts{{.codecs = {"none"}},
+                                          {.codecs = {"transpose", "bytes:endian=big"}},
+                                          {.codecs = {"transpose", "zstd"}},
+                                          {.context = Context({.cache_bytes = 1 << 20})}};
   for (ArrayOptions options : layouts) {
     options.shape = {6, 6};
     options.chunks = {2, 3};
     options.data_type = type;
+    options.format = Format::v2;
     const Array array = create_array(memory_store(), "", options);
     array.write({range(0, 4)}, {records.data(), type, {4, 6}});
 
@@ -99,6 +99,16 @@ TEST_CASE("one field of a record is read on every path through the reader") {
     CHECK_ERROR(array.read_into({0}, {transposed.data(), DataType::of<float>(), {6}}, xy),
                 Errc::invalid_argument, "the selected field has [6, 3, 2]");
   }
+}
+
+TEST_CASE("one field of a record is read from a shard") {
+  const auto type = DataType::parse(R"([["id", "<i4"], ["depth", "<i4"]])");
+  const std::vector<std::int32_t> records{1, 10, 2, 20, 3, 30};
+  const Array array = create_array(memory_store(), "",
+                                   {.shape = {6}, .data_type = type, .chunks = {2}, .shards = {6}});
+  array.write({range(0, 3)}, {records.data(), type, {3}});
+  CHECK(std::ranges::equal(array.read<std::int32_t>({range(1, 5)}, {.field = {"depth"}}),
+                           std::vector{20, 30, 0, 0}));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "zarr/metadata/consolidated.hpp"
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"

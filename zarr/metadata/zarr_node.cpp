@@ -4,6 +4,7 @@
 #include <exception>
 #include <mutex>
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/os/fork_guard.hpp"
 #include "core/text.hpp"

@@ -89,11 +89,13 @@ void write_stripes(const Array& values, const std::vector<StackRow>& rows, std::
   for (std::uint64_t start = 0; start < columns; start += width) {
     const std::uint64_t count = std::min(width, columns - start);
     Access::of(options.context).scheduler.parallel_for(rows.size(), [&](std::uint64_t i) {
+      if (options.stop.stop_requested()) fail(Errc::cancelled, "a stop was requested");
       with_key(source_of(rows[i]),
                [&] { read_row(rows[i], start, count, type, view.data + i * width * type.size()); });
     });
     values.write({all, range(start, start + count)},
-                 {view.data, type, {rows.size(), count}, {view.strides[0], view.strides[1]}});
+                 {view.data, type, {rows.size(), count}, {view.strides[0], view.strides[1]}},
+                 {.stop = options.stop});
     if (options.progress) options.progress((start + count) * column_bytes, columns * column_bytes);
   }
 }

@@ -42,6 +42,18 @@ TEST_CASE("stack: the matrix is built in stripes that fit the memory") {
   CHECK(group.open_array("names").read<std::string>()[4] == "row4");
 }
 
+TEST_CASE("stack: a stop request leaves nothing behind") {
+  const testing::TempDir dir;
+  std::stop_source source;
+  const StackOptions options{
+      .memory_bytes = 4000,
+      .chunk_bytes = 400,
+      .progress = [&](std::uint64_t, std::uint64_t) { source.request_stop(); },
+      .stop = source.get_token()};
+  CHECK_ERROR(stack(dir / "s", numbered_rows(5, 999), options), Errc::cancelled, "stop");
+  CHECK(!testing::file_exists(dir / "s"));
+}
+
 TEST_CASE("stack: the format is that of the group above") {
   const testing::TempDir dir;
   create_group(dir / "old", {.format = Format::v2});

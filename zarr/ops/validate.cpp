@@ -2,6 +2,7 @@
 // fault in one node does not stop the checks of the others.
 #include <algorithm>
 
+#include "core/document_names.hpp"
 #include "core/text.hpp"
 #include "core/url_text.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"

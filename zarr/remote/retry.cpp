@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "core/os/interruption.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/transfer.hpp"
 
@@ -55,7 +54,6 @@ Response send_with_retries(const Settings& settings, FunctionRef<Request()> make
   constexpr unsigned most_stalls = 3;
   unsigned stalls = 0;
   for (unsigned attempt = 1;; ++attempt) {
-    if (std::uncaught_exceptions() == 0) require_uninterrupted();
     std::variant<Response, Failure> result = transfer(make(), settings);
     const bool is_last = attempt > settings.retries;
     std::string_view retry_after;

@@ -1,5 +1,6 @@
 #include "zarr/store/keys.hpp"
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
 
@@ -32,8 +33,6 @@ void require_prefix(std::string_view prefix) {
   }
   require_key(prefix.substr(0, prefix.size() - 1));
 }
-
-bool is_temporary_name(std::string_view name) { return name.starts_with(".omnizarr-"); }
 
 void walk_keys(const Store& store, const std::string& prefix,
                FunctionRef<bool(const std::string&, std::uint64_t)> visit) {

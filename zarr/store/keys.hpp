@@ -12,9 +12,6 @@ bool is_key(std::string_view key);
 void require_key(std::string_view key);
 void require_prefix(std::string_view prefix);
 
-/// Whether a segment names one of omnizarr's own unfinished files or folders.
-bool is_temporary_name(std::string_view name);
-
 /// Visits every key below `prefix`, relative to that prefix, with its size, while `visit` returns
 /// true.
 void walk_keys(const Store& store, const std::string& prefix,

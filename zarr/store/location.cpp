@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"

@@ -6,12 +6,10 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "core/os/interruption.hpp"
 
 namespace omnizarr {
 
 void Backoff::pause() {
-  require_uninterrupted();
   std::this_thread::sleep_for(std::chrono::microseconds(std::random_device()() % bound_.count()));
   bound_ = std::min(2 * bound_, longest_);
 }

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "core/os/folder.hpp"
-#include "core/os/interruption.hpp"
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/lock_file.hpp"
 
@@ -64,7 +63,6 @@ class StagingFolder {
   void exchange() const;
   void fill(bool durable) const;
 
-  PendingRemoval pending_;
   std::string final_path_;
   /// Why the final path cannot be renamed, or "".
   std::string_view pinned_;

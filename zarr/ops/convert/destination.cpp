@@ -1,5 +1,6 @@
 #include "zarr/ops/convert/destination.hpp"
 
+#include "core/document_names.hpp"
 #include "core/local_paths.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"

@@ -7,6 +7,7 @@
 #include <boost/filesystem/operations.hpp>
 #include <map>
 
+#include "core/document_names.hpp"
 #include "core/local_paths.hpp"
 #include "omnizarr/convert.hpp"
 #include "zarr/metadata/documents.hpp"

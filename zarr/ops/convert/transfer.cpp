@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "core/os/interruption.hpp"
 #include "core/os/temporary_file.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/ops/common/tile_memory.hpp"
@@ -193,7 +192,6 @@ class Spill {
     array_.shape = portion.box.count;
     if (!transfer.owns_spill_folder) {
       folder_ = temporary_path_for(folder_ + "/spill");
-      pending_.emplace();
       own_folder_.emplace(folder_, folder_);
     }
     // A run that resumes with other memory may spill in other chunks.
@@ -210,7 +208,6 @@ class Spill {
  private:
   ArrayMetadata array_;
   std::string folder_;
-  std::optional<PendingRemoval> pending_;
   std::optional<LockedFolder> own_folder_;
   Location location_;
   std::optional<ChunkSink> sink_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/document_names.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/ops/validate/survey.hpp"
