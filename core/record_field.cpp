@@ -1,6 +1,7 @@
 #include "core/record_field.hpp"
 
 #include "core/cast.hpp"
+#include "core/elements.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
 
@@ -63,10 +64,12 @@ void RecordField::copy_out(const Block& records, const View& to, const DataType&
     target.strides.push_back(output_strides_[axis]);
   }
   target.shape = source.shape;
-  // No codec has checked that a bool within a record is 0 or 1.
-  const bool is_bool = type_.kind() == Kind::boolean;
-  cast_elements(source, is_bool ? DataType::of<std::uint8_t>() : type_, target, to_type, cast,
-                records.swap_width);
+  if (type_.kind() != Kind::boolean)
+    return cast_elements(source, type_, target, to_type, cast, records.swap_width);
+  // No codec has checked that a bool within a record is 0 or 1, so this cast does.
+  const Elements checked(type_, source.shape);
+  cast_elements(source, DataType::of<std::uint8_t>(), checked.view(), type_, Cast::exact);
+  cast_elements(checked.block().view, type_, target, to_type, cast);
 }
 
 }  // namespace omnizarr

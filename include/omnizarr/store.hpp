@@ -163,11 +163,9 @@ class OMNIZARR_EXPORT Store {
   virtual std::optional<std::string> local_folder(std::string_view /*prefix*/) const {
     return std::nullopt;
   }
-  /// Returns the prefix below which the whole hierarchy lies, such as the single top folder of an
-  /// archive. omnizarr takes the path of an array or group to be relative to it.
-  virtual std::string root_prefix() const { return {}; }
-  /// Returns the quirks of the store itself, which every array and group in it reports. Only `id`
-  /// and `detail` are used, and `id` must be that of a quirk that omnizarr knows.
+  /// Returns the quirks of the store itself, which every array and group in it reports. `id` must
+  /// be that of a quirk that omnizarr knows. The `key` of "zip-top-folder" is the prefix below
+  /// which the whole hierarchy lies.
   virtual std::vector<Quirk> quirks() const { return {}; }
   /// Checks the store's own records of the keys below `prefix`, for validation. Returns an error
   /// for each key whose record is damaged, with that key as Error::key().
@@ -183,10 +181,11 @@ class OMNIZARR_EXPORT Store {
 /// A subclass overrides those that it wants to log or change, and keeps the guarantees of the inner
 /// store. Each call is passed on as it is, so list_all() does not call the subclass's list().
 ///
-/// Every value passes through the subclass's put() and open(), but the inner store then moves
-/// staged values to their final keys, and erases the old ones. If a stored value depends on its
-/// key, override stage() to call Store::stage(), which copies instead. To rename keys, derive from
-/// Store.
+/// Every value passes through the subclass's put() and open(). But arrays and groups are published
+/// and erased through stage(), so it is the inner store that moves staged values to their final
+/// keys and erases the old ones. If the subclass must see or refuse each erasure, or if a stored
+/// value depends on its key, override stage() to call Store::stage(), which copies and erases
+/// through the subclass. To rename keys, derive from Store.
 class OMNIZARR_EXPORT ForwardingStore : public Store {
  public:
   /// Throws Errc::invalid_argument if `inner` is null.
@@ -206,7 +205,6 @@ class OMNIZARR_EXPORT ForwardingStore : public Store {
   unsigned concurrent_requests() const override;
   bool is_atomic(StoreChange change, std::string_view key) const override;
   std::optional<std::string> local_folder(std::string_view prefix) const override;
-  std::string root_prefix() const override;
   std::vector<Quirk> quirks() const override;
   std::vector<Error> faults(std::string_view prefix) const override;
 

@@ -120,7 +120,7 @@ TEST_CASE("wrapped store: a failure at any call of an overwrite loses neither ar
   }
 }
 
-TEST_CASE("wrapped store: a failed creation leaves no array, and is in nobody's way") {
+TEST_CASE("wrapped store: a failed creation leaves no array, and an overwrite clears its remains") {
   for (const std::string& kind : wrapper_kinds) {
     at_each_failure(
         kind, true, [](const auto& /*store*/) {},
@@ -128,10 +128,76 @@ TEST_CASE("wrapped store: a failed creation leaves no array, and is in nobody's 
         [](const auto& store, bool threw) {
           if (first_of_whole(store, "a") == 100) return;
           CHECK(threw);
-          const Array array = create_array(
-              store, "a", {.shape = {8}, .data_type = DataType::of<std::int32_t>(), .chunks = {4}});
+          const Array array = create_array(store, "a",
+                                           {.shape = {8},
+                                            .data_type = DataType::of<std::int32_t>(),
+                                            .chunks = {4},
+                                            .overwrite = true});
           CHECK(numbers_of(array) == Numbers(8, 0));
         });
+  }
+}
+
+TEST_CASE("wrapped store: keys among the remains of a failed creation are not erased unasked") {
+  const auto inner = memory_store();
+  const auto store = wrapped("released", inner, [&] {
+    if (inner->get("in/a/c/0")) throw Error(Errc::io, "planted");
+  });
+  CHECK_ERROR(publish_counting(store, "a", 100), Errc::io, "planted");
+  const auto sound = wrapped("released", inner);
+  sound->set("a/notes.txt", Bytes(std::string("mine")));
+  CHECK_ERROR(create_group(sound, "a"), Errc::already_exists, "unfinished");
+  CHECK(sound->get("a/notes.txt"));
+}
+
+TEST_CASE("wrapped store: a new member does not cut off the interrupted swap of its parent") {
+  const auto inner = memory_store();
+  const auto sound = wrapped("released", inner);
+  publish_counting(sound, "a", 1);
+  const auto store = wrapped("released", inner, [&] {
+    if (!inner->get("in/a/zarr.json")) throw Error(Errc::io, "planted");
+  });
+  CHECK_ERROR(publish_counting(store, "a", 100), Errc::io, "planted");
+  CHECK_ERROR(create_array(sound, "a/z", {.shape = {1}}), Errc::already_exists, "unfinished");
+  CHECK(check_interrupted(sound, "a") == 0);
+}
+
+TEST_CASE("wrapped store: convert does not overwrite the folder behind its source") {
+  const TempDir folder;
+  const auto store = wrapped("released", directory_store(folder.path()));
+  create_group(folder / "in");
+  store->set("zarr.json", directory_store(folder.path())->get("in/zarr.json").value());
+  publish_counting(store, "a", 1);
+  CHECK_ERROR(convert(open_array(store, "a"), folder / "in", {.overwrite = true}),
+              Errc::invalid_argument, "overlaps");
+  CHECK(first_of_whole(store, "a") == 1);
+}
+
+TEST_CASE("wrapped store: one that stages by copying sees each erasure, and takes a conversion") {
+  struct Keeping final : ForwardingStore {
+    using ForwardingStore::ForwardingStore;
+    std::unique_ptr<Staging> stage(std::string_view prefix,
+                                   const StagingOptions& options) override {
+      return Store::stage(prefix, options);  // NOLINT(bugprone-parent-virtual-call)
+    }
+    bool erase(std::string_view key, const PutOptions& options) override {
+      if (keeps) throw Error(Errc::read_only, "kept");
+      return ForwardingStore::erase(key, options);
+    }
+    bool keeps = false;
+  };
+  const Array source = counting_array(memory_store(), "", {.shape = {8}, .chunks = {3}});
+  for (const std::string& path : root_and_member) {
+    const TempDir folder;
+    const auto store = std::make_shared<Keeping>(directory_store(folder / "store"));
+    convert(source, store, path);
+    convert(source, store, path, {.chunks = {4}, .overwrite = true});
+    CHECK(!store->get(path.empty() ? "writer" : path + "/writer"));
+    store->keeps = true;
+    if (!path.empty())
+      CHECK_ERROR(open_group(store, "", {.mode = Mode::read_write}).erase(path), Errc::read_only,
+                  "kept");
+    CHECK(first_of_whole(store, path) == 1);
   }
 }
 

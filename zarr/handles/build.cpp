@@ -84,8 +84,7 @@ NodePtr build_node(const Location& destination, const AuthoredArray& authored, b
   const std::string_view name = document_name(authored.format, is_array);
   const Location& workplace = node.workplace();
   const auto store = std::make_shared<UnpublishedStore>(workplace, name);
-  // The node is the root of its own hierarchy, so that no change reaches the groups above it.
-  const Location staged{store, workplace.prefix, workplace.shown, workplace.prefix.size()};
+  const Location staged = staged_location(store, workplace.prefix, workplace.shown);
   store->set(staged.key(name), Bytes(authored.document));
   if (!authored.attributes.empty())
     store->set(staged.key(v2_attributes_name), Bytes(authored.attributes));

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "omnizarr/zip.hpp"
 #include "tests/support/testing.hpp"
 
 namespace omnizarr {
@@ -20,11 +21,12 @@ std::vector<int> built_numbers(const Array& array) {
   return {values.begin(), values.end()};
 }
 
-/// Calls `check` with an empty group of each format, in a folder and in memory.
+/// Calls `check` with an empty group of each format, in a folder, in memory and in a zip file.
 void in_each_root(const std::function<void(const std::shared_ptr<Store>&, const Group&)>& check) {
   for (const Format format : {Format::v2, Format::v3}) {
     const testing::TempDir folder;
-    for (const auto& store : {directory_store(folder.path()), memory_store()}) {
+    for (const auto& store : {directory_store(folder / "store"), memory_store(),
+                              zip_store(folder / "a.zip", Mode::read_write)}) {
       INFO("v", static_cast<int>(format), " in ", store->describe(""));
       check(store, create_group(store, "", {.format = format}));
     }
@@ -81,6 +83,62 @@ TEST_CASE("build: a group appears with its members and attributes") {
     CHECK(group.quirks().empty());
     CHECK_ERROR(build_group(open_group(store, "g"), "b", {}, [](const Group&) {}), Errc::read_only,
                 "");
+  });
+}
+
+TEST_CASE("build: the new array can be made from the one that it replaces") {
+  in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
+    const Array old = root.create_array("a", four_numbers());
+    old.write({}, std::span(built_values));
+    const auto reverse = [&](const Array& array) {
+      array.write({range({}, {}, -1)}, old.read<int>());
+      store->flush();
+      CHECK(built_numbers(root.open_array("a")) == std::vector{1, 2, 3, 4});
+    };
+    CHECK(built_numbers(build_array(store, "a", four_numbers(true), reverse)) ==
+          std::vector{4, 3, 2, 1});
+  });
+}
+
+TEST_CASE("build: a zip file that is flushed meanwhile gets only what has been published") {
+  const testing::TempDir folder;
+  const std::string path = folder / "a.zip";
+  for (const bool fails : {false, true}) {
+    {
+      const auto store = zip_store(path, Mode::read_write);
+      const auto populate = [&](const Array& array) {
+        array.write({}, std::span(built_values));
+        store->set("other", Bytes(std::string("x")));
+        store->flush();
+        if (fails) array.write({range({}, {}, -1)}, std::span(built_values));
+        if (fails) give_up_building();
+      };
+      if (fails) {
+        CHECK_ERROR(build_array(store, "a", four_numbers(true), populate), Errc::cancelled,
+                    "given up");
+      } else {
+        build_array(store, "a", four_numbers(), populate);
+      }
+    }
+    CHECK(built_numbers(open_array(path + "/a")) == std::vector{1, 2, 3, 4});
+    CHECK(zip_store(path)->faults("").empty());
+  }
+}
+
+TEST_CASE("build: consolidated metadata learns of a node only when it is published") {
+  in_each_root([](const std::shared_ptr<Store>& store, const Group& root) {
+    root.consolidate();
+    const auto give_up = [&](const auto& node) {
+      node.update_attributes({{"unit", "nm"}});
+      CHECK(open_group(store, "").children().empty());
+      give_up_building();
+    };
+    CHECK_ERROR(build_array(store, "a", four_numbers(), give_up), Errc::cancelled, "given up");
+    const auto add_member = [&](const Group& group) {
+      give_up(group.create_array("a", four_numbers()));
+    };
+    CHECK_ERROR(build_group(store, "g", {}, add_member), Errc::cancelled, "given up");
+    CHECK(open_group(store, "").children().empty());
   });
 }
 

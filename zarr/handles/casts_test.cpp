@@ -101,6 +101,16 @@ TEST_CASE("one field of a record is read on every path through the reader") {
   }
 }
 
+TEST_CASE("a bool field that is neither 0 nor 1 is refused, whatever it is cast to") {
+  const auto type = DataType::parse(R"([["ok", "|b1"]])");
+  const std::vector<std::uint8_t> records{1, 2};
+  const Array array = create_array(memory_store(), "", {.shape = {2}, .data_type = type});
+  array.write({}, {records.data(), type, {2}});
+  const ReadOptions ok{.cast = Cast::exact, .field = {"ok"}};
+  CHECK(array.read<float>({range(0, 1)}, ok)(0) == 1);
+  CHECK_ERROR(array.read<float>({}, ok), Errc::out_of_range, "bool");
+}
+
 TEST_CASE("one field of a record is read from a shard") {
   const auto type = DataType::parse(R"([["id", "<i4"], ["depth", "<i4"]])");
   const std::vector<std::int32_t> records{1, 10, 2, 20, 3, 30};

@@ -10,6 +10,7 @@
 #include "zarr/metadata/copy_list.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
+#include "zarr/store/copy_staging.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
 #include "zarr/store/retries.hpp"
@@ -182,8 +183,10 @@ void require_room(const Location& location, Format format) {
   if (!ancestors.empty()) require_valid_name(location, format);
   for (const Location& ancestor : ancestors) {
     if (&ancestor != &ancestors.back()) require_valid_name(ancestor, format);
-    if (is_node(ancestor) && ancestor.root_length &&
-        !has_document(ancestor, document_name(format, false))) {
+    if (!is_node(ancestor)) {
+      // A new group there would pass for the end of an interrupted swap.
+      if (is_claimed(*ancestor.store, ancestor.prefix)) refuse_unfinished_write(ancestor.shown);
+    } else if (ancestor.root_length && !has_document(ancestor, document_name(format, false))) {
       throw Error(Errc::invalid_argument, "its parent group is of the other Zarr format",
                   location.shown);
     }

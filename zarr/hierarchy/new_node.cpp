@@ -83,7 +83,7 @@ NewNode::NewNode(Location destination, Format format, bool overwrite, bool durab
   const std::string staged = staging_->begin(*replaces);
   workplace_ = staged == destination_.prefix
                    ? destination_
-                   : Location{destination_.store, staged, destination_.shown, staged.size()};
+                   : staged_location(destination_.store, staged, destination_.shown);
 }
 
 void NewNode::publish(bool is_array, const std::string& document, const std::string& attributes) {

@@ -31,14 +31,17 @@ remote::Place open_own_url(const std::string& url, Mode mode, const StoreFactory
   return {std::move(store), path.empty() ? "" : path + "/"};
 }
 
+std::string scheme_of(const std::string& url) { return url.substr(0, url.find("://")); }
+
 Location locate_url(const std::string& url, Mode mode, const Context& context) {
   const std::string shown = without_end_slashes(without_secrets(url));
   const auto& schemes = Access::of(context).options.schemes;
-  const auto own = schemes.find(url.substr(0, url.find("://")));
+  const auto own = schemes.find(scheme_of(url));
   remote::Place place = own == schemes.end()
                             ? remote::open_url(url, context)
                             : with_key(shown, [&] { return open_own_url(url, mode, own->second); });
-  const Location named{std::move(place.store), std::move(place.prefix), shown};
+  const Location named =
+      with_store_quirks({std::move(place.store), std::move(place.prefix), shown});
   return named.prefix.empty() || without_document(shown) == shown ? named : *named.parent();
 }
 
@@ -51,6 +54,10 @@ Location locate(const std::string& path, Mode mode, const Context& context) {
   const std::string local =
       shown.starts_with("file://") ? shown.substr(shown.find('/') + 2) : shown;
   return through_local_zip(local_location(local, shown), mode);
+}
+
+bool has_own_scheme(const std::string& path, const Context& context) {
+  return is_remote_url(path) && Access::of(context).options.schemes.contains(scheme_of(path));
 }
 
 Location locate(std::shared_ptr<Store> store, const std::string& path) {

@@ -11,4 +11,7 @@ namespace omnizarr {
 Location locate(const std::string& path, Mode mode, const Context& context = {});
 Location locate(std::shared_ptr<Store> store, const std::string& path);
 
+/// Whether `path` is a URL of one of ContextOptions::schemes.
+bool has_own_scheme(const std::string& path, const Context& context);
+
 }  // namespace omnizarr

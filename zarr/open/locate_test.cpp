@@ -54,6 +54,17 @@ TEST_CASE("convert and diff take URLs of the program's own scheme") {
               Errc::invalid_argument, "source");
 }
 
+TEST_CASE("the factory of a scheme is told of every operation that writes") {
+  MemoryScheme scheme;
+  create_array(scheme.stores["one"], "a", {.shape = {6}, .format = Format::v2});
+  convert_in_place("mem://one/a", {.format = Format::v3, .context = scheme.context});
+  CHECK(scheme.requests.back().writes);
+  validate("mem://one/a", {.context = scheme.context});
+  CHECK(!scheme.requests.back().writes);
+  validate("mem://one/a", {.fix = true, .context = scheme.context});
+  CHECK(scheme.requests.back().writes);
+}
+
 TEST_CASE("a URL of the program's own scheme that leads nowhere is an error") {
   MemoryScheme scheme;
   const OpenOptions options{.context = scheme.context};

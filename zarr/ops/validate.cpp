@@ -386,6 +386,13 @@ ValidationReport validate_root(Crew& crew, FunctionRef<Location()> locate_root,
 
 ValidationReport validate_with(Crew& crew, const std::string& path,
                                const ValidateOptions& options) {
+  if (options.fix && !options.dry_run && has_own_scheme(path, options.context)) {
+    const Location root = locate(path, Mode::read_write, options.context);
+    ValidationReport report = validate_root(
+        crew, [&] { return Location(root); }, options);
+    root.store->flush();
+    return report;
+  }
   // A local zip file can be repaired only while it is open for writing.
   const std::shared_ptr<Store> writable =
       options.fix && !is_remote_url(path) ? locate(path, Mode::read_write, options.context).store

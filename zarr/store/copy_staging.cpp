@@ -108,9 +108,13 @@ class CopyStaging final : public Staging {
     const LockOwner::State state = LockOwner::state_of(text.substr(0, space));
     if (state == LockOwner::State::alive) refuse_rival();
     if (state == LockOwner::State::unknown && !options_.take_over) refuse_unfinished_write(shown());
+    const std::string folder = space == std::string::npos ? "" : text.substr(space + 1);
+    // Others may have put keys among those that a writer has left in their final place.
+    if (folder.empty() && !options_.take_over && !has_node(prefix_) && store_.traits().listable &&
+        !keys_below(prefix_).empty())
+      refuse_unfinished_write(shown());
     const bool is_conditional = store_.is_atomic(StoreChange::put, writer_key_);
-    claim(space == std::string::npos ? "" : text.substr(space + 1),
-          {.if_version = is_conditional ? std::optional(found->version()) : std::nullopt});
+    claim(folder, {.if_version = is_conditional ? std::optional(found->version()) : std::nullopt});
     // If there is a node, the swap has either not begun or has ended.
     if (!has_node(prefix_)) {
       if (folder_->empty()) {
@@ -159,8 +163,9 @@ class CopyStaging final : public Staging {
   }
 
   void replace_with(const std::string& staged) {
-    if (!folder_) claim(fmt::format("{}{}/", own_folder_stem, owner_.name()), {.if_absent = true});
-    if (!holds_claim()) refuse_rival();
+    if (folder_ && !holds_claim()) refuse_rival();
+    if (!folder_ || folder_->empty())
+      claim(fmt::format("{}{}/", own_folder_stem, owner_.name()), {.if_absent = !folder_});
     if (!staged.starts_with(work_)) {
       copy_keys(staged, keys_below(staged), work_ + folder_.value());
     } else if (staged != work_ + folder_.value()) {

@@ -41,7 +41,6 @@ bool ForwardingStore::is_atomic(StoreChange change, std::string_view key) const 
 std::optional<std::string> ForwardingStore::local_folder(std::string_view prefix) const {
   return inner_->local_folder(prefix);
 }
-std::string ForwardingStore::root_prefix() const { return inner_->root_prefix(); }
 std::vector<Quirk> ForwardingStore::quirks() const { return inner_->quirks(); }
 std::vector<Error> ForwardingStore::faults(std::string_view prefix) const {
   return inner_->faults(prefix);

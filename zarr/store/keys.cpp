@@ -42,10 +42,11 @@ void walk_keys(const Store& store, const std::string& prefix,
 }
 
 bool has_entries(const Store& store, const std::string& prefix) {
+  const bool counts_folders = store.local_folder(prefix).has_value();
   bool found = false;
   // Store::list() would not do: some servers still list a folder after its last key has gone.
   store.list_all(prefix, [&](const StoreEntry& entry) {
-    found = !is_temporary_name(entry.name);
+    found = !is_temporary_name(entry.name) && (!entry.is_prefix || counts_folders);
     return !found;
   });
   return found;

@@ -29,11 +29,11 @@ std::string Location::name() const {
 Location Location::child(std::string_view path) const {
   const std::string relative = normalized_path(path);
   if (relative.empty()) return *this;
-  return {store, key(relative) + "/", show(relative), root_length, quirks, batch};
+  return {store, key(relative) + "/", show(relative), root_length, quirks, batch, staged_length};
 }
 
 std::optional<Location> Location::parent() const {
-  if (prefix.empty()) return std::nullopt;
+  if (prefix.size() <= staged_length) return std::nullopt;
   const std::string last = "/" + name();
   Location above = *this;
   above.prefix.resize(prefix.size() - last.size());
@@ -53,19 +53,27 @@ std::string normalized_path(std::string_view path) {
   return result;
 }
 
+Location staged_location(std::shared_ptr<Store> store, const std::string& prefix,
+                         std::string shown) {
+  return {.store = std::move(store),
+          .prefix = prefix,
+          .shown = std::move(shown),
+          .root_length = prefix.size(),
+          .staged_length = prefix.size()};
+}
+
 Location with_store_quirks(Location location) {
   location.quirks.clear();
+  std::string top;
   for (const Quirk& quirk : location.store->quirks()) {
     const auto kind = std::ranges::find(quirk_kinds(), quirk.id, &QuirkKind::name);
     if (kind == quirk_kinds().end())
       throw Error(Errc::invalid_argument,
                   "the store reports the unknown quirk " + quote_json(quirk.id), location.shown);
     location.quirks.push_back({kind->id, quirk.detail});
+    if (kind->id == QuirkId::zip_top_folder) top = quirk.key;
   }
-  const std::string top = location.store->root_prefix();
   if (top.empty()) return location;
-  location.quirks.push_back(
-      {QuirkId::zip_top_folder, "everything in the zip file is under " + quote_json(top)});
   location.root_length = top.size();
   if (top.starts_with(location.prefix)) {
     location.prefix = top;

@@ -29,6 +29,8 @@ struct Location {
   std::vector<StoreQuirk> quirks{};
   /// If not null, it collects the changes that consolidated metadata has yet to follow.
   std::shared_ptr<ChangeBatch> batch{};
+  /// Within a node that is being built, the length of that node's prefix. Otherwise 0.
+  std::size_t staged_length = 0;
 
   std::string key(std::string_view name) const { return prefix + std::string(name); }
   /// Returns a key below the folder, as messages show it.
@@ -51,7 +53,12 @@ std::string without_end_slashes(std::string path);
 /// the folder can be reached.
 Location local_location(const std::string& path, std::string shown);
 
-/// Returns `location` with the Store::quirks() of its store, and below its Store::root_prefix().
+/// The folder of a node that is being built. It is the root of a hierarchy of its own, so that no
+/// change within it reaches the groups above it.
+Location staged_location(std::shared_ptr<Store> store, const std::string& prefix,
+                         std::string shown);
+
+/// Returns `location` with the Store::quirks() of its store, and below a zip file's top folder.
 Location with_store_quirks(Location location);
 
 }  // namespace omnizarr

@@ -37,8 +37,7 @@ class ZipReader final : public ZipStore {
   StoreTraits traits() const override {
     return {.listable = true, .concurrent_requests = concurrent_requests_};
   }
-  std::vector<Quirk> quirks() const override { return content_.quirks; }
-  std::string root_prefix() const override { return content_.top_folder(); }
+  std::vector<Quirk> quirks() const override { return content_.all_quirks(); }
   std::vector<Error> faults(std::string_view prefix) const override {
     return content_.faults(prefix);
   }
@@ -108,6 +107,16 @@ std::string ZipContent::top_folder() const {
     return named.first.starts_with(top) && is_node_document(named.first);
   };
   return !top.empty() && std::any_of(keys.begin(), keys.end(), is_node_below) ? top : "";
+}
+
+std::vector<Quirk> ZipContent::all_quirks() const {
+  std::vector<Quirk> all = quirks;
+  if (const std::string top = top_folder(); !top.empty()) {
+    all.push_back({.id = std::string(quirk_kind(QuirkId::zip_top_folder).name),
+                   .key = top,
+                   .detail = "everything in the zip file is under " + quote_json(top)});
+  }
+  return all;
 }
 
 std::vector<Error> ZipContent::faults(std::string_view prefix) const {

@@ -18,6 +18,8 @@ struct ZipContent {
   std::vector<StoreEntry> list(std::string_view prefix) const;
   /// Returns the prefix below which the whole hierarchy lies, or "".
   std::string top_folder() const;
+  /// Returns `quirks`, and that of a top folder.
+  std::vector<Quirk> all_quirks() const;
   /// Returns an error for each entry below `prefix` whose local header disagrees with the
   /// directory. It reads every such header that has not been read yet.
   std::vector<Error> faults(std::string_view prefix) const;

@@ -24,6 +24,16 @@ bool is_metadata(std::string_view key) {
 
 bool is_lease(std::string_view key) { return key.substr(key.rfind('/') + 1) == lease_name; }
 
+/// A staged key is a segment that begins with this stem, followed by the key that it will become.
+constexpr std::string_view staged_stem = ".omnizarr-zip-";
+
+/// An entry is written under its final name at once, so that publishing need not copy it.
+std::string_view final_name_of(std::string_view key) {
+  while (key.starts_with(staged_stem) && key.find('/') != std::string_view::npos)
+    key.remove_prefix(key.find('/') + 1);
+  return key;
+}
+
 template <class Entries>
 auto range_below(Entries& entries, std::string_view prefix) {
   const auto first = entries.lower_bound(prefix);
@@ -129,10 +139,19 @@ void ZipWriter::open_output() {
   output_.emplace(path, path_);
 }
 
+ZipContent& ZipWriter::content_for(std::string_view key) {
+  return key.starts_with(staged_stem) ? staged_ : content_;
+}
+
+const ZipContent& ZipWriter::content_for(std::string_view key) const {
+  return key.starts_with(staged_stem) ? staged_ : content_;
+}
+
 bool ZipWriter::holds(std::string_view key, const PutOptions& options) const {
-  if (!content_.keys.contains(key)) return !options.if_version;
+  const ZipContent& content = content_for(key);
+  if (!content.keys.contains(key)) return !options.if_version;
   return !options.if_absent &&
-         (!options.if_version || content_.open(key)->version() == *options.if_version);
+         (!options.if_version || content.open(key)->version() == *options.if_version);
 }
 
 std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& first) const {
@@ -140,7 +159,7 @@ std::shared_ptr<Blob> ZipWriter::open(std::string_view key, const FirstRead& fir
   const ForkSafeLock lock(mutex_);
   // A handle reads its document to learn whether another process has changed the array.
   if (!staging_ && is_metadata(key)) reload_if_changed();
-  return content_.open(key);
+  return content_for(key).open(key);
 }
 
 bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) {
@@ -157,11 +176,11 @@ bool ZipWriter::put(std::string_view key, std::span<const Bytes> parts, const Pu
       entry.source = Blob::of(Bytes::copy_of(join(parts).span()));
       bytes_in_memory_ += entry.size;
     } else {
-      entry = output_->add(key, entry, parts);
+      entry = output_->add(final_name_of(key), entry, parts);
     }
-    content_.keys.insert_or_assign(std::string(key), std::move(entry));
+    content_for(key).keys.insert_or_assign(std::string(key), std::move(entry));
   });
-  changed_ = true;
+  changed_ |= !key.starts_with(staged_stem);
   durable_ |= options.durable;
   return true;
 }
@@ -180,8 +199,11 @@ void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>
 
   const ForkSafeLock lock(mutex_);
   begin_change();
-  writing([&] { content_.keys.insert_or_assign(std::string(key), output_->copy(key, entry)); });
-  changed_ = true;
+  writing([&] {
+    content_for(key).keys.insert_or_assign(std::string(key),
+                                           output_->copy(final_name_of(key), entry));
+  });
+  changed_ |= !key.starts_with(staged_stem);
   durable_ |= durable;
 }
 
@@ -191,7 +213,7 @@ bool ZipWriter::erase(std::string_view key, const PutOptions& options) {
   const ForkSafeLock lock(mutex_);
   begin_change();
   if (!holds(key, options)) return false;
-  changed_ |= content_.keys.erase(std::string(key)) != 0;
+  changed_ |= content_for(key).keys.erase(std::string(key)) != 0;
   durable_ |= options.durable;
   return true;
 }
@@ -200,14 +222,14 @@ void ZipWriter::erase_prefix(std::string_view prefix) {
   require_prefix(prefix);
   const ForkSafeLock lock(mutex_);
   begin_change();
-  changed_ |= erase_below(content_.keys, prefix);
+  changed_ |= erase_below(content_for(prefix).keys, prefix);
   changed_ |= erase_below(content_.others, prefix);
 }
 
 void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
   const std::vector<StoreEntry> entries = with_key(path_, [&] {
     const ForkSafeLock lock(mutex_);
-    return content_.list(prefix);
+    return content_for(prefix).list(prefix);
   });
   for (const StoreEntry& entry : entries) {
     if (!visit(entry)) return;
@@ -216,12 +238,7 @@ void ZipWriter::list(std::string_view prefix, const Visitor& visit) const {
 
 std::vector<Quirk> ZipWriter::quirks() const {
   const ForkSafeLock lock(mutex_);
-  return content_.quirks;
-}
-
-std::string ZipWriter::root_prefix() const {
-  const ForkSafeLock lock(mutex_);
-  return content_.top_folder();
+  return content_.all_quirks();
 }
 
 std::vector<Error> ZipWriter::faults(std::string_view prefix) const {
@@ -267,46 +284,55 @@ void ZipWriter::flush() {
   changed_ = false;
 }
 
-/// Nothing reaches the file before flush(), so a new node is built in its final place. The old
-/// entries are put back unless the new node is published.
+/// Builds a node among the staged keys, and publishes it by renaming them.
 class ZipWriter::Replacement final : public Staging {
  public:
   Replacement(ZipWriter& zip, std::string_view prefix, const StagingOptions& options)
       : zip_(zip), prefix_(prefix), options_(options) {
     const ForkSafeLock lock(zip.mutex_);
     zip.begin_change();
-    const auto keys = range_below(zip.content_.keys, prefix);
-    const auto others = range_below(zip.content_.others, prefix);
-    old_.keys.insert(keys.first, keys.second);
-    old_.others.insert(others.first, others.second);
+    top_ = fmt::format("{}{}/", staged_stem, ++zip.stagings_begun_);
   }
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;
 
   ~Replacement() override {
-    if (is_published_) return;
     const ForkSafeLock lock(zip_.mutex_);
-    erase_below(zip_.content_.keys, prefix_);
-    zip_.content_.keys.merge(old_.keys);
-    zip_.content_.others.merge(old_.others);
+    erase_below(zip_.staged_.keys, top_);
   }
 
   std::string begin(bool replace) override {
-    if (replace) zip_.erase_prefix(prefix_);
-    return prefix_;
+    replaces_ = replace;
+    return top_ + prefix_;
   }
 
   void publish(std::string_view staged) override {
-    if (staged != prefix_) stage_by_copying(zip_, prefix_, options_)->publish(staged);
-    is_published_ = true;
+    if (staged != top_ + prefix_) return stage_by_copying(zip_, prefix_, options_)->publish(staged);
+    const ForkSafeLock lock(zip_.mutex_);
+    zip_.begin_change();
+    ZipContent& target = zip_.content_for(prefix_);
+    if (replaces_) {
+      erase_below(target.keys, prefix_);
+      erase_below(target.others, prefix_);
+    }
+    for (const std::string_view name : node_document_names) {
+      if (!target.keys.contains(prefix_ + std::string(name))) continue;
+      throw Error(Errc::already_exists, "an array or group was put there meanwhile",
+                  zip_.describe(prefix_));
+    }
+    // A node within a staged group stays among the staged keys, so they are copied out first.
+    const auto [first, last] = range_below(zip_.staged_.keys, top_);
+    for (const auto& [key, entry] : ZipContent::Entries(first, last))
+      target.keys.insert_or_assign(key.substr(top_.size()), entry);
+    zip_.changed_ = true;
   }
 
  private:
   ZipWriter& zip_;
   const std::string prefix_;
   const StagingOptions options_;
-  ZipContent old_;
-  bool is_published_ = false;
+  std::string top_;
+  bool replaces_ = false;
 };
 
 std::unique_ptr<Staging> ZipWriter::stage(std::string_view prefix, const StagingOptions& options) {

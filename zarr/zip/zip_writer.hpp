@@ -29,7 +29,6 @@ class ZipWriter final : public ZipStore {
   std::unique_ptr<Staging> stage(std::string_view prefix, const StagingOptions& options) override;
   StoreTraits traits() const override { return {.writable = true, .listable = true}; }
   std::vector<Quirk> quirks() const override;
-  std::string root_prefix() const override;
   std::vector<Error> faults(std::string_view prefix) const override;
 
   /// Works like an unconditional put(), but copies a piece at a time, so that the value need not
@@ -47,6 +46,8 @@ class ZipWriter final : public ZipStore {
   void require_usable() const;
   /// Locks the file against other processes. Call it ahead of looking at a condition.
   void begin_change();
+  ZipContent& content_for(std::string_view key);
+  const ZipContent& content_for(std::string_view key) const;
   bool holds(std::string_view key, const PutOptions& options) const;
   void open_output();
   void write_out();
@@ -61,6 +62,9 @@ class ZipWriter final : public ZipStore {
   /// Holds the leases of arrays, which never go into the file.
   const std::shared_ptr<Store> leases_ = memory_store();
   mutable ZipContent content_;
+  /// The keys of nodes that are being built, which flush() leaves out.
+  ZipContent staged_;
+  std::uint64_t stagings_begun_ = 0;
   /// The version of the file that `content_` was read from, or "" if there was no file.
   mutable std::string file_version_;
   std::optional<StagingFolder> staging_;

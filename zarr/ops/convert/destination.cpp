@@ -166,7 +166,8 @@ void Destination::lock(bool shared) {
   if (is_local()) {
     if (!shared && is_folder()) {
       // This throws now, and not after the work is done, if the folder cannot be replaced.
-      const NewNode trial(location_.value(), format_, options_.overwrite, options_.durable);
+      const NewNode trial(location_.value(), format_, options_.overwrite, options_.durable,
+                          NewNode::Content::metadata);
     }
     locked_.emplace(work_.shown, output_.shown, shared).keep();
     return;
@@ -215,12 +216,13 @@ void Destination::put_member_documents(const OutputDocuments& documents) const {
 void Destination::publish(const OutputDocuments& documents) const {
   const Location& location = location_.value();
   put_member_documents(documents);
+  const bool packs = local_root_ && !is_folder();
   // Without local folders, the record has held the place since the conversion began.
   NewNode node(location, format_, options_.overwrite || !is_local(), options_.durable,
-               is_in_place() ? NewNode::Content::metadata : NewNode::Content::keys,
+               packs || replaces_ ? NewNode::Content::keys : NewNode::Content::metadata,
                is_local() ? std::nullopt : std::optional(replaces_));
-  if (local_root_ && !is_folder()) {
-    pack_into_zip(output_, *local_root_, node.workplace().prefix, options_.durable);
+  if (packs) {
+    pack_into_zip(output_, local_root_.value(), node.workplace().prefix, options_.durable);
   } else {
     node.adopt(output_);
   }

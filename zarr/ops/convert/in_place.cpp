@@ -291,7 +291,12 @@ class Migration {
 }  // namespace
 
 ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options) {
-  return Migration(locate(path, Mode::read, options.context), options).run();
+  // Only a program's own store needs to be told. A zip file is not converted in place.
+  const bool writes = !options.dry_run && has_own_scheme(path, options.context);
+  const Location location = locate(path, writes ? Mode::read_write : Mode::read, options.context);
+  ConvertReport report = Migration(location, options).run();
+  if (writes) location.store->flush();
+  return report;
 }
 
 ConvertReport convert_in_place(const ArrayOrGroup& node, const ConvertOptions& options) {

@@ -67,6 +67,22 @@ bool has_value(const Location& folder, const std::string& name, std::string_view
   }
 }
 
+/// Whether the key `name` has `value` in a node of the tree, or in a folder above it.
+bool is_seen_by(const Tree& tree, const std::string& name, std::string_view value) {
+  for (const TreeNode& node : tree) {
+    if (has_value(node.node->location(), name, value)) return true;
+  }
+  for (auto above = tree.front().node->location().parent(); above; above = above->parent()) {
+    if (has_value(*above, name, value)) return true;
+  }
+  return false;
+}
+
+std::string probe_name() {
+  std::random_device random;
+  return fmt::format(".omnizarr-probe-{:x}{:x}", random(), random());
+}
+
 /// Whether two store objects hold the same keys where the two locations would overlap. Their
 /// identities cannot prove that, since unrelated stores may have the same one, as memory stores do.
 bool shares_keys(const Location& source, const Location& destination) {
@@ -75,9 +91,7 @@ bool shares_keys(const Location& source, const Location& destination) {
   // The identity of a store that has no name is only the prefix, which is unrelated to any name.
   const bool are_comparable = (read == source.prefix) == (written == destination.prefix);
   if (!are_comparable || !is_nested(read, written)) return false;
-  std::random_device random;
-  const std::string probe =
-      fmt::format("{}.omnizarr-probe-{:x}{:x}", std::max(read, written), random(), random());
+  const std::string probe = std::max(read, written) + probe_name();
   const std::string key = destination.key(probe.substr(written.size()));
   if (key != normalized_path(key)) return false;
   destination.store->set(key, Bytes(probe));
@@ -86,11 +100,35 @@ bool shares_keys(const Location& source, const Location& destination) {
   return is_seen;
 }
 
+void require_unseen_folder(const Tree& tree, const std::string& target,
+                           const std::string& destination) {
+  const Location& source = tree.front().node->location();
+  const std::string name = source.store->identity(source.prefix);
+  const std::optional<std::string> named = name == source.prefix ? std::nullopt : local_root(name);
+  if (named && status_of(*named) && is_nested(*named + "/", target + "/"))
+    refuse_overlap(source.shown, destination);
+  if (check_writable(target)) return;
+  const std::string probe = probe_name();
+  const std::shared_ptr<Store> folder = directory_store(target);
+  folder->set(probe, Bytes(probe));
+  const bool is_seen = is_seen_by(tree, probe, probe);
+  folder->erase(probe, {});
+  if (is_seen) refuse_overlap(source.shown, destination);
+}
+
 /// `target` is the folder or file that the local `destination` leads to.
 void require_apart_on_disk(const Tree& tree, const std::string& target,
-                           const std::string& destination) {
-  const std::optional<std::string> root = local_root_of(tree.front().node->location());
-  if (!root) return;
+                           const std::string& destination, const ConvertOptions& options) {
+  const Location& source = tree.front().node->location();
+  const std::optional<std::string> root = local_root_of(source);
+  if (!root) {
+    // A wrapper may hide that its keys are local files, so look for a file put in the target.
+    const std::optional<FileStatus> status = status_of(target);
+    if (options.overwrite && !options.dry_run && status && status->is_folder() &&
+        source.store->concurrent_requests() == 0)
+      require_unseen_folder(tree, target, destination);
+    return;
+  }
   const std::string work = work_path_for(target);
   const auto require_outside = [&](const std::string& path) {
     const std::string read = without_links(path);
@@ -116,7 +154,7 @@ void require_apart_on_disk(const Tree& tree, const std::string& target,
 void require_apart(const Tree& tree, const std::string& destination,
                    const ConvertOptions& options) {
   if (const std::optional<std::string> target = local_root(destination))
-    return require_apart_on_disk(tree, *target, destination);
+    return require_apart_on_disk(tree, *target, destination, options);
   const std::string& source = tree.front().node->location().shown;
   const std::string url = without_secrets(destination);
   if (is_remote_url(source) && is_nested(normalized_path(source) + "/", normalized_path(url) + "/"))
@@ -127,11 +165,14 @@ void require_apart(const Tree& tree, const std::string& destination,
 
 void require_apart(const Tree& tree, const Location& destination, const ConvertOptions& options) {
   const Location& source = tree.front().node->location();
-  if (source.store == destination.store && !local_folder(source)) {
+  const std::optional<std::string> target = local_root_of(destination);
+  const bool is_one_store =
+      source.store == destination.store || (target && target == local_root_of(source));
+  if (is_one_store && !local_folder(source) && !local_folder(destination)) {
     if (is_nested(source.prefix, destination.prefix))
       refuse_overlap(source.shown, destination.shown);
-  } else if (const std::optional<std::string> target = local_root_of(destination)) {
-    require_apart_on_disk(tree, *target, destination.shown);
+  } else if (target) {
+    require_apart_on_disk(tree, *target, destination.shown, options);
   } else if (!options.dry_run && shares_keys(source, destination)) {
     refuse_overlap(source.shown, destination.shown);
   }
@@ -139,13 +180,8 @@ void require_apart(const Tree& tree, const Location& destination, const ConvertO
 
 void require_unseen(const Tree& tree, const std::string& destination, const std::string& name,
                     std::string_view value) {
-  const auto look_in = [&](const Location& folder) {
-    if (has_value(folder, name, value))
-      refuse_overlap(tree.front().node->location().shown, destination);
-  };
-  for (const TreeNode& node : tree) look_in(node.node->location());
-  for (auto above = tree.front().node->location().parent(); above; above = above->parent())
-    look_in(*above);
+  if (is_seen_by(tree, name, value))
+    refuse_overlap(tree.front().node->location().shown, destination);
 }
 
 std::uint64_t source_digest(const Tree& tree) {
@@ -157,7 +193,9 @@ std::uint64_t source_digest(const Tree& tree) {
     sum += digest_of(
         fmt::format("{} {} {}.{}", path, status->size, status->seconds, status->nanoseconds));
   };
-  if (root) add_file(*root);
+  // A writable store in one file, such as a database, may hold the destination too.
+  const Location& top = tree.front().node->location();
+  if (root && (local_folder(top) || !top.store->traits().writable)) add_file(*root);
   for (const std::string& folder : array_folders(tree)) {
     for_each_entry(without_links(folder),
                    [&](const fs::directory_entry& entry) { add_file(entry.path().string()); });
