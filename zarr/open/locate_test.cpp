@@ -56,12 +56,12 @@ TEST_CASE("convert and diff take URLs of the program's own scheme") {
 
 TEST_CASE("the factory of a scheme is told of every operation that writes") {
   MemoryScheme scheme;
-  create_array(scheme.stores["one"], "a", {.shape = {6}, .format = Format::v2});
-  convert_in_place("mem://one/a", {.format = Format::v3, .context = scheme.context});
+  create_array(scheme.stores["one"], "", {.shape = {6}, .format = Format::v2});
+  convert_in_place("mem://one/", {.format = Format::v3, .context = scheme.context});
   CHECK(scheme.requests.back().writes);
-  validate("mem://one/a", {.context = scheme.context});
+  validate("mem://one/", {.context = scheme.context});
   CHECK(!scheme.requests.back().writes);
-  validate("mem://one/a", {.fix = true, .context = scheme.context});
+  validate("mem://one/", {.fix = true, .context = scheme.context});
   CHECK(scheme.requests.back().writes);
 }
 
