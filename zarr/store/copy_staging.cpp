@@ -231,11 +231,11 @@ class CopyStaging final : public Staging {
     });
     erase_top_documents(prefix_);
     for_each_of(keys, KeyRank::document, [&](const StoreEntry& key) {
-      if (!key.is_link) store_.erase(prefix_ + key.name, {});
+      if (!key.is_link) store_.erase(prefix_ + key.name, {.durable = options_.durable});
     });
     for_each_of(children, KeyRank::data, [&](const StoreEntry& child) {
       if (child.is_prefix) return store_.erase_prefix(prefix_ + child.name + "/");
-      store_.erase(prefix_ + child.name, {});
+      store_.erase(prefix_ + child.name, {.durable = options_.durable});
     });
   }
 
