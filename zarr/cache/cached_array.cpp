@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "core/copy.hpp"
-#include "zarr/engine/read_plan.hpp"
+#include "zarr/engine/fetch.hpp"
 
 namespace omnizarr {
 namespace {

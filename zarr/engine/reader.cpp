@@ -2,40 +2,14 @@
 
 #include "core/blob.hpp"
 #include "core/text.hpp"
+#include "zarr/engine/fetch.hpp"
 #include "zarr/engine/plain_reader.hpp"
 #include "zarr/engine/range_merging.hpp"
 #include "zarr/engine/read_cache.hpp"
 #include "zarr/engine/read_plan.hpp"
-#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
-
-/// Adds up the bytes read from a blob, and updates the shared counter only once, at the end.
-class CountingBlob final : public Blob {
- public:
-  CountingBlob(const Blob* blob, Counters* counters) : blob_(blob), counters_(counters) {}
-  ~CountingBlob() override {
-    if (counters_ != nullptr && blob_ != nullptr) counters_->bytes_fetched.add(fetched_.value());
-  }
-
-  std::uint64_t size() const override { return blob_->size(); }
-  std::string version() const override { return blob_->version(); }
-  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
-    blob_->read_into(offset, out);
-    fetched_.add(out.size());
-  }
-  Bytes read(std::uint64_t offset, std::uint64_t length) const override {
-    Bytes bytes = blob_->read(offset, length);
-    fetched_.add(length);
-    return bytes;
-  }
-
- private:
-  const Blob* blob_;
-  Counters* counters_;
-  mutable Counter fetched_;
-};
 
 Bytes read_whole(const EncodedChunk& encoded) {
   const Blob& blob = *encoded.blob;
@@ -222,31 +196,20 @@ void touch_shared_pages(const ChunkGrid& grid, const Region& region, const Outpu
 
 }  // namespace
 
-void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
-              const Job& job, const ReadCache* cache) {
-  Counter* const misses = cache != nullptr ? &job.counters->misses : nullptr;
-  job.scheduler.parallel_for(plan.size(), [&](std::uint64_t position) {
-    const ChunkRead wanted = plan[position];
-    ProgressShare progress(job.progress);
-    const auto attempt = [&](const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
-                             const CachedParts* cached) {
-      const ChunkContext chunk{&job.quirks, place};
-      const ChunkReader reader{chunk, job, &progress, cached, misses};
-      progress.start_attempt();
-      with_key(place,
-               [&] { reader.read(codecs != nullptr ? *codecs : *array.codecs, blob, wanted, {}); });
-    };
-    job.check_stop();
-    if ((cache != nullptr && cache->visit(wanted.piece.index, attempt)) || !wanted.out) return;
-    const FirstRead first = job.has_latency ? first_read(*array.codecs, wanted.piece) : FirstRead();
-    reread_on_conflict([&] {
-      job.check_stop();
-      const StoredChunk stored = chunks.open(wanted.piece.index, first, job.quirks);
-      const CountingBlob counting(stored.blob.get(), job.counters);
-      attempt(stored.blob ? borrowed(counting) : nullptr, stored.place, stored.codecs, nullptr);
-    });
-  });
+FirstRead PlannedChunk::first_read() const {
+  return omnizarr::first_read(*array_.codecs, wanted_.piece);
 }
+
+void PlannedChunk::read(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
+                        const CachedParts* cached) {
+  const ChunkContext chunk{&job_.quirks, place};
+  const ChunkReader reader{chunk, job_, &progress_, cached, misses_};
+  progress_.start_attempt();
+  with_key(place,
+           [&] { reader.read(codecs != nullptr ? *codecs : *array_.codecs, blob, wanted_, {}); });
+}
+
+bool PlannedChunk::absorb(const Error&) { return false; }
 
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
                  const Output& out, const Job& job, const ReadCache* cache) {

@@ -11,17 +11,46 @@
 #include "zarr/engine/chunk_source.hpp"
 #include "zarr/engine/delivery.hpp"
 #include "zarr/engine/job.hpp"
+#include "zarr/engine/read_plan.hpp"
 #include "zarr/metadata/array_metadata.hpp"
 
 namespace omnizarr {
 
+class CachedParts;
 class ReadCache;
-class ReadPlan;
 
-/// Fetches, decodes and delivers the chunks of `plan`, in parallel. A plan with no output needs a
-/// `cache`, and only loads the chunks into it.
-void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
-              const Job& job, const ReadCache* cache);
+/// One stored chunk of a plan, as the fetch step sees it. One thread at a time may use it.
+class PlannedChunk {
+ public:
+  /// The arguments must outlive this object. `position` is less than `plan.size()`.
+  PlannedChunk(const ArrayMetadata& array, const ReadPlan& plan, std::uint64_t position,
+               const Job& job, bool has_cache)
+      : array_(array),
+        job_(job),
+        wanted_(plan[position]),
+        progress_(job.progress),
+        misses_(has_cache ? &job.counters->misses : nullptr) {}
+
+  const Dims& index() const { return wanted_.piece.index; }
+  /// Whether the chunk is only to be loaded into the cache.
+  bool is_prefetch() const { return !wanted_.out; }
+  /// The range to request first from a store with latency.
+  FirstRead first_read() const;
+  /// Decodes and delivers what the plan wants of the chunk, given the members of a StoredChunk.
+  /// `cached` is null for a read without the cache. It may be called again after Errc::conflict.
+  void read(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
+            const CachedParts* cached);
+  /// Takes the error with which opening or reading the chunk finally failed. Returns true if the
+  /// plan has recorded it, as a batch does, and false if it must end the whole read.
+  bool absorb(const Error& error);
+
+ private:
+  const ArrayMetadata& array_;
+  const Job& job_;
+  ChunkRead wanted_;
+  ProgressShare progress_;
+  Counter* misses_;
+};
 
 /// Plans and runs the read of `region` into `out`, which has the region's shape.
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
