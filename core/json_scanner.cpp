@@ -1,9 +1,9 @@
 #include "core/json_scanner.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "core/byte_search.hpp"
 #include "core/json_cursor.hpp"
 
 namespace omnizarr {
@@ -15,31 +15,34 @@ bool is_json_space(char byte) {
 
 /// The position after the list or object that starts at `at`, or npos if it does not end.
 std::size_t end_of_container(std::string_view text, std::size_t at) {
-  static constexpr std::array<signed char, 256> depth_change = [] {
-    std::array<signed char, 256> change{};
-    change['{'] = change['['] = 1;
-    change['}'] = change[']'] = -1;
-    return change;
-  }();
-  for (std::ptrdiff_t depth = 0; at < text.size();) {
-    if (text[at] == '"') {
+  const char* const end = text.data() + text.size();
+  for (std::ptrdiff_t depth = 0;;) {
+    const char* const found = find_marked(text.data() + at, end, [](ByteWord word) {
+      const ByteWord braces = word | each_byte * 0x20;  // This turns brackets into braces.
+      return bytes_equal(word, '"') | bytes_equal(braces, '{') | bytes_equal(braces, '}');
+    });
+    if (found == end) return std::string_view::npos;
+    at = static_cast<std::size_t>(found - text.data());
+    if (*found == '"') {
       at = end_of_json_string(text, at);
       continue;
     }
-    depth += depth_change[static_cast<unsigned char>(text[at++])];
+    ++at;
+    depth += *found == '{' || *found == '[' ? 1 : -1;
     if (depth == 0) return at;
   }
-  return std::string_view::npos;
 }
 
 }  // namespace
 
 std::size_t end_of_json_string(std::string_view text, std::size_t quote) {
-  for (std::size_t at = quote + 1; at < text.size(); ++at) {
-    if (text[at] == '"') return at + 1;
-    if (text[at] == '\\') ++at;
+  const char* const end = text.data() + text.size();
+  for (const char* at = text.data() + quote + 1;; at += 2) {
+    at = find_marked(
+        at, end, [](ByteWord word) { return bytes_equal(word, '"') | bytes_equal(word, '\\'); });
+    if (end - at < 2) return text.size();
+    if (*at == '"') return static_cast<std::size_t>(at + 1 - text.data());
   }
-  return text.size();
 }
 
 std::string unquote_json(std::string_view quoted) {

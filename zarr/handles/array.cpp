@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/cast.hpp"
+#include "core/json_outline.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
@@ -32,6 +33,13 @@ DimensionNames nczarr_names(const Json& document, std::size_t rank) {
     if (name) name->erase(0, name->rfind('/') + 1);
   }
   return names;
+}
+
+/// Keeps the attributes that may hold the names of dimensions.
+JsonOutline::Part outline_names(std::string_view name, int /*depth*/) {
+  const bool has_names =
+      name == v2_names_attribute || name == "_nczarr_array" || name == "_NCZARR_ARRAY";
+  return has_names ? JsonOutline::Part::all : JsonOutline::Part::nothing;
 }
 
 Array create_at(const Location& location, const ArrayOptions& options) {
@@ -143,7 +151,7 @@ DimensionNames Array::dimension_names() const {
   const auto state = impl_->state();
   DimensionNames names = state->metadata.dimension_names;
   if (names.empty() && format() == Format::v2) {
-    const Json stored = attributes();
+    const Json stored = parse_json(JsonOutline(Bytes(attributes_text()), outline_names).text());
     names = names_in(stored.value(v2_names_attribute, Json()), rank());
     if (names.empty()) names = nczarr_names(stored, rank());
     if (names.empty()) names = nczarr_names(metadata(), rank());

@@ -1,5 +1,6 @@
 #include "zarr/metadata/consolidated.hpp"
 
+#include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
@@ -78,25 +79,31 @@ void collect_tree(const Location& node, Format format, Documents& documents) {
 
 std::shared_ptr<const Consolidated> Consolidated::of_group(const Location& group, Format format,
                                                            std::string_view document) {
-  const auto holder =
-      format == Format::v2 ? read_document(group, v2_consolidated_name) : std::string(document);
+  return of_group(group, format, JsonOutline(Bytes(std::string(document)), outline_v3_document));
+}
+
+std::shared_ptr<const Consolidated> Consolidated::of_group(const Location& group, Format format,
+                                                           const JsonOutline& document) {
+  std::optional<JsonOutline> holder;
+  if (format == Format::v2) {
+    if (auto text = read_document_bytes(group, v2_consolidated_name))
+      holder.emplace(std::move(*text), outline_nothing);
+  } else if (document.text().find(v3_consolidated_member) != std::string_view::npos) {
+    holder = document;
+  }
+  if (!holder) return nullptr;
+  const Bytes& text = holder->document();
   const std::string shown = group.show(consolidated_holder_name(format));
-  const auto list = holder ? CopyList::find(*holder, format, shown) : std::nullopt;
+  const auto list = CopyList::find(text.text(), format, shown);
   if (!list) return nullptr;
-  JsonCursor::parse(*holder, shown);
-  Documents documents;
+  holder->parse(shown);
+  SharedDocuments documents;
   for (const CopyList::Copy& copy : list->copies())
-    documents[key_of_copy(group, format, copy)] = copy.document;
+    documents[key_of_copy(group, format, copy)] = {text.owner(), as_bytes(copy.document)};
   return std::make_shared<const Consolidated>(std::move(documents));
 }
 
-Consolidated Consolidated::collect(const Location& node, Format format) {
-  Documents documents;
-  collect_tree(node, format, documents);
-  return Consolidated(std::move(documents));
-}
-
-std::optional<std::string> Consolidated::find(std::string_view key) const {
+std::optional<Bytes> Consolidated::find(std::string_view key) const {
   const auto found = documents_.find(key);
   return found == documents_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -117,11 +124,12 @@ std::size_t write_consolidated(const Location& group, Format format, bool durabl
   const std::string_view name = consolidated_holder_name(format);
   std::size_t count = 0;
   edit_document(group, name, durable, [&](const std::optional<std::string>& holder) {
-    const Consolidated all = Consolidated::collect(group, format);
+    Documents all;
+    collect_tree(group, format, all);
     // A `.zmetadata` that is there may be damaged, and holds nothing else, so none of it is kept.
     const std::string emptied = CopyList::emptied(holder.value_or("{}"), format);
     CopyList list = CopyList::find(emptied, format, group.show(name)).value();
-    add_all(list, group, all.documents());
+    add_all(list, group, all);
     count = list.copies().size();
     return std::optional(list.holder_text());
   });

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "core/json_outline.hpp"
 #include "zarr/metadata/copy_list.hpp"
 #include "zarr/store/location.hpp"
 
@@ -16,22 +17,26 @@ class Consolidated {
   /// A document's text by its key in the store.
   using Documents = std::map<std::string, std::string, std::less<>>;
 
-  explicit Consolidated(Documents documents) : documents_(std::move(documents)) {}
+  /// The same, as slices of the document that holds them.
+  using SharedDocuments = std::map<std::string, Bytes, std::less<>>;
+
+  explicit Consolidated(SharedDocuments documents) : documents_(std::move(documents)) {}
 
   /// Returns the consolidated metadata of the group whose metadata document is `document`, or null
   /// if it has none.
   static std::shared_ptr<const Consolidated> of_group(const Location& group, Format format,
                                                       std::string_view document);
-  /// Builds consolidated metadata from the documents in the store at and below `node`.
-  static Consolidated collect(const Location& node, Format format);
+  /// Saves checking a v3 document again. Its outline must have the member for the copies.
+  static std::shared_ptr<const Consolidated> of_group(const Location& group, Format format,
+                                                      const JsonOutline& document);
 
-  const Documents& documents() const { return documents_; }
-  std::optional<std::string> find(std::string_view key) const;
+  const SharedDocuments& documents() const { return documents_; }
+  std::optional<Bytes> find(std::string_view key) const;
   /// The names directly below `prefix` that have documents in or below them.
   std::vector<std::string> folders_in(std::string_view prefix) const;
 
  private:
-  Documents documents_;
+  SharedDocuments documents_;
 };
 
 /// Writes or rewrites the consolidated metadata of a group. Returns how many documents it holds.

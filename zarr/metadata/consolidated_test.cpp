@@ -21,9 +21,13 @@ bool is_fresh(const std::string& path, Format format) {
   const Location group = locate(path, Mode::read);
   const auto copy =
       Consolidated::of_group(group, format, read_document(group, "zarr.json").value_or(""));
-  Consolidated::Documents expected = Consolidated::collect(group, format).documents();
+  Consolidated::Documents expected;
+  collect_tree(group, format, expected);
   expected.erase(group.key("zarr.json"));
-  return copy && copy->documents() == expected;
+  if (!copy) return false;
+  Consolidated::Documents found;
+  for (const auto& [key, text] : copy->documents()) found[key] = text.text();
+  return found == expected;
 }
 
 void consolidate_at(const std::string& path, Format format) {

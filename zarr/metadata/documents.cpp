@@ -44,6 +44,19 @@ std::optional<std::string> read_document(const Location& location, std::string_v
   });
 }
 
+std::optional<Bytes> read_document_bytes(const Location& location, std::string_view name) {
+  return with_key(location.show(name), [&] {
+    return reread_on_conflict([&]() -> std::optional<Bytes> {
+      const std::shared_ptr<Blob> blob = open_document(location, name);
+      if (!blob) return std::nullopt;
+      require_within_limit(blob->size());
+      Buffer text(blob->size());
+      blob->read_into(0, text.span());
+      return Bytes(std::move(text));
+    });
+  });
+}
+
 bool has_document(const Location& location, std::string_view name) {
   return open_document(location, name, 1) != nullptr;
 }

@@ -16,6 +16,8 @@ std::shared_ptr<Blob> open_document(const Location& location, std::string_view n
                                     std::uint64_t first_length = max_document_bytes);
 /// Returns nothing if the document is absent. Throws Errc::limit_exceeded beyond 256 MiB.
 std::optional<std::string> read_document(const Location& location, std::string_view name);
+/// Works like read_document(), but is faster for a large document, and its result can be shared.
+std::optional<Bytes> read_document_bytes(const Location& location, std::string_view name);
 bool has_document(const Location& location, std::string_view name);
 /// Works like has_document() for a folder above the user's path, which may belong to anybody. A
 /// document that is not a file, or may not be read, counts as absent there.

@@ -2,6 +2,7 @@
 #include "zarr/metadata/n5.hpp"
 
 #include "core/error.hpp"
+#include "core/json_outline.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/n5_block.hpp"
 #include "zarr/metadata/zarr_node.hpp"
@@ -11,6 +12,16 @@ namespace omnizarr {
 namespace {
 
 constexpr std::string_view attributes_name = "attributes.json";
+
+/// N5 keeps the user's attributes beside its own. The outline has only those that are read here.
+JsonOutline n5_outline(Bytes attributes) {
+  return {std::move(attributes), [](std::string_view name, int /*depth*/) {
+            const bool is_read = name == "dimensions" || name == "blockSize" ||
+                                 name == "dataType" || name == "compression" ||
+                                 name == "compressionType" || name == "axes";
+            return is_read ? JsonOutline::Part::all : JsonOutline::Part::nothing;
+          }};
+}
 
 /// A group's own attributes may have some of these names, so it takes three. A dataset that lacks
 /// a member is then refused, and not taken for a group.
@@ -59,13 +70,17 @@ bool is_filled_folder(const Location& location) {
 
 class N5Node final : public Node {
  public:
-  N5Node(const Location& location, bool is_array, std::string attributes)
+  N5Node(const Location& location, bool is_array, JsonOutline attributes)
       : Node(location, Format::n5, is_array), attributes_(std::move(attributes)) {}
 
-  std::string document() const override { return attributes_; }
+  /// A folder that has no attributes.
+  explicit N5Node(const Location& location)
+      : N5Node(location, false, n5_outline(Bytes(std::string("{}")))) {}
+
+  std::string document() const override { return std::string(attributes_.document().text()); }
 
   std::string attributes_text(QuirkLog& /*quirks*/) const override {
-    ObjectText attributes(attributes_);
+    ObjectText attributes(attributes_.document().text());
     attributes.remove("n5");
     if (is_array()) {
       attributes.remove("dimensions").remove("blockSize").remove("dataType");
@@ -101,24 +116,25 @@ class N5Node final : public Node {
     const Location place = location().child(path);
     if (NodePtr node = find_n5_node(place)) return node;
     if (path.find('/') != std::string::npos) return find_bare_n5_group(place);
-    return is_filled_folder(place) ? std::make_shared<N5Node>(place, false, "{}") : nullptr;
+    return is_filled_folder(place) ? std::make_shared<N5Node>(place) : nullptr;
   }
 
  private:
   JsonCursor parse(QuirkLog& quirks) const {
-    return JsonCursor::parse(attributes_, location().show(attributes_name), &quirks);
+    return attributes_.parse(location().show(attributes_name), &quirks);
   }
 
-  std::string attributes_;
+  JsonOutline attributes_;
 };
 
 }  // namespace
 
 NodePtr find_n5_node(const Location& location) {
-  std::optional<std::string> text = read_document(location, attributes_name);
+  std::optional<Bytes> text = read_document_bytes(location, attributes_name);
   if (!text) return nullptr;
-  const bool is_array = is_dataset(JsonCursor::parse(*text, location.show(attributes_name)));
-  return std::make_shared<N5Node>(location, is_array, std::move(*text));
+  JsonOutline attributes = n5_outline(std::move(*text));
+  const bool is_array = is_dataset(attributes.parse(location.show(attributes_name)));
+  return std::make_shared<N5Node>(location, is_array, std::move(attributes));
 }
 
 NodePtr find_bare_n5_group(const Location& location) {
@@ -128,7 +144,7 @@ NodePtr find_bare_n5_group(const Location& location) {
         has_document_above(*above, attributes_name) ? find_n5_node(*above) : nullptr;
     if (node && node->is_array()) return nullptr;
     if ((node && ObjectText(node->document()).get("n5")) || above->name().ends_with(".n5")) {
-      return std::make_shared<N5Node>(location, false, "{}");
+      return std::make_shared<N5Node>(location);
     }
   }
   return nullptr;

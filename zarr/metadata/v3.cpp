@@ -169,6 +169,12 @@ std::string axis_text(const GridAxis& axis, std::int64_t extent) {
 
 }  // namespace
 
+JsonOutline::Part outline_v3_document(std::string_view name, int depth) {
+  using enum JsonOutline::Part;
+  if (depth > 1) return name == "metadata" ? no_members : all;
+  return name == "attributes" ? no_members : name == "consolidated_metadata" ? some_members : all;
+}
+
 bool is_v3_array(const JsonCursor& document) {
   if (!document.is_object()) document.expected("an object");
   const JsonCursor format = document["zarr_format"];

@@ -1,9 +1,13 @@
 // https://zarr-specs.readthedocs.io/en/latest/v3/core/
 #pragma once
 
+#include "core/json_outline.hpp"
 #include "zarr/metadata/array_metadata.hpp"
 
 namespace omnizarr {
+
+/// Leaves out a document's attributes and consolidated copies, which nothing below looks into.
+JsonOutline::Part outline_v3_document(std::string_view name, int depth);
 
 /// Whether a `zarr.json` is that of an array; otherwise it is a group's.
 bool is_v3_array(const JsonCursor& document);

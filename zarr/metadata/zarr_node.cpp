@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/json_outline.hpp"
 #include "core/os/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/authoring.hpp"
@@ -27,10 +28,14 @@ struct Origin {
 };
 
 /// The copy in consolidated metadata, if the node came from there.
-std::optional<std::string> fetch(const Location& location, std::string_view name,
-                                 const Origin& origin) {
+std::optional<Bytes> fetch(const Location& location, std::string_view name, const Origin& origin) {
   return origin.consolidated ? origin.consolidated->find(location.key(name))
-                             : read_document(location, name);
+                             : read_document_bytes(location, name);
+}
+
+JsonOutline outline_of(Bytes document, Format format) {
+  const JsonOutline::Rule keep_all = [](std::string_view, int) { return JsonOutline::Part::all; };
+  return {std::move(document), format == Format::v3 ? outline_v3_document : keep_all};
 }
 
 /// If `forbidden` is not null, it takes the first refusal of a server, and the search goes on.
@@ -39,35 +44,36 @@ NodePtr find_in(const Location& location, Format format, const Origin& origin,
 
 class ZarrNode final : public Node {
  public:
-  ZarrNode(const Location& location, Format format, bool is_array, std::string document,
+  ZarrNode(const Location& location, Format format, bool is_array, JsonOutline document,
            Origin origin)
       : Node(location, format, is_array),
         document_(std::move(document)),
         origin_(std::move(origin)) {}
 
-  std::string document() const override { return document_; }
+  std::string document() const override { return std::string(document_.document().text()); }
 
   std::string attributes_text(QuirkLog& quirks) const override {
     if (format() == Format::v3) {
-      const std::string text = ObjectText(document_).get("attributes").value_or("null");
+      const std::string text =
+          ObjectText(document_.document().text()).get("attributes").value_or("null");
       return text == "null" ? "{}" : text;
     }
-    const auto text = fetch(location(), v2_attributes_name, origin_);
-    if (!text) return "{}";
+    const auto stored = fetch(location(), v2_attributes_name, origin_);
+    if (!stored) return "{}";
     const JsonCursor attributes =
-        JsonCursor::parse(*text, location().show(v2_attributes_name), &quirks);
+        JsonOutline(*stored, outline_nothing).parse(location().show(v2_attributes_name), &quirks);
     if (attributes.is_null()) {
       attributes.tolerate(QuirkId::null_member, "the attributes are null");
       return "{}";
     }
     if (!attributes.is_object()) attributes.expected("an object");
-    return std::string(trim(std::string_view(*text).substr(text->find('{'))));
+    return std::string(trim(stored->text().substr(stored->text().find('{'))));
   }
 
   ArrayMetadata array_metadata(const CodecEnvironment& environment,
                                QuirkLog& quirks) const override {
-    return (format() == Format::v2 ? parse_v2_array : parse_v3_array)(parse(quirks), document_,
-                                                                      environment);
+    return (format() == Format::v2 ? parse_v2_array : parse_v3_array)(
+        parse(quirks), document_.text(), environment);
   }
 
   void check_group(QuirkLog& quirks) const override {
@@ -94,8 +100,7 @@ class ZarrNode final : public Node {
 
  private:
   JsonCursor parse(QuirkLog& quirks) const {
-    return JsonCursor::parse(document_, location().show(document_name(format(), is_array())),
-                             &quirks);
+    return document_.parse(location().show(document_name(format(), is_array())), &quirks);
   }
 
   std::shared_ptr<const Consolidated> members() const {
@@ -107,7 +112,7 @@ class ZarrNode final : public Node {
     return *own_members_;
   }
 
-  std::string document_;
+  JsonOutline document_;
   Origin origin_;
   mutable std::mutex mutex_;
   mutable std::optional<std::shared_ptr<const Consolidated>> own_members_;
@@ -117,7 +122,7 @@ NodePtr find_in(const Location& location, Format format, const Origin& origin,
                 std::exception_ptr* forbidden) {
   for (bool is_array : {true, false}) {
     const std::string_view name = document_name(format, is_array);
-    std::optional<std::string> text;
+    std::optional<Bytes> text;
     try {
       text = fetch(location, name, origin);
     } catch (const Error& error) {
@@ -125,9 +130,9 @@ NodePtr find_in(const Location& location, Format format, const Origin& origin,
       if (!*forbidden) *forbidden = std::current_exception();
     }
     if (text) {
-      if (format == Format::v3)
-        is_array = is_v3_array(JsonCursor::parse(*text, location.show(name)));
-      return std::make_shared<ZarrNode>(location, format, is_array, std::move(*text), origin);
+      JsonOutline document = outline_of(std::move(*text), format);
+      if (format == Format::v3) is_array = is_v3_array(document.parse(location.show(name)));
+      return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), origin);
     }
     if (format == Format::v3) break;
   }
@@ -185,13 +190,15 @@ NodePtr find_zarr_node(const Location& location, Format preferred, bool consolid
 NodePtr find_implicit_group(const Location& location, bool consolidated) {
   const auto format = location.store->traits().listable ? format_below(location) : std::nullopt;
   if (!format) return nullptr;
-  return std::make_shared<ZarrNode>(location, *format, false, author_group(*format),
+  return std::make_shared<ZarrNode>(location, *format, false,
+                                    outline_of(Bytes(author_group(*format)), *format),
                                     Origin{.use_consolidated = consolidated, .implicit = true});
 }
 
 NodePtr make_zarr_node(const Location& location, Format format, bool is_array,
                        std::string document) {
-  return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), Origin{});
+  return std::make_shared<ZarrNode>(location, format, is_array,
+                                    outline_of(Bytes(std::move(document)), format), Origin{});
 }
 
 std::string document_with_shape(const std::string& document, const ArrayMetadata& array,

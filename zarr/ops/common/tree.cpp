@@ -20,7 +20,8 @@ bool has_group(const Consolidated& copies, const Location& location) {
   if (copies.find(location.key(v2_group_name))) return true;
   if (!copies.folders_in(location.prefix).empty()) return true;
   const auto document = copies.find(location.key(v3_document_name));
-  return document && !is_v3_array(JsonCursor::parse(*document, location.show(v3_document_name)));
+  return document &&
+         !is_v3_array(JsonCursor::parse(document->text(), location.show(v3_document_name)));
 }
 
 class TreeWalk {

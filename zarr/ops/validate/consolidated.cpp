@@ -78,7 +78,8 @@ class Comparison {
     if (!copy) return;
     for (const auto& [key, text] : copy->documents()) {
       if (!key.starts_with(scope_.prefix)) continue;
-      survey_.findings.attempt(subject_, [&, &key = key, &text = text] { check_copy(key, text); });
+      survey_.findings.attempt(
+          subject_, [&, &key = key, &text = text] { check_copy(key, std::string(text.text())); });
     }
     for (auto stored = survey_.documents.lower_bound(scope_.prefix);
          stored != survey_.documents.end() && stored->first.starts_with(scope_.prefix); ++stored) {
