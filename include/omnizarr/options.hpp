@@ -138,6 +138,10 @@ struct WriteOptions {
   /// last call comes when all chunks are stored; in Array::append, that is before the shape
   /// changes. The callback must not change the array. A BufferedWriter ignores this member.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
+  /// A shard stays in memory until it is stored. This limits the shards that the call works on at
+  /// once, by their decoded size, but always allows two. The threads share the inner chunks of
+  /// those shards. A BufferedWriter has a limit of its own, and ignores this member.
+  std::uint64_t shard_memory_bytes = std::uint64_t{256} << 20;
 };
 
 }  // namespace omnizarr

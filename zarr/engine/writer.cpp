@@ -1,5 +1,8 @@
 #include "zarr/engine/writer.hpp"
 
+#include <algorithm>
+#include <atomic>
+
 #include "core/blob.hpp"
 #include "core/copy.hpp"
 #include "zarr/engine/reader.hpp"
@@ -173,6 +176,33 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
   return {codecs.encode_bytes(join(shard), chunk)};
 }
 
+/// Calls `write` for `count` chunks in parallel, with no more shards at once than the job's budget
+/// allows. No thread waits for memory: those without a shard help with the loops over inner chunks.
+void for_each_written_chunk(const ArrayMetadata& array, std::uint64_t count, const WriteJob& job,
+                            FunctionRef<void(std::uint64_t)> write) {
+  if (count <= 2 || array.codecs->sharding() == nullptr)
+    return job.scheduler.parallel_for(count, write);
+  Dims shape = array.grid.largest_chunk();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = std::min(shape[axis], array.shape[axis]);
+  const auto shard_bytes = checked_product(shape, element_size(array.type()));
+  const std::uint64_t affordable =
+      shard_bytes > 0 ? job.shard_memory_bytes / static_cast<std::uint64_t>(*shard_bytes) : 0;
+  // With two, one shard is encoded while the other is put.
+  const std::uint64_t at_once = std::max<std::uint64_t>(affordable, 2);
+  if (at_once >= std::min<std::uint64_t>(count, job.scheduler.width()))
+    return job.scheduler.parallel_for(count, write);
+  std::atomic<std::uint64_t> next = 0;
+  job.scheduler.parallel_for(at_once, [&](std::uint64_t /*lane*/) {
+    try {
+      for (std::uint64_t item = next++; item < count; item = next++) write(item);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
 }  // namespace
 
 void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
@@ -243,7 +273,7 @@ void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const D
                   const Region& region, const ConstView& values, const WriteJob& job) {
   const ChunkWalk walk(array.grid, array.shape, region);
   if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
-  job.scheduler.parallel_for(walk.size(), [&](std::uint64_t position) {
+  for_each_written_chunk(array, walk.size(), job, [&](std::uint64_t position) {
     const ChunkPiece piece = walk[position];
     write_chunk(*array.codecs, chunks, piece, array.grid.cut_of(piece.index, stored_shape),
                 values.box(piece.offset, piece.region.count), job);

@@ -17,6 +17,7 @@ struct WriteJob : Job {
   /// Whether to keep what an edge chunk holds beyond the array's shape. Another writer may be
   /// appending there.
   bool keeps_overhang = false;
+  std::uint64_t shard_memory_bytes = WriteOptions().shard_memory_bytes;
 
   void keep_lease() const {
     if (lease != nullptr) lease->keep();

@@ -83,7 +83,7 @@ Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
 
 WriteJob Array::Impl::write_job(const ArrayState& state, const WriteOptions& write, Lease* lease) {
   return {job(state, write.stop), write.store_fill_chunks, lease,
-          lease == nullptr && origin_ != ArrayOrigin::staged};
+          lease == nullptr && origin_ != ArrayOrigin::staged, write.shard_memory_bytes};
 }
 
 NodeHandle::NodeHandle(NodePtr node, OpenOptions open_options)
