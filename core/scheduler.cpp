@@ -11,6 +11,7 @@
 
 #include "core/os/limits.hpp"
 #include "core/spin.hpp"
+#include "core/stop.hpp"
 #include "core/thread_pool.hpp"
 
 namespace omnizarr {
@@ -59,6 +60,7 @@ struct Loop {
   }
 
   const FunctionRef<void(std::uint64_t)> body;
+  const StopState stop = current_stop();
   const int depth;
   /// How many threads may help the one that started the loop.
   const unsigned most_guests;
@@ -153,6 +155,7 @@ class Team : public std::enable_shared_from_this<Team> {
 
   void work_on(Loop& loop, std::size_t lane) {
     const ThreadState outer = std::exchange(this_thread, {this, loop.depth, false});
+    const StopScope stop(loop.stop);
     loop.run(lane);
     this_thread = outer;
   }

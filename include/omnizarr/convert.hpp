@@ -53,7 +53,7 @@ struct ConvertOptions {
   bool finish_parts = false;
   /// Receives the bytes done and the total. It is called from any thread, one call at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
-  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  std::stop_token stop{};  ///< A stop request ends the call promptly with Errc::cancelled.
   /// If this is left as the default, a call that takes a handle uses the handle's Context.
   Context context{};
 };

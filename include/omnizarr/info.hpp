@@ -15,7 +15,7 @@ struct InfoOptions {
   /// Neither list nor read chunks. Otherwise the chunks of each array are listed, and one is
   /// decoded to find the quirks that the metadata does not show.
   bool metadata_only = false;
-  std::stop_token stop{};  ///< Checked between keys; a stop request throws Errc::cancelled.
+  std::stop_token stop{};  ///< A stop request ends the call promptly with Errc::cancelled.
 };
 
 /// The facts about an array. If omnizarr does not know the array's codec, data type or grid, the

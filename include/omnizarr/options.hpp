@@ -112,7 +112,7 @@ struct GroupOptions {
 
 struct ReadOptions {
   Cast cast = Cast::none;
-  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  std::stop_token stop{};  ///< A stop request ends the call promptly with Errc::cancelled.
   /// Receives the bytes done and the total, which is the number of selected elements times the size
   /// of the array's data type. Progress advances chunk by chunk, within a shard too, and absent and
   /// cached chunks count like any other. The first call has `done` 0, and each later call has a
@@ -133,7 +133,7 @@ struct WriteOptions {
   Cast cast = Cast::none;
   /// Store chunks that hold only the fill value, which are otherwise left absent.
   bool store_fill_chunks = false;
-  std::stop_token stop{};  ///< Checked between chunks; a stop request throws Errc::cancelled.
+  std::stop_token stop{};  ///< A stop request ends the call promptly with Errc::cancelled.
   /// Works like ReadOptions::progress. An inner chunk of a shard counts once it is encoded, and the
   /// last call comes when all chunks are stored; in Array::append, that is before the shape
   /// changes. The callback must not change the array. A BufferedWriter ignores this member.

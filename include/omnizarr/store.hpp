@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +34,14 @@ class Blob {
   /// Works like read_into(), but returns bytes that own their memory. Override it to share memory
   /// that already holds the value.
   virtual Bytes read(std::uint64_t offset, std::uint64_t length) const;
+
+  /// Receives the bytes, or else the exception that read() would have thrown.
+  using ReadCallback = std::function<void(Bytes, std::exception_ptr)>;
+  /// Starts a read() without waiting for it, on the terms of Store::start_open().
+  virtual bool start_read(std::uint64_t /*offset*/, std::uint64_t /*length*/,
+                          const std::stop_token& /*stop*/, const ReadCallback& /*done*/) const {
+    return false;
+  }
 
   /// Returns a blob backed by bytes in memory.
   static std::shared_ptr<Blob> of(Bytes bytes, std::string version = {});
@@ -172,6 +182,19 @@ class Store {
   /// for each key whose record is damaged, with that key as Error::key().
   virtual std::vector<Error> faults(std::string_view /*prefix*/) const { return {}; }
 
+  /// Receives what open() would have returned, or else the exception that it would have thrown.
+  using OpenCallback = std::function<void(std::shared_ptr<Blob>, std::exception_ptr)>;
+  /// Starts an open() without waiting for it, so that a request in flight takes no thread. Returns
+  /// false if the store cannot, and omnizarr then calls open(). If it returns true, the store calls
+  /// a copy of `done` exactly once, on any thread, and possibly before this function returns.
+  /// `done` neither blocks nor throws, and the store must live until it is called. After a request
+  /// to `stop`, the store should call it soon, with Errc::cancelled. omnizarr tries this function
+  /// only if concurrent_requests() is not 0.
+  virtual bool start_open(std::string_view /*key*/, const FirstRead& /*first*/,
+                          const std::stop_token& /*stop*/, const OpenCallback& /*done*/) const {
+    return false;
+  }
+
   /// Returns the whole value, or std::nullopt if the key is absent.
   std::optional<Bytes> get(std::string_view key) const;
   /// Replaces the value unconditionally.
@@ -180,7 +203,8 @@ class Store {
 
 /// A store that passes every call on to another store, including the calls that later releases add.
 /// A subclass overrides those that it wants to log or change, and keeps the guarantees of the inner
-/// store. Each call is passed on as it is, so list_all() does not call the subclass's list().
+/// store. Each call is passed on as it is, so list_all() does not call the subclass's list(). Only
+/// start_open() is not passed on, since values would then bypass the subclass's open().
 ///
 /// Every value passes through the subclass's put() and open(), but the inner store then moves
 /// staged values to their final keys, and erases the old ones. If a stored value depends on its

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 
+#include "core/exit_guard.hpp"
 #include "core/os/fork_guard.hpp"
+#include "core/stop.hpp"
 #include "core/thread_pool.hpp"
 
 namespace omnizarr {
@@ -12,16 +13,6 @@ namespace {
 
 constexpr std::size_t most_tasks = 16384;
 constexpr auto pause_for_reads = std::chrono::milliseconds(1);
-
-/// Steps use static objects, so exit() waits for those that have started, and no more start.
-bool is_exiting() {
-  static std::atomic<bool> exiting = false;
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    exiting = true;
-    await_guards(ForkStage::background_step);
-  });
-  return exiting;
-}
 
 bool is_over(const std::shared_ptr<BackgroundTask>& task) {
   return task->cancelled || task->started == task->steps;
@@ -91,7 +82,9 @@ std::shared_ptr<BackgroundTask> Background::await_task(Lock& lock) {
 void Background::run_step(BackgroundTask& task, std::uint64_t step) const noexcept {
   const ForkGuard guard(ForkStage::background_step);
   try {
-    if (is_exiting() || is_tight_(task.step_bytes)) task.cancelled = true;
+    const ExitGuard exit_guard(task.stop);
+    if (!exit_guard.is_admitted() || is_tight_(task.step_bytes)) task.cancelled = true;
+    const StopScope stop(task.stop.get_token());
     if (!task.cancelled) task.run(step);
   } catch (...) {
     // A read that needs the chunk loads it again, and reports the error.

@@ -1,7 +1,7 @@
 // Optional work, such as prefetching, that uses the threads which a Context's reads leave free.
 //
 // It runs on the host's Executor, or else as long tasks of the thread pool, which never delay the
-// helpers of a read. A fork, and the end of the process, wait for the steps that have started.
+// helpers of a read. A fork waits for the steps that have started, and exit() stops them.
 #pragma once
 
 #include <atomic>
@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <vector>
 
 #include "omnizarr/context.hpp"
@@ -29,6 +30,8 @@ struct BackgroundTask {
   /// Set it to give up the steps that have not started.
   std::atomic<bool> cancelled = false;
   std::uint64_t started = 0;
+  /// A request from it also ends the transfers of the steps that have started.
+  std::stop_source stop{std::nostopstate};
 };
 
 /// Any thread may call any member.

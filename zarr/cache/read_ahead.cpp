@@ -64,7 +64,10 @@ bool jump(Region& region, const Motion& motion, const CachedArray& array) {
 
 }  // namespace
 
-ReadAhead::~ReadAhead() { cache_->background().withdraw(this); }
+ReadAhead::~ReadAhead() {
+  stop_.request_stop();
+  cache_->background().withdraw(this);
+}
 
 ReadAhead::Box ReadAhead::box_of(const CachedArray& array, const Region& region) {
   const Region inside = clipped(region, array.shape());
@@ -158,6 +161,7 @@ std::shared_ptr<BackgroundTask> ReadAhead::task_for(const ArrayPtr& array, const
   const ChunkWalk walk(array->unit_grid(), array->shape(), region);
   auto task = std::make_shared<BackgroundTask>();
   task->owner = this;
+  task->stop = stop_;
   task->steps = walk.size();
   task->width = array->load_width();
   task->step_bytes = 2 * array->unit_bytes();  // The chunk as stored, and decoded.

@@ -17,7 +17,8 @@ class ReadAhead {
   explicit ReadAhead(std::shared_ptr<const ContextCache> cache) : cache_(std::move(cache)) {}
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
-  /// Waits for the loads that have started, so that the store is not used afterwards.
+  /// Stops the loads that have started and waits for them, so that the store is not used
+  /// afterwards. A request to a server ends at once.
   ~ReadAhead();
 
   /// Call this before each read, from one thread at a time. `history` must already hold `region`.
@@ -48,6 +49,7 @@ class ReadAhead {
                                            const std::optional<Box>& before) const;
 
   const std::shared_ptr<const ContextCache> cache_;
+  std::stop_source stop_;
   std::weak_ptr<const CachedArray> array_;
   Box current_;
   /// `motion_.latest` is the last selection that the plan covers.

@@ -1,6 +1,7 @@
 #include "zarr/engine/progress.hpp"
 
 #include "core/error.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -34,6 +35,7 @@ void ProgressMeter::rethrow_failure() const {
 void ProgressMeter::report(std::uint64_t done) {
   reported_ = done;
   try {
+    const StopScope stop(StopState{});  // The callback's own calls are not part of this one.
     callback_(done, total_);
   } catch (...) {
     failure_ = std::current_exception();

@@ -8,6 +8,7 @@
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/retries.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -81,6 +82,7 @@ Shape Array::shape_for(const Selection& selection, std::size_t count,
 
 void Array::read_into(const Selection& selection, const ArrayView& out,
                       const ReadOptions& options) const {
+  const StopScope stop(options.stop);
   const auto state = impl_->state();
   const ArrayMetadata& array = state->metadata;
   with_progress(options.progress, state->node->location().shown, [&](ProgressMeter* progress) {
@@ -111,6 +113,7 @@ void Array::prefetch(const Selection& selection) const {
 
 void Array::write(const Selection& selection, const ConstArrayView& values,
                   const WriteOptions& options) const {
+  const StopScope stop(options.stop);
   const auto known = impl_->writable_state();
   with_progress(options.progress, known->node->location().shown, [&](ProgressMeter* progress) {
     require_convertible(values.data_type, known->metadata.type(), options.cast);

@@ -6,6 +6,7 @@
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -63,6 +64,7 @@ void commit_append(Access::ArrayImpl& handle, const ArrayState& state, const Dim
   const bool durable = handle.options.durable;
   bool is_stored = false;
   lease.confirm();
+  const StopScope stop = StopScope::uninterrupted();
   try {
     is_stored = replace_shape(handle, state, before, after);
     if (is_stored) refresh_consolidated(change, durable);
@@ -151,6 +153,7 @@ void Array::resize(const Shape& shape) const {
 
 void Array::append(const ConstArrayView& values, std::size_t axis,
                    const WriteOptions& options) const {
+  const StopScope stop(options.stop);
   const std::lock_guard lock(impl_->editing());
   const std::unique_ptr<Lease> lease = take_lease(*impl_, {.stop = options.stop});
   const auto state = reloaded(*impl_);

@@ -13,6 +13,7 @@
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/handles/pending_chunk.hpp"
 #include "zarr/metadata/chunk_choice.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 
@@ -40,6 +41,7 @@ class BufferedWriter::Impl {
   template <class Action>
   auto call(const Action& action) {
     const std::lock_guard lock(mutex_);
+    const StopScope stop(options_.write.stop);
     user_ = fork_depth();
     if (failure_) std::rethrow_exception(failure_);
     return with_key(array_.path(), [&] {
@@ -87,6 +89,7 @@ class BufferedWriter::Impl {
   void close() {
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
+    const StopScope stop(options_.write.stop);
     if (!std::exchange(is_closed_, true)) with_key(array_.path(), [&] { flush(); });
   }
 

@@ -13,6 +13,7 @@
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
 #include "zarr/store/links.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -244,7 +245,10 @@ class Conversion {
     publish();
   }
 
-  void publish() { ledger_->publish(OutputDocuments::of(tree_, designs_, rules_.format)); }
+  void publish() {
+    const StopScope stop = StopScope::uninterrupted();
+    ledger_->publish(OutputDocuments::of(tree_, designs_, rules_.format));
+  }
 
   Crew& crew_;
   const ConvertOptions options_;
@@ -266,6 +270,7 @@ ConvertReport run_conversion(Crew& crew, const Source& source, const Target& des
                              const ConvertOptions& options) {
   if (options.part && options.finish_parts)
     fail(Errc::invalid_argument, "a call either does a part, or finishes all the parts");
+  const StopScope stop(options.stop);
   std::optional<Conversion> conversion;
   crew.agree([&] { return conversion.emplace(crew, source, destination, options).fingerprint(); },
              "do not see the same source, or were given other options");

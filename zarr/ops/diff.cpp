@@ -9,6 +9,7 @@
 #include "zarr/ops/diff/metadata.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 
@@ -110,6 +111,7 @@ DiffReport diff_roots(Crew& crew, const Root& a, const Root& b, const DiffOption
     fail(Errc::invalid_argument, "found the tolerances {} and {}, expected 0 or more", options.rtol,
          options.atol);
   }
+  const StopScope stop(options.stop);
   std::optional<TreeComparison> comparison;
   crew.agree([&] { return comparison.emplace(a, b, options).fingerprint(); },
              "do not see the same arrays");

@@ -5,6 +5,7 @@
 #include "codecs/sharding.hpp"
 #include "zarr/engine/delivery.hpp"
 #include "zarr/handles/handles.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -193,6 +194,7 @@ class InfoWalk {
 }  // namespace
 
 NodeInfo info(const ArrayOrGroup& node, const InfoOptions& options) {
+  const StopScope stop(options.stop);
   return InfoWalk(Access::of(node).options, options).describe(Access::of(node).node());
 }
 

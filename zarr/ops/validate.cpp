@@ -14,6 +14,7 @@
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/ops/with_crew.hpp"
 #include "zarr/store/keys.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -330,6 +331,8 @@ void survey_root(Crew& crew, FunctionRef<Location()> locate_root, Survey& survey
   report_zip_faults(survey.findings, root);
   for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
   walk.compare_consolidated();
+  // A check that a stop has cut short must not pass for one that found nothing.
+  require_no_stop(survey.options.stop);
 }
 
 ValidationReport report_of(Survey& survey) {
@@ -354,6 +357,7 @@ std::vector<Repair> apply_repairs(const Survey& survey) {
     require_no_stop(survey.options.stop);
     Repair& repair = repairs.emplace_back(planned.repair);
     try {
+      const StopScope stop = StopScope::uninterrupted();
       planned.apply();
       repair.status = Repair::Status::done;
     } catch (const Error& error) {
@@ -371,6 +375,7 @@ ValidationReport validate_root(Crew& crew, FunctionRef<Location()> locate_root,
   if (options.fix && crew.size() > 1)
     fail(Errc::invalid_argument,
          "repairs need to see every chunk, so they cannot be made in parts");
+  const StopScope stop(options.stop);
   std::optional<Survey> survey(std::in_place, options);
   survey_root(crew, locate_root, *survey);
   if (!options.fix || options.dry_run || survey->repairs.empty()) return report_of(*survey);

@@ -1,4 +1,4 @@
-// A limit on what threads may use together, such as requests in flight or bytes in memory.
+// A limit on what threads may use together, such as bytes in memory.
 #pragma once
 
 #include <condition_variable>

@@ -16,12 +16,12 @@ class WebFile final : public Resource {
   WebFile(std::string url, Settings settings)
       : url_(std::move(url)), settings_(std::move(settings)) {}
 
-  Response get(Request request) const override {
+  void get(Request request, const Caller& caller, Completion<Response> done) const override {
     request.url = url_;
     request.follows_redirects = true;
-    return send_with_retries(
-        settings_, [&] { return request; },
-        [](const Response& response) { return has_transient_status(response); });
+    send_with_retries(
+        {settings_, [sent = std::move(request)] { return sent; }, has_transient_status}, caller,
+        std::move(done));
   }
 
   // A bucket is often reached by a plain URL, and its error document then says more than the status
@@ -50,12 +50,15 @@ class HttpStore final : public Store {
       : url_(std::move(url)), root_(std::move(root)), settings_(std::move(settings)) {}
 
   std::shared_ptr<Blob> open(std::string_view key, const FirstRead& first) const override {
-    require_key(key);
-    std::string url =
-        fmt::format("{}://{}{}{}{}{}", url_.scheme, url_.user, url_.user.empty() ? "" : "@",
-                    url_.host, url_.path_of(root_ + std::string(key)), url_.query);
-    return open_resource(std::make_unique<WebFile>(std::move(url), settings_), describe(key), first,
-                         lacks_suffix_ranges_);
+    return wait_for<std::shared_ptr<Blob>>([&](const Caller& caller, OpenCallback done) {
+      open_for(caller, key, first, std::move(done));
+    });
+  }
+
+  bool start_open(std::string_view key, const FirstRead& first, const std::stop_token& stop,
+                  const OpenCallback& done) const override {
+    open_for({{stop}, false}, key, first, done);
+    return true;
   }
 
   void list(std::string_view prefix, const Visitor& /*visit*/) const override {
@@ -72,6 +75,16 @@ class HttpStore final : public Store {
   }
 
  private:
+  void open_for(const Caller& caller, std::string_view key, const FirstRead& first,
+                OpenCallback done) const {
+    require_key(key);
+    std::string url =
+        fmt::format("{}://{}{}{}{}{}", url_.scheme, url_.user, url_.user.empty() ? "" : "@",
+                    url_.host, url_.path_of(root_ + std::string(key)), url_.query);
+    open_resource(std::make_shared<WebFile>(std::move(url), settings_), describe(key), first,
+                  lacks_suffix_ranges_, caller, std::move(done));
+  }
+
   const Url url_;
   const std::string root_;
   const Settings settings_;

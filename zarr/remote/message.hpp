@@ -42,9 +42,11 @@ struct Request {
   bool decodes = false;
   /// The size of the body that the caller has asked for, and so has memory for.
   std::uint64_t expected_bytes = 0;
-  /// Is called for a successful response once its headers have arrived. Declining the body closes
-  /// the connection.
+  /// Is called for a successful response once its headers have arrived. With HTTP/1.1, declining
+  /// the body closes the connection.
   std::function<bool(const Response&)> wants_body{};
+  /// Whether to use HTTP/1.1 on a new connection, where the server would offer HTTP/2.
+  bool avoids_http2 = false;
 };
 
 }  // namespace omnizarr::remote

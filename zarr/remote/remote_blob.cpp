@@ -106,9 +106,22 @@ struct Validators {
   std::string modified;
 };
 
-class RemoteBlob final : public Blob {
+/// Returns a Completion that places an Error at `shown`, and passes its outcome on to `done`.
+template <class T>
+Completion<T> placing_at(std::string shown, Completion<T> done) {
+  return [key = std::move(shown), finish = std::move(done)](T value, std::exception_ptr error) {
+    try {
+      if (error) with_key(key, [&] { std::rethrow_exception(error); });
+    } catch (...) {
+      error = std::current_exception();
+    }
+    finish(std::move(value), std::move(error));
+  };
+}
+
+class RemoteBlob final : public Blob, public std::enable_shared_from_this<RemoteBlob> {
  public:
-  RemoteBlob(std::unique_ptr<const Resource> resource, std::string shown, const Response& first,
+  RemoteBlob(std::shared_ptr<const Resource> resource, std::string shown, const Response& first,
              const Extent& extent)
       : resource_(std::move(resource)),
         shown_(std::move(shown)),
@@ -133,28 +146,61 @@ class RemoteBlob final : public Blob {
 
   Bytes read(std::uint64_t offset, std::uint64_t length) const override {
     require_range(offset, length, size_);
-    // A server may give less than it is asked for, and say so.
-    Parts pieces;
-    for (const std::uint64_t end = offset + length; offset < end; offset += pieces.back().size()) {
-      const bool is_held = offset >= first_start_ && end <= first_start_ + first_bytes_.size();
-      pieces.push_back(is_held ? first_bytes_.slice(offset - first_start_, end - offset)
-                               : with_key(shown_, [&] { return fetch(offset, end - offset); }));
+    // Until the server has been seen to serve ranges, any request may bring the whole value.
+    std::unique_lock first_request(first_request_.get(), std::defer_lock);
+    if (!serves_ranges_ && !held(offset, length)) {
+      first_request.lock();
+      if (serves_ranges_) first_request.unlock();
     }
-    return join(pieces);
+    return wait_for<Bytes>([&](const Caller& caller, ReadCallback done) {
+      fetch({offset, length}, caller, placing_at(shown_, std::move(done)));
+    });
+  }
+
+  bool start_read(std::uint64_t offset, std::uint64_t length, const std::stop_token& stop,
+                  const ReadCallback& done) const override {
+    require_range(offset, length, size_);
+    if (!serves_ranges_ && !held(offset, length)) return false;
+    fetch({offset, length}, {{stop}, false}, placing_at(shown_, done));
+    return true;
   }
 
  private:
-  /// Fetches at least one byte, starting at `offset`.
-  Bytes fetch(std::uint64_t offset, std::uint64_t length) const {
-    // Until the server has been seen to serve ranges, any request may bring the whole value.
-    std::unique_lock first_request(first_request_.get(), std::defer_lock);
-    if (!serves_ranges_) {
-      first_request.lock();
-      if (const ForkSafeLock lock(mutex_); whole_) return whole_->slice(offset, length);
-      if (serves_ranges_) first_request.unlock();
-    }
+  /// The rest of a read. A server may give less than it is asked for, and say so.
+  struct Rest {
+    std::uint64_t offset;
+    std::uint64_t length;
+    Parts received{};
+  };
 
-    const Response response = get_range(offset, length);
+  /// Returns the range if an earlier response contained it.
+  std::optional<Bytes> held(std::uint64_t offset, std::uint64_t length) const {
+    if (length == 0) return Bytes();
+    if (offset >= first_start_ && offset + length <= first_start_ + first_bytes_.size())
+      return first_bytes_.slice(offset - first_start_, length);
+    const ForkSafeLock lock(mutex_);
+    return whole_ ? std::optional(whole_->slice(offset, length)) : std::nullopt;
+  }
+
+  void fetch(Rest rest, const Caller& caller, ReadCallback done) const {
+    if (std::optional<Bytes> bytes = held(rest.offset, rest.length)) {
+      if (!bytes->empty()) rest.received.push_back(std::move(*bytes));
+      return done(join(rest.received), nullptr);
+    }
+    const auto take = [self = shared_from_this(), rest, caller](const Response& response,
+                                                                const ReadCallback& finish) {
+      Rest next = rest;
+      const Bytes piece = self->piece_in(response, rest.offset, rest.length);
+      next.received.push_back(piece);
+      next.offset += piece.size();
+      next.length -= piece.size();
+      self->fetch(std::move(next), caller, finish);
+    };
+    get_range(rest.offset, rest.length, caller, then<Response>(std::move(done), take));
+  }
+
+  /// Returns at least one byte, starting at `offset`.
+  Bytes piece_in(const Response& response, std::uint64_t offset, std::uint64_t length) const {
     const Extent extent = checked_extent(response);
     if (offset < extent.start || offset >= extent.start + extent.length) {
       fail(Errc::io, "the server sent {} bytes at offset {}, expected {} at offset {}",
@@ -172,21 +218,34 @@ class RemoteBlob final : public Blob {
                                std::min(length, extent.start + extent.length - offset));
   }
 
-  Response get_range(std::uint64_t offset, std::uint64_t length) const {
+  void get_range(std::uint64_t offset, std::uint64_t length, const Caller& caller,
+                 Completion<Response> done) const {
     const Request request{
         .headers = {{"range", fmt::format("bytes={}-{}", offset, offset + length - 1)}},
         .expected_bytes = length};
-    if (!validators_.has_strong_etag() || refuses_own_etag_) return resource_->get(request);
+    if (!validators_.has_strong_etag() || refuses_own_etag_)
+      return resource_->get(request, caller, std::move(done));
     Request conditional = request;
     conditional.headers["if-match"] = validators_.etag;
-    Response response = resource_->get(std::move(conditional));
-    if (response.status != 412) return response;
-    // Some servers refuse the ETag in the form in which they gave it. The value has changed only if
-    // its ETag has.
-    Response plain = resource_->get(request);
-    if (plain.header("etag") != validators_.etag) return response;
-    refuses_own_etag_ = true;
-    return plain;
+    const auto check = [self = shared_from_this(), request, caller](
+                           Response response, const Completion<Response>& finish) {
+      if (response.status != 412) return finish(std::move(response), nullptr);
+      self->get_after_refusal(request, response, caller, finish);
+    };
+    resource_->get(std::move(conditional), caller, then<Response>(std::move(done), check));
+  }
+
+  /// Some servers refuse the ETag in the form in which they gave it. The value has changed only if
+  /// its ETag has.
+  void get_after_refusal(const Request& request, const Response& refusal, const Caller& caller,
+                         Completion<Response> done) const {
+    const auto compare = [self = shared_from_this(), refusal](Response plain,
+                                                              const Completion<Response>& finish) {
+      if (plain.header("etag") != self->validators_.etag) return finish(refusal, nullptr);
+      self->refuses_own_etag_ = true;
+      finish(std::move(plain), nullptr);
+    };
+    resource_->get(request, caller, then<Response>(std::move(done), compare));
   }
 
   Extent checked_extent(const Response& response) const {
@@ -205,7 +264,7 @@ class RemoteBlob final : public Blob {
     fail(Errc::conflict, "it changed on the server while it was being read");
   }
 
-  const std::unique_ptr<const Resource> resource_;
+  const std::shared_ptr<const Resource> resource_;
   const std::string shown_;
   const Validators validators_;
   const std::uint64_t size_;
@@ -243,40 +302,63 @@ Request opening_request(const FirstRead& first, bool may_transform) {
   return request;
 }
 
-std::shared_ptr<Blob> open_unplaced(std::unique_ptr<const Resource> resource,
-                                    const std::string& shown, FirstRead first,
-                                    std::atomic<bool>& lacks_suffix_ranges) {
-  const bool may_transform = resource->may_transform();
-  // The head tells the size, from which the tail's offset follows, and it contains the whole of a
-  // small value.
-  if (first.part == FirstRead::Part::tail && lacks_suffix_ranges)
-    first = {FirstRead::Part::head, small_value_bytes};
-  for (;;) {
-    Response response = resource->get(opening_request(first, may_transform));
-    const bool is_encoded = has_value(response) && may_transform && is_compressed(response);
-    if (is_encoded) response = resource->get({.decodes = true});
+/// The requests that open one value.
+struct Opening {
+  void send(Store::OpenCallback done) const {
+    get(opening_request(first, resource->may_transform()), &Opening::decode, std::move(done));
+  }
+
+  void get(Request request,
+           void (Opening::*next)(const Response&, const Store::OpenCallback&) const,
+           Store::OpenCallback done) const {
+    const auto go_on = [self = *this, next](const Response& response, const auto& finish) {
+      (self.*next)(response, finish);
+    };
+    resource->get(std::move(request), caller, then<Response>(std::move(done), go_on));
+  }
+
+  void decode(const Response& response, const Store::OpenCallback& done) const {
+    if (has_value(response) && resource->may_transform() && is_compressed(response))
+      return get({.decodes = true}, &Opening::conclude, done);
+    conclude(response, done);
+  }
+
+  void conclude(const Response& response, const Store::OpenCallback& done) const {
     if (const auto extent = has_value(response) ? extent_of(response) : std::nullopt) {
-      if (may_transform) refuse_web_page(response, *extent);
+      if (resource->may_transform()) refuse_web_page(response, *extent);
       if (first.part == FirstRead::Part::tail && response.status == 200 && response.body_declined)
-        lacks_suffix_ranges = true;
-      return std::make_shared<RemoteBlob>(std::move(resource), shown, response, *extent);
+        *lacks_suffix_ranges = true;
+      return done(std::make_shared<RemoteBlob>(resource, shown, response, *extent), nullptr);
     }
-    if (resource->means_absent(response)) return nullptr;
+    if (resource->means_absent(response)) return done(nullptr, nullptr);
     // An empty value has no range at all, and some servers do not support suffix ranges.
     const bool is_about_range = response.status == 206 || response.status == 400 ||
                                 response.status == 416 || response.status == 501;
     if (!is_about_range || first.part == FirstRead::Part::whole) resource->refuse(response);
-    first = first.part == FirstRead::Part::tail ? FirstRead{FirstRead::Part::head, 1} : FirstRead();
+    Opening again = *this;
+    again.first =
+        first.part == FirstRead::Part::tail ? FirstRead{FirstRead::Part::head, 1} : FirstRead();
+    again.send(done);
   }
-}
+
+  std::shared_ptr<const Resource> resource;
+  std::string shown;
+  FirstRead first;
+  std::atomic<bool>* lacks_suffix_ranges;
+  Caller caller;
+};
 
 }  // namespace
 
-std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
-                                    const FirstRead& first,
-                                    std::atomic<bool>& lacks_suffix_ranges) {
-  return with_key(
-      shown, [&] { return open_unplaced(std::move(resource), shown, first, lacks_suffix_ranges); });
+void open_resource(std::shared_ptr<const Resource> resource, std::string shown,
+                   const FirstRead& first, std::atomic<bool>& lacks_suffix_ranges,
+                   const Caller& caller, Store::OpenCallback done) {
+  Opening opening{std::move(resource), shown, first, &lacks_suffix_ranges, caller};
+  // The head tells the size, from which the tail's offset follows, and it contains the whole of a
+  // small value.
+  if (first.part == FirstRead::Part::tail && lacks_suffix_ranges)
+    opening.first = {FirstRead::Part::head, small_value_bytes};
+  opening.send(placing_at(std::move(shown), std::move(done)));
 }
 
 void fail_forbidden(std::string_view note) {

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "omnizarr/store.hpp"
+#include "zarr/remote/completion.hpp"
 #include "zarr/remote/message.hpp"
 
 namespace omnizarr::remote {
@@ -14,7 +15,7 @@ class Resource {
   virtual ~Resource() = default;
 
   /// Sends a GET that has the headers and the options of `request`, with retries.
-  virtual Response get(Request request) const = 0;
+  virtual void get(Request request, const Caller& caller, Completion<Response> done) const = 0;
   /// Whether a failure says that there is no such value.
   virtual bool means_absent(const Response& response) const = 0;
   /// Throws the Error that explains a failure.
@@ -24,11 +25,12 @@ class Resource {
   virtual bool may_transform() const = 0;
 };
 
-/// Implements Store::open(), usually with one request. Errors are placed at `shown`.
-/// `lacks_suffix_ranges` records for the store that its server, like Azure Blob Storage, does not
-/// support suffix ranges. This function reads it and sets it.
-std::shared_ptr<Blob> open_resource(std::unique_ptr<const Resource> resource, std::string shown,
-                                    const FirstRead& first, std::atomic<bool>& lacks_suffix_ranges);
+/// Implements Store::open() and start_open(), usually with one request. Errors are placed at
+/// `shown`. `lacks_suffix_ranges` records for the store that its server, like Azure Blob Storage,
+/// does not support suffix ranges. This function reads it and sets it.
+void open_resource(std::shared_ptr<const Resource> resource, std::string shown,
+                   const FirstRead& first, std::atomic<bool>& lacks_suffix_ranges,
+                   const Caller& caller, Store::OpenCallback done);
 
 /// Throws the error for a status of 403 to a GET; see ErrorDetail::access_denied. `note` is added
 /// to it.

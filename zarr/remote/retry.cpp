@@ -1,14 +1,13 @@
 #include "zarr/remote/retry.hpp"
 
 #include <algorithm>
-#include <exception>
+#include <memory>
 #include <random>
-#include <thread>
 
 #include "core/error.hpp"
 #include "core/os/interruption.hpp"
 #include "core/text.hpp"
-#include "zarr/remote/transfer.hpp"
+#include "zarr/remote/io_loop.hpp"
 
 namespace omnizarr::remote {
 namespace {
@@ -33,6 +32,58 @@ std::string_view meaning_of(long status) {
   }
 }
 
+/// The attempts at one Exchange.
+class Attempts : public std::enable_shared_from_this<Attempts> {
+ public:
+  Attempts(Exchange exchange, Caller caller)
+      : exchange_(std::move(exchange)), caller_(std::move(caller)) {}
+
+  void send(std::chrono::milliseconds pause, Completion<Response> done) {
+    if (!caller_.stop.is_cleanup) require_uninterrupted();
+    ++count_;
+    const auto make = [this] {
+      Request request = exchange_.make();
+      // A shared connection that has stopped working may look healthy, and would be chosen again.
+      request.avoids_http2 = has_failed_;
+      return request;
+    };
+    const auto judge = [self = shared_from_this()](TransferResult result, const auto& finish) {
+      self->judge(std::move(result), finish);
+    };
+    run_transfer({make, &exchange_.settings, pause}, caller_,
+                 then<TransferResult>(std::move(done), judge));
+  }
+
+ private:
+  void judge(TransferResult result, const Completion<Response>& done) {
+    constexpr unsigned most_stalls = 3;
+    constexpr unsigned most_attempts_after_stop = 3;
+    const bool is_stopped = caller_.stop.token.stop_requested();
+    const bool is_last =
+        count_ > exchange_.settings.retries || (is_stopped && count_ >= most_attempts_after_stop);
+    std::string_view retry_after;
+    if (Response* const response = std::get_if<Response>(&result)) {
+      response->attempts += count_ - 1;
+      if (is_last || !exchange_.is_transient(*response)) return done(std::move(*response), nullptr);
+      if (!is_stopped) retry_after = response->header("retry-after");
+    } else if (const Failure& failure = std::get<Failure>(result);
+               is_last || failure.kind == Failure::Kind::lasting ||
+               (failure.kind == Failure::Kind::stalled &&
+                (is_stopped || ++stalls_ == most_stalls))) {
+      throw Error(Errc::io, failure.cause + attempts_text(count_));
+    } else {
+      has_failed_ = true;
+    }
+    send(pause_after(count_, retry_after), done);
+  }
+
+  const Exchange exchange_;
+  const Caller caller_;
+  unsigned count_ = 0;
+  unsigned stalls_ = 0;
+  bool has_failed_ = false;
+};
+
 }  // namespace
 
 bool has_transient_status(const Response& response) {
@@ -50,26 +101,8 @@ std::chrono::milliseconds pause_after(unsigned failures, std::string_view retry_
   return asked + std::chrono::milliseconds(std::random_device()() % bound);
 }
 
-Response send_with_retries(const Settings& settings, FunctionRef<Request()> make,
-                           FunctionRef<bool(const Response&)> is_transient) {
-  constexpr unsigned most_stalls = 3;
-  unsigned stalls = 0;
-  for (unsigned attempt = 1;; ++attempt) {
-    if (std::uncaught_exceptions() == 0) require_uninterrupted();
-    std::variant<Response, Failure> result = transfer(make(), settings);
-    const bool is_last = attempt > settings.retries;
-    std::string_view retry_after;
-    if (Response* const response = std::get_if<Response>(&result)) {
-      response->attempts += attempt - 1;
-      if (is_last || !is_transient(*response)) return std::move(*response);
-      retry_after = response->header("retry-after");
-    } else if (const Failure& failure = std::get<Failure>(result);
-               is_last || failure.kind == Failure::Kind::lasting ||
-               (failure.kind == Failure::Kind::stalled && ++stalls == most_stalls)) {
-      throw Error(Errc::io, failure.cause + attempts_text(attempt));
-    }
-    std::this_thread::sleep_for(pause_after(attempt, retry_after));
-  }
+void send_with_retries(Exchange exchange, const Caller& caller, Completion<Response> done) {
+  std::make_shared<Attempts>(std::move(exchange), caller)->send({}, std::move(done));
 }
 
 std::string status_text(const Response& response) {

@@ -1,7 +1,7 @@
 // Retrying a request after a transient failure.
 #pragma once
 
-#include "core/function_ref.hpp"
+#include "zarr/remote/completion.hpp"
 #include "zarr/remote/message.hpp"
 #include "zarr/remote/settings.hpp"
 
@@ -14,11 +14,17 @@ bool has_transient_status(const Response& response);
 /// doubles, and on top of it the seconds of a Retry-After header.
 std::chrono::milliseconds pause_after(unsigned failures, std::string_view retry_after);
 
-/// Sends the request that `make` returns, and retries while `is_transient` holds for the response
-/// and retries are left. Returns the last response, whatever its status. Throws Errc::io if no
-/// response arrived.
-Response send_with_retries(const Settings& settings, FunctionRef<Request()> make,
-                           FunctionRef<bool(const Response&)> is_transient);
+/// A request that may be sent several times.
+struct Exchange {
+  Settings settings;
+  /// Is called at the start of each attempt, so that a signature is fresh.
+  std::function<Request()> make;
+  std::function<bool(const Response&)> is_transient;
+};
+
+/// Sends the request, and retries while the response is transient and retries are left. Completes
+/// with the last response, whatever its status, or with Errc::io if no response arrived.
+void send_with_retries(Exchange exchange, const Caller& caller, Completion<Response> done);
 
 /// Returns a text such as "status 503 (service unavailable), after 9 attempts".
 std::string status_text(const Response& response);

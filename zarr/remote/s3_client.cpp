@@ -3,23 +3,21 @@
 #include "core/error.hpp"
 #include "core/os/fork_guard.hpp"
 #include "core/text.hpp"
-#include "zarr/remote/retry.hpp"
 #include "zarr/remote/s3_error.hpp"
 
 namespace omnizarr::remote {
 namespace {
 
-bool is_transient_on_s3(const Request& request, const Response& response) {
+bool is_transient_on_s3(std::string_view method, const Response& response) {
   if (has_transient_status(response)) return true;
-  if (response.is_success() ? request.method == "GET"
-                            : response.status != 400 && response.status != 409) {
+  if (response.is_success() ? method == "GET" : response.status != 400 && response.status != 409) {
     return false;
   }
   // A copy or the end of an upload is answered with 200 at once, and may fail afterwards.
   const std::string code = S3Error::of(response).code;
   return code == "InternalError" || code == "SlowDown" || code == "ServiceUnavailable" ||
          code == "RequestTimeout" || code == "IncompleteBody" || code == "OperationAborted" ||
-         (code == "ConditionalRequestConflict" && request.method != "POST");
+         (code == "ConditionalRequestConflict" && method != "POST");
 }
 
 /// If the response says that the request went to the wrong region, returns the right one. Otherwise
@@ -59,22 +57,33 @@ std::string S3Client::address() const {
 
 Response S3Client::send(const std::string& object, const Query& query,
                         const Request& request) const {
+  return wait_for<Response>([&](const Caller& caller, Completion<Response> done) {
+    send(object, query, request, caller, std::move(done));
+  });
+}
+
+void S3Client::send(const std::string& object, const Query& query, const Request& request,
+                    const Caller& caller, Completion<Response> done) const {
   const std::string region = [&] {
     const ForkSafeLock lock(mutex_);
     return region_;
   }();
-  Response response = send_in(region, object, query, request);
-  const std::string other = region_named_by(response);
-  if (other.empty() || other == region) return response;
-  {
-    const ForkSafeLock lock(mutex_);
-    region_ = other;
-  }
-  return send_in(other, object, query, request);
+  auto follow = [self = shared_from_this(), region, object, query, request, caller](
+                    Response response, const Completion<Response>& finish) {
+    const std::string other = region_named_by(response);
+    if (other.empty() || other == region) return finish(std::move(response), nullptr);
+    {
+      const ForkSafeLock lock(self->mutex_);
+      self->region_ = other;
+    }
+    send_with_retries(self->exchange_in(other, object, query, request), caller, finish);
+  };
+  send_with_retries(exchange_in(region, object, query, request), caller,
+                    then<Response>(std::move(done), std::move(follow)));
 }
 
-Response S3Client::send_in(const std::string& region, const std::string& object, const Query& query,
-                           const Request& request) const {
+Exchange S3Client::exchange_in(const std::string& region, const std::string& object,
+                               const Query& query, const Request& request) const {
   const BucketAddress address = address_of(bucket_, region, config_);
   const std::string path = object.empty() && !address.path.empty()
                                ? address.path
@@ -82,21 +91,21 @@ Response S3Client::send_in(const std::string& region, const std::string& object,
   const std::string parameters = query_text(query);
   const bool is_signed = !config_.credentials.access_key_id.empty();
   const std::string digest = is_signed ? sha256_of(request.body) : "";
-  const auto make = [&] {
+  auto make = [=, self = shared_from_this()] {
     Request attempt = request;
     attempt.url = fmt::format("{}://{}{}{}{}", address.scheme, address.host, path,
                               parameters.empty() ? "" : "?", parameters);
     attempt.headers["host"] = address.host;
     if (is_signed) {
-      sign({config_.credentials, region, std::time(nullptr), request.method, path, parameters,
+      sign({self->config_.credentials, region, std::time(nullptr), request.method, path, parameters,
             digest},
            attempt.headers);
     }
     return attempt;
   };
-  return send_with_retries(settings_, make, [&](const Response& response) {
-    return is_transient_on_s3(request, response);
-  });
+  return {settings_, std::move(make), [method = request.method](const Response& response) {
+            return is_transient_on_s3(method, response);
+          }};
 }
 
 XmlElement S3Client::result(const Response& response, std::string_view name,

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
 #include "zarr/remote/aws_config.hpp"
+#include "zarr/remote/retry.hpp"
 #include "zarr/remote/xml.hpp"
 
 namespace omnizarr::remote {
 
-/// Any thread may call any member.
-class S3Client {
+/// Any thread may call any member. A std::shared_ptr must own the client.
+class S3Client : public std::enable_shared_from_this<S3Client> {
  public:
   S3Client(std::string bucket, const RemoteOptions& options, Settings settings);
 
@@ -22,6 +24,8 @@ class S3Client {
   /// Sends `request`, which has no URL yet, for an object, or for the bucket if `object` is "".
   /// Follows the bucket to its region. Returns the last response, whatever its status.
   Response send(const std::string& object, const Query& query, const Request& request) const;
+  void send(const std::string& object, const Query& query, const Request& request,
+            const Caller& caller, Completion<Response> done) const;
 
   /// Returns the XML root of a successful response, which must be named `name`. Otherwise it calls
   /// refuse().
@@ -40,8 +44,8 @@ class S3Client {
   Lacks& lacks() const { return lacks_; }
 
  private:
-  Response send_in(const std::string& region, const std::string& object, const Query& query,
-                   const Request& request) const;
+  Exchange exchange_in(const std::string& region, const std::string& object, const Query& query,
+                       const Request& request) const;
 
   const std::string bucket_;
   const AwsConfig config_;

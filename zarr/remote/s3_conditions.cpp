@@ -24,6 +24,7 @@ ConditionSupport BucketConditions::support(const S3Client& client, Operation ope
   try {
     return finding.support.emplace(probe_conditions(client, operation, object));
   } catch (const Error& error) {
+    if (error.code() == Errc::cancelled) throw;
     finding.failure_code = error.code();
     finding.failure_cause = error.cause();
     ++finding.failures;

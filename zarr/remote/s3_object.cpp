@@ -48,7 +48,9 @@ class S3Resource final : public Resource {
   S3Resource(std::shared_ptr<const S3Client> client, std::string name)
       : client_(std::move(client)), name_(std::move(name)) {}
 
-  Response get(Request request) const override { return client_->send(name_, {}, request); }
+  void get(Request request, const Caller& caller, Completion<Response> done) const override {
+    client_->send(name_, {}, request, caller, std::move(done));
+  }
 
   bool means_absent(const Response& response) const override {
     return is_no_such_key(response) ||
@@ -75,8 +77,14 @@ S3Object::S3Object(std::shared_ptr<const S3Client> client, std::string name)
       shown_("s3://" + client_->bucket() + "/" + name_) {}
 
 std::shared_ptr<Blob> S3Object::open(const FirstRead& first) const {
-  return open_resource(std::make_unique<S3Resource>(client_, name_), shown_, first,
-                       client_->lacks().suffix_ranges);
+  return wait_for<std::shared_ptr<Blob>>([&](const Caller& caller, Store::OpenCallback done) {
+    open(first, caller, std::move(done));
+  });
+}
+
+void S3Object::open(const FirstRead& first, const Caller& caller, Store::OpenCallback done) const {
+  open_resource(std::make_shared<S3Resource>(client_, name_), shown_, first,
+                client_->lacks().suffix_ranges, caller, std::move(done));
 }
 
 bool S3Object::put(std::span<const Bytes> parts, const PutOptions& options,

@@ -20,6 +20,7 @@ class S3Object {
 
   /// Implements Store::open().
   std::shared_ptr<Blob> open(const FirstRead& first) const;
+  void open(const FirstRead& first, const Caller& caller, Store::OpenCallback done) const;
   /// Implements Store::put(). Throws Errc::io, having changed nothing, if the service does not
   /// enforce the condition.
   bool put(std::span<const Bytes> parts, const PutOptions& options,

@@ -20,6 +20,7 @@ class Probe {
 
   ~Probe() {
     try {
+      const StopScope stop = StopScope::cleanup();
       client_.send(object_, {}, {.method = "DELETE"});
     } catch (const std::exception&) {
       // Readers ignore the scratch object, so the write need not fail if it cannot be erased.

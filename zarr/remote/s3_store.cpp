@@ -29,6 +29,13 @@ class S3Store final : public Store {
     return object_at(key).open(first);
   }
 
+  bool start_open(std::string_view key, const FirstRead& first, const std::stop_token& stop,
+                  const OpenCallback& done) const override {
+    require_key(key);
+    object_at(key).open(first, {{stop}, false}, done);
+    return true;
+  }
+
   bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
     require_key(key);
     return object_at(key).put(parts, options, scheduler_);

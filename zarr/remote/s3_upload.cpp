@@ -65,6 +65,7 @@ class MultipartUpload {
   /// Aborts the upload, since the service charges for parts that are left behind.
   ~MultipartUpload() {
     try {
+      const StopScope stop = StopScope::cleanup();
       if (!is_complete_) client_.send(object_, {{"uploadId", id_}}, {.method = "DELETE"});
     } catch (const std::exception&) {
       // The failure that led here is the one to report.

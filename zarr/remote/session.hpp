@@ -16,7 +16,6 @@ class BucketConditions;
 class Session {
  public:
   struct State {
-    Budget requests_in_flight;
     /// The bytes of objects that are being copied through this process.
     Budget relayed_bytes;
     std::mutex mutex;

@@ -62,8 +62,8 @@ Settings Settings::from(const RemoteOptions& options, std::shared_ptr<const Sess
 }
 
 unsigned most_connections() {
-  // A handle of libcurl holds up to four descriptors, and half of all descriptors are left to the
-  // rest of the process.
+  // A request takes up to four descriptors while it looks up a name and connects, and half of all
+  // descriptors are left to the rest of the process.
   constexpr std::uint64_t files_per_connection = 8;
   return static_cast<unsigned>(
       std::clamp<std::uint64_t>(open_file_limit() / files_per_connection, 1, 1024));

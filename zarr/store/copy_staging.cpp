@@ -4,6 +4,7 @@
 
 #include "core/document_names.hpp"
 #include "core/error.hpp"
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/location.hpp"
@@ -51,6 +52,7 @@ class CopyStaging final : public Staging {
   ~CopyStaging() override {
     if (!folder_ || phase_ == Phase::swapping || owner_.is_inherited()) return;
     try {
+      const StopScope stop = StopScope::cleanup();
       if (!holds_claim()) {
         erase_own_folder();
         return;

@@ -3,6 +3,7 @@
 #include "zarr/store/lease.hpp"
 
 #include "core/error.hpp"
+#include "core/stop.hpp"
 #include "zarr/store/retries.hpp"
 
 namespace omnizarr {
@@ -41,6 +42,7 @@ Lease::Lease(Location folder, LeaseOptions options)
 Lease::~Lease() {
   if (owner_.is_inherited()) return;
   try {
+    const StopScope stop = StopScope::cleanup();
     release();
   } catch (const std::exception&) {
     // Either another writer holds the lease by now, or the next writer takes it over.
@@ -48,6 +50,7 @@ Lease::~Lease() {
 }
 
 void Lease::acquire() {
+  require_no_stop(options_.stop);
   if (replace(nullptr)) return;
   std::string watched;
   Clock::time_point since;
@@ -83,6 +86,8 @@ bool Lease::replace(const std::shared_ptr<Blob>& current) {
   const Clock::time_point sent = Clock::now();
   const PutOptions condition{current ? std::optional(current->version()) : std::nullopt, !current,
                              options_.durable};
+  // A put that is cut off may still arrive, and leave a lease that nobody releases.
+  const StopScope stop = StopScope::cleanup();
   if (!folder_.store->put(key_, {&value, 1}, condition)) return false;
   renewed_ = sent;
   return true;

@@ -19,6 +19,7 @@
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
+#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -173,6 +174,7 @@ class Migration {
     report_quirks(tree_, false, report_);
     if (options_.dry_run) return std::move(report_);
     for (const TreeNode& node : tree_) sources.require_unchanged(node.node->location());
+    const StopScope stop = StopScope::uninterrupted();
     write_v3_documents();
     erase_documents(tree_, {v2_array_name, v2_group_name}, options_.durable,
                     [&](const Location& node) { sources.require_unchanged(node); });
@@ -290,12 +292,14 @@ class Migration {
 }  // namespace
 
 ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options) {
+  const StopScope stop(options.stop);
   return Migration(locate(path, Mode::read, options.context), options).run();
 }
 
 ConvertReport convert_in_place(const ArrayOrGroup& node, const ConvertOptions& options) {
   const NodePtr root = Access::of(node).node();
   if (!options.dry_run) Access::of(node).require_writable(*root);
+  const StopScope stop(options.stop);
   return Migration(root->location(), with_context_for(node, options)).run();
 }
 
