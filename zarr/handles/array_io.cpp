@@ -2,13 +2,13 @@
 #include "core/buffer_pool.hpp"
 #include "core/cast.hpp"
 #include "core/selection.hpp"
+#include "core/stop.hpp"
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/retries.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {

@@ -1,12 +1,12 @@
 // Changing an Array's shape. The caller holds the array's Lease, so that two appends cannot
 // write their values to the same place.
 #include "core/cast.hpp"
+#include "core/stop.hpp"
 #include "zarr/engine/overhang.hpp"
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {

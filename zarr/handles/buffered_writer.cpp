@@ -8,12 +8,12 @@
 #include "core/cast.hpp"
 #include "core/os/per_process.hpp"
 #include "core/selection.hpp"
+#include "core/stop.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/handles/pending_chunk.hpp"
 #include "zarr/metadata/chunk_choice.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 

@@ -2,6 +2,7 @@
 
 #include "core/os/status.hpp"
 #include "zarr/handles/handles.hpp"
+#include "zarr/handles/members.hpp"
 #include "zarr/hierarchy/attributes.hpp"
 #include "zarr/hierarchy/copy_refresh.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
@@ -106,10 +107,13 @@ std::vector<Child> Group::children() const {
   const NodePtr node = impl_->node();
   std::vector<std::string> names = node->child_names(impl_->quirks);
   std::sort(names.begin(), names.end());
+  std::vector<std::optional<bool>> are_arrays(names.size());
+  for_each_member(*node->location().store, impl_->options.context, names.size(),
+                  [&](std::size_t i) { are_arrays[i] = is_array_member(*node, names[i]); });
   std::vector<Child> children;
-  for (std::string& name : names) {
-    if (const std::optional<bool> is_array = is_array_member(*node, name))
-      children.push_back({std::move(name), *is_array});
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (const std::optional<bool> is_array = are_arrays[i])
+      children.push_back({std::move(names[i]), *is_array});
   }
   return children;
 }

@@ -3,6 +3,7 @@
 #include "core/json.hpp"
 #include "core/local_paths.hpp"
 #include "core/os/temporary_file.hpp"
+#include "core/stop.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
@@ -13,7 +14,6 @@
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
 #include "zarr/store/links.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {

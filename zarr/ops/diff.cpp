@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "core/stop.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/diff/elements.hpp"
 #include "zarr/ops/diff/metadata.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "codecs/sharding.hpp"
+#include "core/stop.hpp"
 #include "zarr/engine/delivery.hpp"
 #include "zarr/handles/handles.hpp"
-#include "core/stop.hpp"
+#include "zarr/handles/members.hpp"
 
 namespace omnizarr {
 namespace {
@@ -173,18 +174,24 @@ class InfoWalk {
       result.unlisted = true;
     }
     std::sort(names.begin(), names.end());
-    for (const std::string& name : names) {
-      try {
-        const NodePtr child = node->child(name);
-        if (!child) continue;
-        result.children.push_back(describe(child));
-      } catch (const Error& error) {
-        if (error.code() == Errc::cancelled) throw;
-        result.children.push_back({.path = location.show(name), .problem = error});
-      }
-      result.children.back().name = name;
+    std::vector<std::optional<NodeInfo>> members(names.size());
+    for_each_member(*location.store, opening_.context, names.size(),
+                    [&](std::size_t i) { members[i] = describe_member(*node, names[i]); });
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (std::optional<NodeInfo>& member = members[i])
+        result.children.emplace_back(std::move(*member)).name = names[i];
     }
     result.quirks = group.quirks();
+  }
+
+  std::optional<NodeInfo> describe_member(const Node& group, const std::string& name) const {
+    try {
+      const NodePtr child = group.child(name);
+      return child ? std::optional(describe(child)) : std::nullopt;
+    } catch (const Error& error) {
+      if (error.code() == Errc::cancelled) throw;
+      return NodeInfo{.path = group.location().show(name), .problem = error};
+    }
   }
 
   OpenOptions opening_;

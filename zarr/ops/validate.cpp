@@ -1,9 +1,12 @@
 // The walk over a hierarchy. It follows the keys of the store, never consolidated metadata, and a
 // fault in one node does not stop the checks of the others.
 #include <algorithm>
+#include <iterator>
 
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "core/url_text.hpp"
+#include "zarr/handles/members.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -14,7 +17,6 @@
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/ops/with_crew.hpp"
 #include "zarr/store/keys.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
@@ -94,6 +96,29 @@ class Walk {
     Format format;
     Location scope;
   };
+
+  /// What the walk has found in and below one folder.
+  struct Branch {
+    explicit Branch(const ValidateOptions& options) : survey(options) {}
+
+    Survey survey;
+    Contents contents;
+    std::vector<Comparison> groups;
+  };
+
+  void adopt(Branch& branch) {
+    Survey& part = branch.survey;
+    for (SurveyedArray& array : part.arrays) array.summary += survey_.report.arrays.size();
+    std::ranges::move(part.arrays, std::back_inserter(survey_.arrays));
+    std::ranges::move(part.report.arrays, std::back_inserter(survey_.report.arrays));
+    std::ranges::move(part.repairs, std::back_inserter(survey_.repairs));
+    std::ranges::move(branch.groups, std::back_inserter(groups_));
+    survey_.report.groups += part.report.groups;
+    survey_.listed_bytes += part.listed_bytes;
+    survey_.documents.merge(part.documents);
+    survey_.repaired_documents.merge(part.repaired_documents);
+    findings_.add_packet(part.findings.packet());
+  }
 
   static void require_depth(int depth) {
     if (depth < deepest_hierarchy) return;
@@ -184,10 +209,23 @@ class Walk {
   Contents visit_members(const Location& location, Above above) {
     ++above.depth;
     Contents contents;
-    for (const StoreEntry& entry : entries_of(location, above)) {
-      if (is_document_name(entry.name)) continue;
-      if (entry.is_prefix && entry.name != "__MACOSX" && !is_temporary_name(entry.name)) {
-        add_folder(entry.name, visit(location.child(entry.name), above), above, contents);
+    std::vector<StoreEntry> entries = entries_of(location, above);
+    std::erase_if(entries, [](const StoreEntry& entry) { return is_document_name(entry.name); });
+    // Each folder gets a survey of its own, so that the report does not depend on which ends first.
+    std::vector<std::unique_ptr<Branch>> branches(entries.size());
+    for_each_member(*location.store, survey_.options.context, entries.size(), [&](std::size_t i) {
+      const StoreEntry& entry = entries[i];
+      if (!entry.is_prefix || entry.name == "__MACOSX" || is_temporary_name(entry.name)) return;
+      branches[i] = std::make_unique<Branch>(survey_.options);
+      Walk walk(branches[i]->survey);
+      branches[i]->contents = walk.visit(location.child(entry.name), above);
+      branches[i]->groups = std::move(walk.groups_);
+    });
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const StoreEntry& entry = entries[i];
+      if (const std::unique_ptr<Branch> branch = std::move(branches[i])) {
+        adopt(*branch);
+        add_folder(entry.name, branch->contents, above, contents);
         continue;
       }
       contents.strays.push_back(entry.name);

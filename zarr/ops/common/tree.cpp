@@ -1,9 +1,11 @@
 #include "zarr/ops/common/tree.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/document_names.hpp"
 #include "core/json_cursor.hpp"
+#include "zarr/handles/members.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/v3.hpp"
@@ -64,45 +66,54 @@ class TreeWalk {
     return names;
   }
 
+  /// Adds what `walk_member` finds for each name. Returns the names for which it finds nothing.
+  std::vector<std::string> add_members(
+      const Node& group, const std::vector<std::string>& names,
+      FunctionRef<void(TreeWalk&, const std::string&)> walk_member) {
+    std::vector<Tree> subtrees(names.size());
+    for_each_member(*group.location().store, options_.context, names.size(), [&](std::size_t i) {
+      TreeWalk walk(options_);
+      walk_member(walk, names[i]);
+      subtrees[i] = walk.finish();
+    });
+    std::vector<std::string> absent;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (subtrees[i].empty()) absent.push_back(names[i]);
+      std::ranges::move(subtrees[i], std::back_inserter(tree_));
+    }
+    return absent;
+  }
+
   void add_listed_members(const Node& group, const std::string& path) {
     QuirkLog& quirks = tree_.back().handle().quirks;
-    for (const std::string& name : sorted(group.child_names(quirks))) {
-      if (const NodePtr child = group.child(name)) {
-        add(child, path_of(path, name), nullptr);
-      } else {
-        quirks.note(QuirkId::stray_file, "it is not an array or group",
-                    group.location().show(name));
-      }
-    }
+    const auto walk_member = [&](TreeWalk& walk, const std::string& name) {
+      if (const NodePtr child = group.child(name)) walk.add(child, path_of(path, name), nullptr);
+    };
+    for (const std::string& name :
+         add_members(group, sorted(group.child_names(quirks)), walk_member))
+      quirks.note(QuirkId::stray_file, "it is not an array or group", group.location().show(name));
   }
 
   void add_consolidated_members(const Node& group, const std::string& path, const Copies& copies) {
     const std::size_t position = tree_.size() - 1;
     const Location& location = group.location();
-    const std::vector<std::string> names = sorted(copies->folders_in(location.prefix));
-    std::vector<NodePtr> children(names.size());
-    Access::of(options_.context)
-        .scheduler.widened(location.store->concurrent_requests())
-        .parallel_for(names.size(), [&](std::uint64_t i) { children[i] = group.child(names[i]); });
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (children[i]) {
-        add(children[i], path_of(path, names[i]), copies);
-      } else if (!add_implicit_group(location.child(names[i]), group.format(),
-                                     path_of(path, names[i]), copies)) {
-        tree_[position].absent_members.push_back(names[i]);
-      }
-    }
+    const auto walk_member = [&](TreeWalk& walk, const std::string& name) {
+      if (const NodePtr child = group.child(name))
+        return walk.add(child, path_of(path, name), copies);
+      walk.add_implicit_group(location.child(name), group.format(), path_of(path, name), copies);
+    };
+    std::vector<std::string> absent =
+        add_members(group, sorted(copies->folders_in(location.prefix)), walk_member);
+    tree_[position].absent_members = std::move(absent);
   }
 
-  /// A folder with no document is a group if a node is found below it. Returns whether one is.
-  bool add_implicit_group(const Location& folder, Format format, const std::string& path,
+  /// A folder with no document is a group if a node is found below it.
+  void add_implicit_group(const Location& folder, Format format, const std::string& path,
                           const Copies& copies) {
-    if (copies->folders_in(folder.prefix).empty()) return false;
+    if (copies->folders_in(folder.prefix).empty()) return;
     const std::size_t before = tree_.size();
     add(make_zarr_node(folder, format, false, author_group(format)), path, copies);
-    if (tree_.size() > before + 1) return true;
-    tree_.pop_back();
-    return false;
+    if (tree_.size() == before + 1) tree_.pop_back();
   }
 
   const OpenOptions& options_;

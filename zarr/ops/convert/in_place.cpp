@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/local_paths.hpp"
+#include "core/stop.hpp"
 #include "omnizarr/convert.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
@@ -19,7 +20,6 @@
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
-#include "core/stop.hpp"
 
 namespace omnizarr {
 namespace {
