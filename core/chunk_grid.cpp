@@ -137,23 +137,28 @@ std::int64_t ChunkWalk::chunk_at(std::size_t axis, std::int64_t position) const 
 }
 
 ChunkPiece ChunkWalk::operator[](std::uint64_t position) const {
-  const Dims among_touched = unravel(static_cast<std::int64_t>(position), counts_);
+  Dims index = unravel(static_cast<std::int64_t>(position), counts_);
+  for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] = chunk_at(axis, index[axis]);
+  return piece_of(grid_, bounds_, region_, index);
+}
+
+ChunkPiece piece_of(const ChunkGrid& grid, const Dims& bounds, const Region& region,
+                    const Dims& index) {
   ChunkPiece piece;
-  for (std::size_t axis = 0; axis < counts_.size(); ++axis) {
-    const std::int64_t chunk = chunk_at(axis, among_touched[axis]);
-    const std::int64_t origin = grid_.axes[axis].start_of(chunk);
-    const std::int64_t length = grid_.axes[axis].length_of(chunk);
-    const std::int64_t start = region_.start[axis];
-    const std::int64_t step = region_.step[axis];
+  piece.index = index;
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    const std::int64_t origin = grid.axes[axis].start_of(index[axis]);
+    const std::int64_t length = grid.axes[axis].length_of(index[axis]);
+    const std::int64_t start = region.start[axis];
+    const std::int64_t step = region.step[axis];
     const std::int64_t before = origin > start ? divide_up(origin - start, step) : 0;
     const std::int64_t first = start + before * step - origin;
-    piece.index.push_back(chunk);
     piece.shape.push_back(length);
-    piece.cut.push_back(std::min(length, bounds_[axis] - origin));
+    piece.cut.push_back(std::min(length, bounds[axis] - origin));
     piece.region.start.push_back(first);
     piece.region.step.push_back(step);
     piece.region.count.push_back(
-        std::min(region_.count[axis] - before, divide_up(length - first, step)));
+        std::min(region.count[axis] - before, divide_up(length - first, step)));
     piece.offset.push_back(before);
   }
   return piece;

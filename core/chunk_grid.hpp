@@ -71,6 +71,10 @@ struct ChunkPiece {
   ChunkPiece permuted(const Dims& order) const;
 };
 
+/// What `region` selects of the chunk at `index`, which it must touch.
+ChunkPiece piece_of(const ChunkGrid& grid, const Dims& bounds, const Region& region,
+                    const Dims& index);
+
 /// The chunks that a region touches, in C order. Chunks that a long step passes over cost nothing.
 class ChunkWalk {
  public:

@@ -1,51 +1,34 @@
 #include "core/selection.hpp"
 
 #include "core/error.hpp"
-#include "core/json.hpp"
-#include "core/text.hpp"
 
 namespace omnizarr {
 namespace {
 
-std::optional<std::int64_t> parse_bound(std::string_view text, std::string_view entry) {
-  text = trim(text);
-  if (text.empty()) return std::nullopt;
-  const auto value = parse_integer(text.starts_with('+') ? text.substr(1) : text);
-  if (!value) {
-    fail(Errc::invalid_argument,
-         "{} is not a position, a start:stop:step of 64-bit integers, or ...", quote_json(entry));
-  }
-  return value;
+bool has_positions(const Index& index) {
+  return index.kind == Index::Kind::list || index.kind == Index::Kind::mask ||
+         index.kind == Index::Kind::coordinates;
 }
 
-Index parse_index(std::string_view entry) {
-  if (entry == "...") return ellipsis;
-  const std::vector<std::string_view> parts = split(entry, ':');
-  if (entry.empty() || parts.size() > 3) {
-    fail(Errc::invalid_argument, "{} is not a position, a start:stop:step, or ...",
-         quote_json(entry));
-  }
-  const std::optional<std::int64_t> start = parse_bound(parts[0], entry);
-  if (parts.size() == 1) return start.value_or(0);
-  return range(start, parse_bound(parts[1], entry),
-               parts.size() == 3 ? parse_bound(parts[2], entry).value_or(1) : 1);
+/// NumPy's rule: the axis of the points comes first if their entries are not adjacent, where a
+/// single position counts as such an entry.
+bool are_points_separated(const Selection& selection) {
+  const auto is_of_points = [](const Index& index) {
+    return index.kind == Index::Kind::coordinates || index.kind == Index::Kind::position;
+  };
+  const auto first = std::find_if(selection.begin(), selection.end(), is_of_points);
+  const auto gap = std::find_if_not(first, selection.end(), is_of_points);
+  return std::any_of(gap, selection.end(), is_of_points);
 }
 
 }  // namespace
 
-Selection parse_selection(std::string_view text) {
-  text = trim(text);
-  if ((text.starts_with('[') && text.ends_with(']')) || text == "()")
-    text = trim(text.substr(1, text.size() - 2));
-  if (text.size() > 1 && text.ends_with(',')) text.remove_suffix(1);
-  Selection selection;
-  if (text.empty()) return selection;
-  for (const std::string_view entry : split(text, ','))
-    selection.push_back(parse_index(trim(entry)));
-  return selection;
-}
-
-ResolvedSelection::ResolvedSelection(const Selection& selection, const Dims& shape) {
+ResolvedSelection::ResolvedSelection(const Selection& selection, const Dims& shape, Lists lists) {
+  if (std::any_of(selection.begin(), selection.end(), has_positions)) {
+    if (lists == Lists::refused)
+      fail(Errc::unsupported, "found a list, a mask or coordinates, expected ranges and positions");
+    source_ = std::make_shared<const Selection>(selection);
+  }
   const auto ellipses = static_cast<std::size_t>(
       std::count_if(selection.begin(), selection.end(),
                     [](const Index& index) { return index.kind == Index::Kind::ellipsis; }));
@@ -64,9 +47,57 @@ ResolvedSelection::ResolvedSelection(const Selection& selection, const Dims& sha
     for (std::size_t i = named; i < shape.size(); ++i) add(all);
   }
   while (region_.count.size() < shape.size()) add(all);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!is_dropped(axis)) result_axes_.push_back(static_cast<std::int64_t>(axis));
+  }
+  has_points_first_ = has_points_ && are_points_separated(selection);
+  if (has_points_first_) {
+    std::int64_t* const points = std::find(result_axes_.begin(), result_axes_.end(),
+                                           static_cast<std::int64_t>(picks_[0].values_axis()));
+    std::rotate(result_axes_.begin(), points, points + 1);
+  }
+}
+
+void ResolvedSelection::add_listed_axis(const Index& index, std::int64_t length) {
+  const std::size_t axis = region_.count.size();
+  const std::span<const std::int64_t> positions = index.positions();
+  if (index.kind == Index::Kind::mask && index.stop != length) {
+    fail(Errc::invalid_argument, "the mask has the length {}, but axis {} has {}",
+         index.stop.value_or(0), axis, length);
+  }
+  std::int64_t low = positions.empty() ? 0 : length;
+  std::int64_t high = -1;
+  for (const std::int64_t& given : positions) {
+    if (given < -length || given >= length) {
+      fail(Errc::invalid_argument,
+           "the position {} (entry {} of the list) is outside axis {}, of length {}", given,
+           &given - positions.data(), axis, length);
+    }
+    const std::int64_t position = given < 0 ? given + length : given;
+    low = std::min(low, position);
+    high = std::max(high, position);
+  }
+  const bool is_of_points = index.kind == Index::Kind::coordinates;
+  if (!picks_.empty() && is_of_points != has_points_)
+    fail(Errc::invalid_argument, "coordinates cannot be mixed with a list or a mask");
+  if (!has_points_) {
+    picks_.push_back({{}, nullptr, 0, positions.size(), positions.size()});
+  } else if (positions.size() == picks_[0].count) {
+    dropped_ |= std::uint64_t{1} << axis;
+  } else {
+    fail(Errc::invalid_argument, "found {} coordinates for axis {}, but {} for axis {}",
+         positions.size(), axis, picks_[0].count, picks_[0].values_axis());
+  }
+  has_points_ = is_of_points;
+  listed_ |= std::uint64_t{1} << axis;
+  picks_.back().axes.push_back({axis, positions.data(), length, low, high - low + 1});
+  region_.start.push_back(low);
+  region_.step.push_back(1);
+  region_.count.push_back(high - low + 1);
 }
 
 void ResolvedSelection::add_axis(const Index& index, std::int64_t length) {
+  if (has_positions(index)) return add_listed_axis(index, length);
   const std::size_t axis = region_.count.size();
   std::int64_t start = 0;
   std::int64_t step = 1;
@@ -101,16 +132,21 @@ void ResolvedSelection::add_axis(const Index& index, std::int64_t length) {
 }
 
 Shape ResolvedSelection::shape() const {
+  const Dims selected = counts();
   Shape shape;
-  for (std::size_t axis = 0; axis < region_.count.size(); ++axis) {
-    if (!is_dropped(axis)) shape.push_back(static_cast<std::uint64_t>(region_.count[axis]));
-  }
+  shape.reserve(result_axes_.size());
+  for (const std::int64_t axis : result_axes_)
+    shape.push_back(static_cast<std::uint64_t>(selected[static_cast<std::size_t>(axis)]));
   return shape;
 }
 
 Selection ResolvedSelection::part(const Dims& offset, const Dims& count) const {
   Selection part;
   for (std::size_t axis = 0; axis < count.size(); ++axis) {
+    if (is_listed(axis)) {
+      part.emplace_back();
+      continue;
+    }
     const std::int64_t step = region_.step[axis];
     const std::int64_t skipped =
         is_reversed(axis) ? region_.count[axis] - offset[axis] - count[axis] : offset[axis];
@@ -123,6 +159,19 @@ Selection ResolvedSelection::part(const Dims& offset, const Dims& count) const {
     } else {
       part.push_back(range(low, high + 1, step));
     }
+  }
+  for (const PickList& list : picks_) {
+    for (const PickedAxis& picked : list.axes) {
+      const std::span positions(picked.positions + offset[list.values_axis()],
+                                static_cast<std::size_t>(count[list.values_axis()]));
+      part[picked.axis] =
+          has_points_ ? Index::coordinates(positions, source_) : Index::list(positions, source_);
+    }
+  }
+  if (has_points_first_ && !are_points_separated(part)) {
+    // Only an ellipsis that stands for no axis separated the entries.
+    const auto is_range = [](const Index& index) { return index.kind == Index::Kind::range; };
+    part.insert(std::find_if_not(part.begin(), part.end(), is_range) + 1, ellipsis);
   }
   return part;
 }
@@ -145,11 +194,13 @@ View ResolvedSelection::align(void* data, const Shape& view_shape,
     fail(Errc::invalid_argument, "found {} strides for {} axes", byte_strides.size(),
          view_shape.size());
   }
-  View view = View::packed(static_cast<std::byte*>(data), region_.count, element_size);
-  if (checked_product(region_.count) == 0) return view;
+  View view = View::packed(static_cast<std::byte*>(data), counts(), element_size);
+  if (checked_product(view.shape) == 0) return view;
   if (data == nullptr) fail(Errc::invalid_argument, "the values are a null pointer");
-  for (std::size_t axis = 0, given = 0; axis < view.shape.size(); ++axis) {
-    if (!byte_strides.empty() && !is_dropped(axis)) view.strides[axis] = byte_strides[given++];
+  const Dims packed = packed_strides(to_dims(view_shape), element_size);
+  for (std::size_t given = 0; given < result_axes_.size(); ++given) {
+    const auto axis = static_cast<std::size_t>(result_axes_[given]);
+    view.strides[axis] = byte_strides.empty() ? packed[given] : byte_strides[given];
     if (!is_reversed(axis)) continue;
     view.data += (view.shape[axis] - 1) * view.strides[axis];
     view.strides[axis] = -view.strides[axis];

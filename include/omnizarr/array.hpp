@@ -118,7 +118,7 @@ class Array {
   /// Starts loading the selected chunks into the Context's cache, as many as fit, and returns
   /// without waiting. If the Context has one thread, the call loads them before it returns; if it
   /// has no cache, the call does nothing. A chunk that cannot be loaded causes an error only when
-  /// it is read.
+  /// it is read. A list, a mask or coordinates throw Errc::unsupported.
   void prefetch(const Selection& selection) const;
 
   /// Stores `values`, which must have the selection's shape. Each chunk is replaced atomically; if

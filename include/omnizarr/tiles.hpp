@@ -41,7 +41,8 @@ struct TileOptions {
 
 /// Cuts `selection` into tiles, and calls `visit` with each in turn on the calling thread. Every
 /// selected element is in exactly one tile, and no tile is empty. The function itself reads
-/// nothing.
+/// nothing. Lists, masks and coordinates are cut by their entries, in the order given, so their
+/// tiles may share chunks whatever the unit.
 void for_each_tile(const Array& array, const Selection& selection,
                    const std::function<void(const Tile&)>& visit, const TileOptions& options = {});
 

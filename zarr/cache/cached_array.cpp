@@ -277,19 +277,19 @@ CachedArray::CachedArray(std::shared_ptr<const ContextCache> cache, const Node& 
 
 CachedArray::~CachedArray() { cache_->chunks().close_files(*decoding_); }
 
-void CachedArray::read(const Region& region, const Output& out, const Job& job) const {
+void CachedArray::read(const Demands& demands, const Job& job) const {
   // Chunks that cannot all stay, or that this one read mostly uses up, are not worth what they
   // would evict. Such a read mostly bypasses the cache, so its threads count as busy throughout.
-  const std::uint64_t units = ChunkWalk(unit_grid_, shape(), region).size();
+  const std::uint64_t units = demands.most_chunks(unit_grid_, shape());
   const bool is_huge = units > cache_->capacity / unit_bytes_ ||
-                       bytes_of(region.count, metadata_.type()) > cache_->capacity / 2;
+                       bytes_of(Dims{demands.elements()}, metadata_.type()) > cache_->capacity / 2;
   Background* const background = &cache_->background();
   const auto busy =
       is_huge ? background->note_loading(std::min<std::uint64_t>(units, job.scheduler.width()))
               : nullptr;
   const Pass pass(*this, job, is_huge ? Admission::free_space : Admission::evicting,
                   cache_->revalidates ? ChunkCache::tick() : opened_at_, background);
-  read_region(metadata_, *chunks_, region, out, job, &pass);
+  read_demands(metadata_, *chunks_, demands, job, &pass);
 }
 
 void CachedArray::load_ahead(const Region& region) const {

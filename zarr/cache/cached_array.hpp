@@ -17,8 +17,8 @@ class CachedArray {
   CachedArray& operator=(const CachedArray&) = delete;
   ~CachedArray();
 
-  /// Calls read_region with the cache.
-  void read(const Region& region, const Output& out, const Job& job) const;
+  /// Calls read_demands with the cache.
+  void read(const Demands& demands, const Job& job) const;
   /// Brings the chunks of `region` into the cache, on the calling thread.
   void load_ahead(const Region& region) const;
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/elements.hpp"
+#include "core/picks.hpp"
 #include "core/record_field.hpp"
 #include "omnizarr/options.hpp"
 
@@ -27,5 +28,7 @@ struct Output {
 
 /// Copies `block`, whose elements are of `type`, to an output of the same shape.
 void deliver(const Block& block, const DataType& type, const Output& out);
+/// Copies the picked elements of `block`, which is the region that `picks` belong to.
+void deliver(const Block& block, const DataType& type, const Picks& picks, const Output& out);
 
 }  // namespace omnizarr

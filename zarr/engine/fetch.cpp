@@ -38,6 +38,7 @@ void fetch_and_read(PlannedChunk& wanted, const ChunkSource& chunks, const Job& 
   const auto read = [&](const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
                         const CachedParts* cached) { wanted.read(blob, place, codecs, cached); };
   job.check_stop();
+  if (!wanted.is_needed()) return;
   if ((cache != nullptr && cache->visit(wanted.index(), read)) || wanted.is_prefetch()) return;
   const FirstRead first = job.has_latency ? wanted.first_read() : FirstRead();
   reread_on_conflict([&] {

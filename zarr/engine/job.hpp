@@ -18,7 +18,7 @@ struct Job {
   /// Whether requests to the store are slow, so that fewer and larger ones are better.
   bool has_latency = false;
   Counters* counters = nullptr;
-  /// If not null, read_region or write_region reports to it, from start to finish.
+  /// If not null, read_demands or write_region reports to it, from start to finish.
   ProgressMeter* progress = nullptr;
 
   void count_decoded(const Dims& shape, const DataType& type) const {

@@ -1,6 +1,7 @@
 #include "zarr/engine/plain_reader.hpp"
 
 #include "codecs/streaming.hpp"
+#include "core/gather.hpp"
 
 namespace omnizarr {
 namespace {
@@ -86,6 +87,14 @@ struct Layout {
   /// The slabs that are each worth a request to a store with latency.
   Slabs requests() const { return {region.count, strides, element, direct_bytes, request_cost}; }
 
+  /// What it costs to read the elements of an uncompressed chunk, as a number of bytes.
+  double cost(bool has_latency) const {
+    const Slabs calls = has_latency ? requests() : slabs(slab_bytes);
+    return static_cast<double>(calls.size()) *
+           static_cast<double>(span_of(calls[0].count) +
+                               (has_latency ? request_cost : largest_row_gap));
+  }
+
   std::int64_t element;
   Region region;
   Dims strides;
@@ -93,14 +102,43 @@ struct Layout {
   std::int64_t slab_bytes;
 };
 
+bool is_uncompressed(const CodecChain& codecs) {
+  return codecs.permutation() && codecs.plain_swap_width() && !codecs.has_bytes_codecs();
+}
+
+bool is_worth_streaming(const CodecChain& codecs, const Blob& blob, std::uint64_t size) {
+  return size > smallest_streamed && codecs.can_stream() && blob.size() <= 2 * size;
+}
+
+/// Calls `read` with a stream of the chunk's serialized bytes. Returns false if the chunk is
+/// to be decoded whole instead.
+bool read_streamed(const CodecChain& codecs, const Blob& blob, const Dims& shape,
+                   const ChunkContext& chunk, const Job& job,
+                   FunctionRef<void(ForwardReader&)> read) {
+  const DataType& type = codecs.elements().type;
+  const Bytes encoded = blob.read(0, blob.size());
+  const ComputeSlot slot;
+  try {
+    const std::unique_ptr<ForwardReader> reader =
+        codecs.open_stream(encoded, static_cast<std::uint64_t>(product(shape, type.size())), chunk);
+    if (!reader) return false;
+    read(*reader);
+    reader->finish();
+    job.count_decoded(shape, type);
+    return true;
+  } catch (const Error& error) {
+    // Decoding the chunk whole then names the fault, or finds the quirk that explains it.
+    if (error.code() != Errc::corrupt_data) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
 std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkPiece& piece) {
-  const std::optional<Dims>& order = codecs.permutation();
-  if (!order || !codecs.plain_swap_width() || codecs.has_bytes_codecs()) return std::nullopt;
-  if (product(piece.region.count) == 0) return std::nullopt;
+  if (!is_uncompressed(codecs) || product(piece.region.count) == 0) return std::nullopt;
   const std::size_t element = codecs.elements().type.size();
-  const Layout layout(*order, piece, element);
+  const Layout layout(*codecs.permutation(), piece, element);
   const Slabs requests = layout.requests();
   const Region first = requests[0];
   const std::uint64_t length = layout.span_of(first.count);
@@ -109,6 +147,76 @@ std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkPie
       static_cast<std::uint64_t>(product(piece.shape, element) / 4 * 3 + request_cost);
   if (requests.size() > affordable / (length + request_cost)) return std::nullopt;
   return FirstRead{FirstRead::Part::head, length, layout.offset_of(first)};
+}
+
+std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkRead& wanted) {
+  const std::vector<ChunkRead> boxes = separate_boxes(codecs, wanted, true);
+  return first_range_of(codecs, boxes.empty() ? wanted.piece : boxes.front().piece);
+}
+
+std::vector<ChunkRead> separate_boxes(const CodecChain& codecs, const ChunkRead& wanted,
+                                      bool has_latency) {
+  if (wanted.is_box() || !is_uncompressed(codecs)) return {};
+  const Dims& order = *codecs.permutation();
+  const std::size_t element = codecs.elements().type.size();
+  double budget = std::min(Layout(order, wanted.piece, element).cost(has_latency),
+                           0.75 * static_cast<double>(product(wanted.piece.shape, element)));
+  ChunkPiece piece = wanted.piece;
+  for (std::size_t i = 0; i < wanted.count; ++i) {
+    const Demand demand = wanted[i];
+    piece.region = demand.region;
+    double entries = 1;
+    for (const PickList& list : demand.picks) {
+      entries *= static_cast<double>(list.count);
+      for (const PickedAxis& picked : list.axes) piece.region.count[picked.axis] = 1;
+    }
+    budget -= entries * Layout(order, piece, element).cost(has_latency);
+    if (budget <= 0) return {};
+  }
+  std::vector<ChunkRead> boxes;
+  for (std::size_t i = 0; i < wanted.count; ++i) {
+    const Demand demand = wanted[i];
+    for_each_picked_box(demand.picks, demand.out->view, [&](const Dims& start, const View& place) {
+      piece.region = {demand.region.start, demand.region.step, place.shape};
+      for (std::size_t axis = 0; axis < start.size(); ++axis)
+        piece.region.start[axis] += start[axis];
+      boxes.push_back({piece, demand.out, {}, demand.item});
+      boxes.back().out->view = place;
+    });
+  }
+  return boxes;
+}
+
+bool with_plain_piece(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
+                      const ChunkContext& chunk, const Job& job,
+                      FunctionRef<void(const Block&)> use) {
+  const std::optional<Dims>& order = codecs.permutation();
+  const std::optional<std::size_t> swap_width = codecs.plain_swap_width();
+  if (!order || !swap_width) return false;
+  const DataType& type = codecs.elements().type;
+  const auto size = static_cast<std::uint64_t>(product(piece.shape, type.size()));
+  const Layout layout(*order, piece, type.size());
+  const auto first = static_cast<std::uint64_t>(layout.first);
+  const std::size_t span = layout.span_of(layout.region.count);
+  const auto use_span = [&](const std::byte* stored) {
+    const ConstView serialized{stored, layout.region.count, layout.strides};
+    use({serialized.permuted(inverse_permutation(*order)), *swap_width});
+  };
+  if (codecs.has_bytes_codecs()) {
+    // The stream pays off only if it can end early.
+    return first + span < size / 8 * 7 && is_worth_streaming(codecs, blob, size) &&
+           read_streamed(codecs, blob, piece.shape, chunk, job,
+                         [&](ForwardReader& reader) { use_span(reader.read(first, span).data()); });
+  }
+  if (blob.size() != size || (job.has_latency && !first_range_of(codecs, piece))) return false;
+  if (!job.has_latency && static_cast<double>(span) <= 2 * layout.cost(false)) {
+    use_span(blob.read(first, span).data());
+    return true;
+  }
+  const Elements elements(type, piece.region.count);
+  if (!read_plain_chunk(codecs, blob, piece, {elements.view(), type}, chunk, job)) return false;
+  use(elements.block());
+  return true;
 }
 
 bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
@@ -120,10 +228,7 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
   const auto size = static_cast<std::uint64_t>(product(piece.shape, type.size()));
   const bool is_raw = !codecs.has_bytes_codecs();
   if (job.has_latency && !first_range_of(codecs, piece)) return false;
-  if (is_raw ? blob.size() != size
-             : size <= smallest_streamed || !codecs.can_stream() || blob.size() > 2 * size) {
-    return false;
-  }
+  if (is_raw ? blob.size() != size : !is_worth_streaming(codecs, blob, size)) return false;
   const Layout layout(*order, piece, type.size());
   const View destination = out.view.permuted(*order);
   const Dims& count = layout.region.count;
@@ -152,22 +257,12 @@ bool read_plain_chunk(const CodecChain& codecs, const Blob& blob, const ChunkPie
   const bool is_partial = layout.span_of(count) < size / 8 * 7;
   if (!is_partial && (direct || size <= 8 * static_cast<std::uint64_t>(layout.slab_bytes)))
     return false;
-  const Bytes encoded = blob.read(0, blob.size());
-  try {
-    const std::unique_ptr<ForwardReader> reader = codecs.open_stream(encoded, size, chunk);
-    if (!reader) return false;
+  return read_streamed(codecs, blob, piece.shape, chunk, job, [&](ForwardReader& reader) {
     for (std::uint64_t position = 0; position < slabs.size(); ++position) {
       const Region slab = slabs[position];
-      scatter(slab, reader->read(layout.offset_of(slab), layout.span_of(slab.count)).data());
+      scatter(slab, reader.read(layout.offset_of(slab), layout.span_of(slab.count)).data());
     }
-    reader->finish();
-    job.count_decoded(piece.shape, type);
-    return true;
-  } catch (const Error& error) {
-    // Decoding the chunk whole then names the fault, or finds the quirk that explains it.
-    if (error.code() != Errc::corrupt_data) throw;
-    return false;
-  }
+  });
 }
 
 }  // namespace omnizarr

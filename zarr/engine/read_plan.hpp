@@ -1,45 +1,69 @@
 // The first step of a read: which chunks it needs, each once, and where their elements go.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <vector>
 
-#include "core/chunk_grid.hpp"
-#include "zarr/engine/delivery.hpp"
+#include "core/pick_walk.hpp"
+#include "zarr/engine/demands.hpp"
 
 namespace omnizarr {
 
-/// What a read wants of one chunk or shard.
-struct ChunkRead {
-  ChunkPiece piece;
-  /// It has the piece's shape. A prefetch has no output.
-  std::optional<Output> out{};
+class SharedChunks;
 
-  /// The same read, as the sharding codec sees it after a transpose.
-  ChunkRead permuted(const Dims& order) const {
-    ChunkRead result{piece.permuted(order), out};
-    if (out) result.out->view = out->view.permuted(order);
-    return result;
-  }
+/// What a read wants of one chunk or shard: one Demand, or several of a batch.
+struct ChunkRead {
+  /// Its region is the bounding box of all that is wanted.
+  ChunkPiece piece;
+  /// The other members of the Demand, if there is only one.
+  std::optional<Output> out{};
+  Picks picks{};
+  std::size_t item = 0;
+  /// If there are several, they are the `count` needs of `shared` from `first` on.
+  const SharedChunks* shared = nullptr;
+  std::size_t first = 0;
+  std::size_t count = 1;
+
+  /// Whether all of the piece's region goes to `out`.
+  bool is_box() const { return shared == nullptr && picks.empty(); }
+  bool is_prefetch() const { return shared == nullptr && !out; }
+  /// One of the `count` demands, relative to the chunk.
+  Demand operator[](std::size_t number) const;
 };
 
-/// Splits a read among the chunks of a grid: the array's, or the inner grid of a shard.
+/// Splits a read among the chunks of a grid: the array's, or the inner grid of a shard. The grid
+/// and the demands must outlive the plan, and the plan must outlive its ChunkReads.
 class ReadPlan {
  public:
-  /// `grid` must outlive the plan. `out` has the shape of `region`.
+  /// `out` has the shape of `region`.
   ReadPlan(const ChunkGrid& grid, const Dims& bounds, const Region& region,
            const std::optional<Output>& out)
-      : walk_(grid, bounds, region), out_(out) {}
+      : ReadPlan(grid, bounds, Demand{region, out}, nullptr) {}
+  ReadPlan(const ChunkGrid& grid, const Dims& bounds, const Demand& only, ItemErrors* errors)
+      : walk_(std::in_place, grid, bounds, only.region, only.picks),
+        out_(only.out),
+        item_(only.item),
+        errors_(errors) {}
+  ReadPlan(const ChunkGrid& grid, const Dims& bounds, const Demands& demands);
 
-  std::uint64_t size() const { return walk_.size(); }
-  ChunkRead operator[](std::uint64_t position) const {
-    ChunkRead read{walk_[position], out_};
-    if (out_) read.out->view = out_->view.box(read.piece.offset, read.piece.region.count);
-    return read;
-  }
+  std::uint64_t size() const;
+  ChunkRead operator[](std::uint64_t position) const;
+  /// See Demands::errors().
+  ItemErrors* errors() const { return errors_; }
 
  private:
-  ChunkWalk walk_;
+  /// A single demand is walked, and needs no memory for each chunk.
+  std::optional<PickWalk> walk_;
   std::optional<Output> out_;
+  std::size_t item_ = 0;
+  std::shared_ptr<const SharedChunks> shared_;
+  ItemErrors* errors_;
 };
+
+/// Calls `run` with plans that share no chunk and together meet `demands`. There is one, unless a
+/// list is too long to be sorted at once; see for_each_round.
+void for_each_plan(const ChunkGrid& grid, const Dims& bounds, const Demands& demands,
+                   FunctionRef<void(const ReadPlan&)> run);
 
 }  // namespace omnizarr

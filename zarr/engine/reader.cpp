@@ -1,5 +1,7 @@
 #include "zarr/engine/reader.hpp"
 
+#include <atomic>
+
 #include "core/blob.hpp"
 #include "core/text.hpp"
 #include "zarr/engine/fetch.hpp"
@@ -56,10 +58,10 @@ Block decode_unsharded(const EncodedChunk& stored, const ChunkContext& chunk,
 
 /// Whether an inner chunk is better read in ranges of its own than whole with its neighbours. For
 /// a small chunk, the extra request costs more than it saves.
-bool is_read_in_part(const CodecChain& codecs, const ChunkPiece& inner) {
+bool is_read_in_part(const CodecChain& codecs, const ChunkRead& inner) {
   constexpr std::int64_t largest_merged = std::int64_t{128} << 10;
-  return first_range_of(codecs, inner) &&
-         product(inner.shape, codecs.elements().type.size()) > largest_merged;
+  return product(inner.piece.shape, codecs.elements().type.size()) > largest_merged &&
+         first_range_of(codecs, inner);
 }
 
 /// The output itself, if the chunk's serialized bytes are exactly what belongs there.
@@ -83,34 +85,66 @@ struct ChunkReader {
   const CachedParts* cached = nullptr;
   /// If not null, it counts the chunks that the cache does not supply.
   Counter* misses = nullptr;
+  /// Null unless this is a batch, in which a failure ends only the requests that it concerns.
+  ChunkFailures* failures = nullptr;
+  /// Within a shard, the reader of that shard and the index of the inner chunk.
+  const ChunkReader* outer = nullptr;
+  const Dims* inner_index = nullptr;
 
   void read(const CodecChain& codecs, const BlobPtr& blob, const ChunkRead& wanted,
             const PartPath& path) const {
     const EncodedChunk encoded{codecs, blob, wanted.piece.shape, wanted.piece.cut};
     if (blob && has_separate_inner_chunks(codecs)) {
-      read_shard(encoded, wanted.permuted(*codecs.permutation()), path);
-    } else if (wanted.out) {
-      deliver_piece(encoded, wanted.piece, *wanted.out, path);
-      if (progress != nullptr) progress->add(wanted.piece.region.count);
+      const Dims& order = *codecs.permutation();
+      Demands demands;
+      for (std::size_t i = 0; i < wanted.count; ++i) demands.add(wanted[i].permuted(order));
+      read_shard(encoded, permuted(encoded.shape, order), permuted(encoded.cut, order), demands,
+                 path);
+    } else if (!wanted.is_prefetch()) {
+      deliver_wanted(encoded, wanted, path);
+      for (std::size_t i = 0; progress != nullptr && i < wanted.count; ++i) {
+        const Demand demand = wanted[i];
+        progress->add(selected_counts(demand.region, demand.picks));
+      }
     } else if (blob) {
       cached->preload(path, encoded);
     }
   }
 
-  /// `wanted` refers to the shard as the sharding codec sees it.
-  void read_shard(const EncodedChunk& encoded, const ChunkRead& wanted,
-                  const PartPath& path) const {
+  /// Notes that a request of a batch has failed. If the error must end the attempt, it rethrows it
+  /// instead, so the caller is a catch block.
+  void fail_item(std::size_t item, Error error) const {
+    if (failures == nullptr || ChunkFailures::ends_attempt(error)) throw;
+    for (const ChunkReader* level = this; level->outer != nullptr; level = level->outer)
+      error = in_step(error, "inner chunk " + to_string(*level->inner_index));
+    failures->add(item, at_key(error, chunk.key));
+  }
+
+  /// Runs `action` for an inner chunk. In a batch, an error fails the requests that need the chunk.
+  void for_inner_chunk(const ChunkRead& inner, FunctionRef<void()> action) const {
+    try {
+      in_inner_chunk(inner.piece.index, action);
+    } catch (const Error& error) {
+      for (std::size_t i = 0; i < inner.count; ++i) fail_item(inner[i].item, error);
+    }
+  }
+
+  /// `shape`, `cut` and `demands` refer to the shard as the sharding codec sees it.
+  void read_shard(const EncodedChunk& encoded, const Dims& shape, const Dims& cut,
+                  const Demands& demands, const PartPath& path) const {
     const auto kept = cached != nullptr ? cached->get(path, encoded) : nullptr;
     const OpenShard shard = kept ? *kept->shard : open_shard(encoded, chunk);
-    const BlobPtr& data = shard.data(encoded.blob);
     const Sharding& sharding = *encoded.codecs.sharding();
-    const CodecChain& codecs = sharding.inner_codecs();
-    const Dims counts = sharding.inner_counts(wanted.piece.shape);
-    const ReadPlan plan(sharding.inner_grid(), wanted.piece.cut, wanted.piece.region, wanted.out);
+    for_each_plan(sharding.inner_grid(), cut, demands, [&](const ReadPlan& plan) {
+      read_inner_chunks(sharding.inner_codecs(), shard.index, shard.data(encoded.blob),
+                        sharding.inner_counts(shape), plan, path);
+    });
+  }
 
+  void read_inner_chunks(const CodecChain& codecs, const ShardIndex& index, const BlobPtr& data,
+                         const Dims& counts, const ReadPlan& plan, const PartPath& path) const {
     const auto range_of = [&](const ChunkRead& inner) {
-      const Dims& index = inner.piece.index;
-      return in_inner_chunk(index, [&] { return shard.index.find(ravel(index, counts), chunk); });
+      return index.find(ravel(inner.piece.index, counts), chunk);
     };
     const auto path_of = [&](const ChunkRead& inner) {
       PartPath longer = path;
@@ -118,13 +152,17 @@ struct ChunkReader {
       return longer;
     };
     const auto read_inner = [&](const ChunkRead& inner, const BlobPtr& blob) {
-      job.check_stop();
-      in_inner_chunk(inner.piece.index, [&] { read(codecs, blob, inner, path_of(inner)); });
+      const ChunkReader deeper{chunk,  job,      progress, cached,
+                               misses, failures, this,     &inner.piece.index};
+      deeper.read(codecs, blob, inner, path_of(inner));
     };
     const auto read_alone = [&](std::uint64_t position) {
+      job.check_stop();
       const ChunkRead inner = plan[position];
-      const std::optional<ByteRange> range = range_of(inner);
-      read_inner(inner, range ? slice_of(data, range->offset, range->length) : nullptr);
+      for_inner_chunk(inner, [&] {
+        const std::optional<ByteRange> range = range_of(inner);
+        read_inner(inner, range ? slice_of(data, range->offset, range->length) : nullptr);
+      });
     };
     if (!job.has_latency || plan.size() == 1)
       return job.scheduler.parallel_for(plan.size(), read_alone);
@@ -133,28 +171,67 @@ struct ChunkReader {
     std::vector<WantedRange> together;
     std::vector<std::uint64_t> alone;
     for (std::uint64_t position = 0; position < plan.size(); ++position) {
+      job.check_stop();
       const ChunkRead inner = plan[position];
-      if (const std::optional<ByteRange> range = range_of(inner); !range) {
-        read_inner(inner, nullptr);
-      } else if (cached != nullptr ? cached->has(path_of(inner))
-                                   : is_read_in_part(codecs, inner.piece)) {
-        alone.push_back(position);
-      } else {
-        together.push_back({*range, position});
-      }
+      for_inner_chunk(inner, [&] {
+        if (const std::optional<ByteRange> range = range_of(inner); !range) {
+          read_inner(inner, nullptr);
+        } else if (cached != nullptr ? cached->has(path_of(inner))
+                                     : is_read_in_part(codecs, inner)) {
+          alone.push_back(position);
+        } else {
+          together.push_back({*range, position});
+        }
+      });
     }
     read_merged(data, std::move(together), job, [&](std::uint64_t position, const BlobPtr& blob) {
-      read_inner(plan[position], blob);
+      job.check_stop();
+      const ChunkRead inner = plan[position];
+      for_inner_chunk(inner, [&] { read_inner(inner, blob); });
     });
     job.scheduler.parallel_for(alone.size(), [&](std::uint64_t i) { read_alone(alone[i]); });
   }
 
-  void deliver_piece(const EncodedChunk& encoded, const ChunkPiece& piece, const Output& out,
-                     const PartPath& path) const {
+  /// Gives each demand its elements from `box`, which holds the region of wanted.piece. A
+  /// StringSink copies the text of a block that has an owner, and only borrows a fill value.
+  void deliver_box(const Block& box, const DataType& type, const ChunkRead& wanted) const {
+    if (wanted.shared == nullptr) return deliver(box, type, wanted.picks, *wanted.out);
+    for (std::size_t i = 0; i < wanted.count; ++i) {
+      Demand demand = wanted[i];
+      for (std::size_t axis = 0; axis < box.view.shape.size(); ++axis)
+        demand.region.start[axis] -= wanted.piece.region.start[axis];
+      try {
+        deliver({box.view.select(demand.region), box.swap_width, box.owner}, type, demand.picks,
+                *demand.out);
+      } catch (const Error& error) {
+        fail_item(demand.item, error);
+      }
+    }
+  }
+
+  /// Reads the separate_boxes() of a chunk. Returns false if it is to be read another way.
+  bool read_separately(const EncodedChunk& encoded, const ChunkRead& wanted) const {
+    const std::vector<ChunkRead> boxes = separate_boxes(encoded.codecs, wanted, job.has_latency);
+    std::atomic<bool> are_read = !boxes.empty();
+    job.scheduler.parallel_for(boxes.size(), [&](std::uint64_t i) {
+      const ChunkRead& box = boxes[i];
+      try {
+        if (!read_plain_chunk(encoded.codecs, *encoded.blob, box.piece, *box.out, chunk, job))
+          are_read = false;
+      } catch (const Error& error) {
+        fail_item(box.item, error);
+      }
+    });
+    return are_read;
+  }
+
+  void deliver_wanted(const EncodedChunk& encoded, const ChunkRead& wanted,
+                      const PartPath& path) const {
     const ArraySpec& elements = encoded.codecs.elements();
+    const ChunkPiece& piece = wanted.piece;
+    const auto use_box = [&](const Block& box) { deliver_box(box, elements.type, wanted); };
     const auto deliver_from = [&](const Block& whole) {
-      // A StringSink copies the text of a block that has an owner, and only borrows a fill value.
-      deliver({whole.view.select(piece.region), whole.swap_width, whole.owner}, elements.type, out);
+      use_box({whole.view.select(piece.region), whole.swap_width, whole.owner});
     };
     if (!encoded.blob)
       return deliver_from({ConstView::repeated(elements.fill.element(), piece.shape)});
@@ -162,6 +239,14 @@ struct ChunkReader {
       return deliver_from(kept->block);
 
     if (misses != nullptr) misses->add();
+    if (!wanted.is_box()) {
+      if (!read_separately(encoded, wanted) &&
+          !with_plain_piece(encoded.codecs, *encoded.blob, piece, chunk, job, use_box)) {
+        deliver_from(decode_chunk(encoded, chunk, job));
+      }
+      return;
+    }
+    const Output& out = *wanted.out;
     if (read_plain_chunk(encoded.codecs, *encoded.blob, piece, out, chunk, job)) return;
     const std::span<std::byte> target = direct_target(encoded.codecs, piece, out);
     Block block = decode_chunk(encoded, chunk, job, target);
@@ -196,28 +281,57 @@ void touch_shared_pages(const ChunkGrid& grid, const Region& region, const Outpu
 
 }  // namespace
 
+bool PlannedChunk::is_needed() const {
+  if (errors_ == nullptr || !errors_->has_any()) return true;
+  for (std::size_t i = 0; i < wanted_.count; ++i) {
+    if (!errors_->has_failed(wanted_[i].item)) return true;
+  }
+  return false;
+}
+
 FirstRead PlannedChunk::first_read() const {
-  return omnizarr::first_read(*array_.codecs, wanted_.piece);
+  const CodecChain& codecs = *array_.codecs;
+  if (codecs.sharding() != nullptr) return omnizarr::first_read(codecs, wanted_.piece);
+  return first_range_of(codecs, wanted_).value_or(FirstRead());
 }
 
 void PlannedChunk::read(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
                         const CachedParts* cached) {
   const ChunkContext chunk{&job_.quirks, place};
-  const ChunkReader reader{chunk, job_, &progress_, cached, misses_};
+  const ChunkReader reader{chunk,  job_,    job_.progress != nullptr ? &progress_ : nullptr,
+                           cached, misses_, errors_ != nullptr ? &failures_ : nullptr};
   progress_.start_attempt();
+  failures_.clear();
+  is_complete_ = false;
   with_key(place,
            [&] { reader.read(codecs != nullptr ? *codecs : *array_.codecs, blob, wanted_, {}); });
+  is_complete_ = true;
+  failures_.throw_any();
 }
 
-bool PlannedChunk::absorb(const Error&) { return false; }
+bool PlannedChunk::absorb(const Error& error) {
+  if (errors_ == nullptr || error.code() == Errc::cancelled) return false;
+  failures_.report_to(*errors_);
+  for (std::size_t i = 0; !is_complete_ && i < wanted_.count; ++i)
+    errors_->record(wanted_[i].item, error);
+  return true;
+}
+
+void read_demands(const ArrayMetadata& array, const ChunkSource& chunks, const Demands& demands,
+                  const Job& job, const ReadCache* cache) {
+  if (job.progress != nullptr) job.progress->start({demands.elements()}, array.type().size());
+  if (demands.size() == 1) {
+    const Demand only = demands[0];
+    if (only.picks.empty()) touch_shared_pages(array.grid, only.region, *only.out, job);
+  }
+  for_each_plan(array.grid, array.shape, demands,
+                [&](const ReadPlan& plan) { run_plan(array, chunks, plan, job, cache); });
+  if (job.progress != nullptr) job.progress->finish();
+}
 
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                 const Output& out, const Job& job, const ReadCache* cache) {
-  const ReadPlan plan(array.grid, array.shape, region, out);
-  if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
-  touch_shared_pages(array.grid, region, out, job);
-  run_plan(array, chunks, plan, job, cache);
-  if (job.progress != nullptr) job.progress->finish();
+                 const Output& out, const Job& job) {
+  read_demands(array, chunks, Demands({region, out}), job);
 }
 
 void read_chunk(const CodecChain& codecs, const BlobPtr& blob, const ChunkPiece& piece,
@@ -234,8 +348,9 @@ Block decode_chunk(const EncodedChunk& encoded, const ChunkContext& chunk, const
   }
   const DataType& type = codecs.serialized_elements().type;
   const Elements elements(type, codecs.serialized_shape(encoded.shape));
-  const ChunkRead whole{ChunkPiece::whole(elements.view().shape), Output{elements.view(), type}};
-  ChunkReader{chunk, job}.read_shard(encoded, whole, {});
+  const Dims& shape = elements.view().shape;
+  const Demands whole({Region::whole(shape), Output{elements.view(), type}});
+  ChunkReader{chunk, job}.read_shard(encoded, shape, shape, whole, {});
   return codecs.decode_array(elements.block(), encoded.shape, chunk);
 }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "codecs/sharding.hpp"
+#include "zarr/engine/chunk_failures.hpp"
 #include "zarr/engine/chunk_source.hpp"
 #include "zarr/engine/delivery.hpp"
 #include "zarr/engine/job.hpp"
@@ -29,11 +30,14 @@ class PlannedChunk {
         job_(job),
         wanted_(plan[position]),
         progress_(job.progress),
-        misses_(has_cache ? &job.counters->misses : nullptr) {}
+        misses_(has_cache ? &job.counters->misses : nullptr),
+        errors_(plan.errors()) {}
 
   const Dims& index() const { return wanted_.piece.index; }
+  /// False if every request of a batch that needs the chunk has failed already.
+  bool is_needed() const;
   /// Whether the chunk is only to be loaded into the cache.
-  bool is_prefetch() const { return !wanted_.out; }
+  bool is_prefetch() const { return wanted_.is_prefetch(); }
   /// The range to request first from a store with latency.
   FirstRead first_read() const;
   /// Decodes and delivers what the plan wants of the chunk, given the members of a StoredChunk.
@@ -50,11 +54,19 @@ class PlannedChunk {
   ChunkRead wanted_;
   ProgressShare progress_;
   Counter* misses_;
+  ItemErrors* errors_;
+  ChunkFailures failures_;
+  /// Whether the last attempt got to its end, so that no request has failed but `failures_`.
+  bool is_complete_ = false;
 };
+
+/// Plans and runs a read.
+void read_demands(const ArrayMetadata& array, const ChunkSource& chunks, const Demands& demands,
+                  const Job& job, const ReadCache* cache = nullptr);
 
 /// Plans and runs the read of `region` into `out`, which has the region's shape.
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                 const Output& out, const Job& job, const ReadCache* cache = nullptr);
+                 const Output& out, const Job& job);
 
 /// Reads `piece` of a chunk or shard that is open already, or absent if `blob` is null.
 void read_chunk(const CodecChain& codecs, const BlobPtr& blob, const ChunkPiece& piece,

@@ -6,6 +6,7 @@
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
+#include "zarr/handles/array_reading.hpp"
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/retries.hpp"
@@ -61,7 +62,7 @@ Shape Array::shape_of(const Selection& selection, const ReadOptions& options) co
   const auto state = impl_->state();
   return with_key(state->node->location().shown, [&] {
     return RecordField(state->metadata.type(), options.field)
-        .shape_in(ResolvedSelection(selection, state->metadata.shape).shape());
+        .shape_in(ResolvedSelection(selection, state->metadata.shape, Lists::allowed).shape());
   });
 }
 
@@ -80,26 +81,38 @@ Shape Array::shape_for(const Selection& selection, std::size_t count,
                   [&] { return shape_holding(shape_of(selection, options), count); });
 }
 
+Demand demand_of(const ArrayMetadata& array, const Selection& selection, const ArrayView& out,
+                 const ReadOptions& options, RecordField& field) {
+  require_convertible(field.type(), out.data_type, options.cast);
+  const ResolvedSelection resolved(selection, array.shape, Lists::allowed);
+  const ArrayView to = field.bind_output(out, resolved.shape());
+  return {resolved.region(),
+          Output{resolved.align(to.data, to.shape, to.byte_strides, to.data_type.size()),
+                 out.data_type, options.cast, nullptr, options.field.empty() ? nullptr : &field},
+          resolved.picks()};
+}
+
+void meet_demands(Access::ArrayImpl& handle, const ArrayState& state, const Demands& demands,
+                  const std::stop_token& stop, ProgressMeter* progress) {
+  Job job = handle.job(state, stop);
+  job.progress = progress;
+  job.counters->reads.add(demands.size());
+  // Lists and batches follow no pattern from which the next read could be told.
+  if (const Demand first = demands[0]; demands.size() == 1 && first.picks.empty())
+    handle.tracker->before_read(state.cached, first.region);
+  const BufferReuse reuse;
+  if (state.cached) return state.cached->read(demands, job);
+  read_demands(state.metadata, *state.chunks, demands, job);
+}
+
 void Array::read_into(const Selection& selection, const ArrayView& out,
                       const ReadOptions& options) const {
   const StopScope stop(options.stop);
   const auto state = impl_->state();
-  const ArrayMetadata& array = state->metadata;
   with_progress(options.progress, state->node->location().shown, [&](ProgressMeter* progress) {
-    RecordField field(array.type(), options.field);
-    require_convertible(field.type(), out.data_type, options.cast);
-    const ResolvedSelection resolved(selection, array.shape);
-    const ArrayView to = field.bind_output(out, resolved.shape());
-    const Output output{resolved.align(to.data, to.shape, to.byte_strides, to.data_type.size()),
-                        out.data_type, options.cast, nullptr,
-                        options.field.empty() ? nullptr : &field};
-    Job job = impl_->job(*state, options.stop);
-    job.progress = progress;
-    job.counters->reads.add();
-    impl_->tracker->before_read(state->cached, resolved.region());
-    const BufferReuse reuse;
-    if (state->cached) return state->cached->read(resolved.region(), output, job);
-    read_region(array, *state->chunks, resolved.region(), output, job);
+    RecordField field(state->metadata.type(), options.field);
+    const Demands demands(demand_of(state->metadata, selection, out, options, field));
+    meet_demands(*impl_, *state, demands, options.stop, progress);
   });
 }
 

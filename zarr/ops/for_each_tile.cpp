@@ -37,8 +37,7 @@ Dims grown_tile(Dims unit, const Region& region, std::int64_t budget, bool fortr
 /// The tile of `count` elements from `offset`, both with an entry for every axis of the array.
 Tile tile_at(const ResolvedSelection& selected, const Dims& offset, const Dims& count) {
   Tile tile{selected.part(offset, count)};
-  for (std::size_t axis = 0; axis < count.size(); ++axis) {
-    if (selected.is_dropped(axis)) continue;
+  for (const std::int64_t axis : selected.result_axes()) {
     tile.shape.push_back(static_cast<std::uint64_t>(count[axis]));
     tile.offset.push_back(static_cast<std::uint64_t>(offset[axis]));
   }
@@ -48,14 +47,21 @@ Tile tile_at(const ResolvedSelection& selected, const Dims& offset, const Dims& 
 /// Visits tiles of whole chunks or shards, in the order of the array.
 void visit_aligned_tiles(const Array& array, const ResolvedSelection& selected, std::int64_t budget,
                          const TileOptions& options, FunctionRef<void(const Tile&)> visit) {
-  const Region& region = selected.region();
+  // A listed axis is cut as if its entries were the positions of an axis.
+  Region region{selected.region().start, selected.region().step, selected.counts()};
+  Dims bounds = to_dims(array.shape());
+  for (std::size_t axis = 0; axis < bounds.size(); ++axis) {
+    if (!selected.is_listed(axis)) continue;
+    region.start[axis] = 0;
+    bounds[axis] = region.count[axis];
+  }
   const bool by_shards = options.unit == TileUnit::shard && !array.shards().empty();
   // Every thread needs a chunk to work on.
   const unsigned threads = Access::of(Access::of(array).options.context).scheduler.threads();
   budget = std::max(budget, checked_product(to_dims(array.chunks()), threads).value_or(0));
   const ChunkGrid tiles = ChunkGrid::regular(grown_tile(
       to_dims(by_shards ? array.shards() : array.chunks()), region, budget, options.fortran_order));
-  const ChunkWalk walk(tiles, to_dims(array.shape()), region);
+  const ChunkWalk walk(tiles, bounds, region);
   for (std::uint64_t position = 0; position < walk.size(); ++position) {
     ChunkPiece piece = walk[position];
     for (std::size_t axis = 0; axis < region.count.size(); ++axis) {
@@ -69,14 +75,20 @@ void visit_aligned_tiles(const Array& array, const ResolvedSelection& selected, 
 /// Visits tiles that follow one another in the C order of the result.
 void visit_consecutive_tiles(const ResolvedSelection& selected, std::int64_t budget,
                              FunctionRef<void(const Tile&)> visit) {
-  const Dims& count = selected.region().count;
+  const Dims count = to_dims(selected.shape());
   const Region result = Region::whole(count);
   const ChunkGrid tiles =
       ChunkGrid::regular(grown_tile(Dims(count.size(), 1), result, budget, false));
   const ChunkWalk walk(tiles, count, result);
   for (std::uint64_t position = 0; position < walk.size(); ++position) {
     const ChunkPiece piece = walk[position];
-    visit(tile_at(selected, piece.offset, piece.region.count));
+    Dims offset(selected.region().count.size(), 0);
+    Dims lengths(offset.size(), 1);
+    for (std::size_t i = 0; i < count.size(); ++i) {
+      offset[selected.result_axes()[i]] = piece.offset[i];
+      lengths[selected.result_axes()[i]] = piece.region.count[i];
+    }
+    visit(tile_at(selected, offset, lengths));
   }
 }
 
@@ -84,9 +96,10 @@ void visit_consecutive_tiles(const ResolvedSelection& selected, std::int64_t bud
 
 void for_each_tile(const Array& array, const Selection& selection,
                    const std::function<void(const Tile&)>& visit, const TileOptions& options) {
-  const ResolvedSelection selected =
-      with_key(array.path(), [&] { return ResolvedSelection(selection, to_dims(array.shape())); });
-  if (checked_product(selected.region().count) == 0) return;
+  const ResolvedSelection selected = with_key(array.path(), [&] {
+    return ResolvedSelection(selection, to_dims(array.shape()), Lists::allowed);
+  });
+  if (checked_product(selected.counts()) == 0) return;
   const auto budget = static_cast<std::int64_t>(
       std::clamp<std::uint64_t>(options.target_bytes / array.data_type().size(), 1, whole_axis));
   const BufferReuse reuse;

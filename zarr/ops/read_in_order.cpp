@@ -23,14 +23,18 @@ class StringReader {
         visit_(visit) {}
 
   void read(const Selection& tile) {
-    const ResolvedSelection part(tile, state_->metadata.shape);
-    const Dims& whole = part.region().count;
+    const ResolvedSelection part(tile, state_->metadata.shape, Lists::allowed);
+    const Dims whole = part.counts();
     // A chunk is decoded whole, so splitting a tile that lies within one saves no memory.
-    const bool is_divisible = ChunkWalk(grid_, state_->metadata.shape, part.region()).size() > 1;
+    // A list, however, may repeat the strings of one chunk any number of times.
+    const bool is_divisible =
+        part.picks().empty() ? ChunkWalk(grid_, state_->metadata.shape, part.region()).size() > 1
+                             : volume(whole) > 1;
     const bool may_fit = volume(whole) * bytes_per_string_ <= budget();
     if ((!is_divisible || may_fit) && try_read(part, is_divisible)) return;
-    std::size_t axis = 0;
-    while (whole[axis] == 1) ++axis;
+    const auto axis = static_cast<std::size_t>(
+        *std::find_if(part.result_axes().begin(), part.result_axes().end(),
+                      [&](std::int64_t candidate) { return whole[candidate] > 1; }));
     Dims offset(whole.size(), 0);
     Dims count = whole;
     count[axis] = first_half(part, axis);
@@ -51,6 +55,7 @@ class StringReader {
 
   /// The length of the first half of a split along `axis`, which is between chunks if possible.
   std::int64_t first_half(const ResolvedSelection& part, std::size_t axis) const {
+    if (part.is_listed(axis)) return part.counts()[axis] / 2;
     const Region& region = part.region();
     const GridAxis& chunks = grid_.axes[axis];
     const std::int64_t start = region.start[axis];
@@ -66,7 +71,7 @@ class StringReader {
   /// nothing and returns false.
   bool try_read(const ResolvedSelection& part, bool may_abandon) {
     const DataType& type = state_->metadata.type();
-    std::vector<std::string> strings(static_cast<std::size_t>(product(part.region().count)));
+    std::vector<std::string> strings(static_cast<std::size_t>(product(part.counts())));
     std::mutex mutex;
     double bytes = 0;
     double count = 0;
@@ -84,10 +89,10 @@ class StringReader {
     };
     try {
       with_key(state_->node->location().shown, [&] {
-        read_region(
-            state_->metadata, *state_->chunks, part.region(),
-            {part.align(strings.data(), part.shape(), {}, type.size()), type, Cast::none, &keep},
-            job_);
+        const Output out{part.align(strings.data(), part.shape(), {}, type.size()), type,
+                         Cast::none, &keep};
+        read_demands(state_->metadata, *state_->chunks, Demands({part.region(), out, part.picks()}),
+                     job_);
       });
     } catch (const TooLarge&) {
       return false;
