@@ -88,10 +88,11 @@ struct LoopCast {
     while (to.shape[axis] == 1) ++axis;
     Dims start(to.shape.size(), 0);
     Dims count = to.shape;
-    count[axis] /= 2;
+    const std::int64_t half = to.shape[axis] / 2;
+    count[axis] = half;
     run(from.box(start, count), to.box(start, count));
-    start[axis] = count[axis];
-    count[axis] = to.shape[axis] - count[axis];
+    start[axis] = half;
+    count[axis] = to.shape[axis] - half;
     run(from.box(start, count), to.box(start, count));
   }
 

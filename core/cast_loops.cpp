@@ -35,6 +35,17 @@ constexpr bool is_lossless = Limits<From>::digits <= Limits<To>::digits &&
                              Limits<From>::is_signed <= Limits<To>::is_signed &&
                              Limits<From>::is_integer >= Limits<To>::is_integer;
 
+/// Converts a whole number from -2^63 to below 2^64, modulo 2^64. AVX2 has no instruction for that.
+/// Adding `shift` to a small number leaves it, rounded, in the low bits of the sum, and the number
+/// is converted that way in two halves.
+HWY_INLINE std::uint64_t to_64_bits(double whole) {
+  constexpr double shift = 0x1.8p52;
+  const double high = whole * 0x1p-32 + shift;
+  const double low = (whole - (high - shift) * 0x1p32) + shift;
+  return (std::bit_cast<std::uint64_t>(high) << 32) +
+         (std::bit_cast<std::uint64_t>(low) - std::bit_cast<std::uint64_t>(shift));
+}
+
 // Each overload of `convert` sets a bit of `refused` if it must refuse the value.
 
 template <std::integral To, bool Exact, std::integral From>
@@ -71,7 +82,7 @@ HWY_INLINE To convert(From value, Word<From>& refused) {
   const From above = whole >= lowest ? whole : lowest;
   const From within = above < beyond ? above : lowest;
   refused |= within != (Exact ? value : whole) ? 1 : 0;
-  return static_cast<To>(within);
+  return sizeof(To) == 8 ? static_cast<To>(to_64_bits(within)) : static_cast<To>(within);
 }
 
 template <std::floating_point To, bool Exact, std::floating_point From>
