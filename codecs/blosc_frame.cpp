@@ -111,27 +111,37 @@ void BloscFrame::decode_block(std::size_t block, std::span<std::byte> out) const
     return load_le<std::uint32_t>(frame_.slice(offset, number_size).data());
   };
   const Shuffle shuffle = shuffle_of(flags_, type_size_, out.size());
-  const Buffer scratch = shuffle == Shuffle::none ? Buffer() : Buffer(out.size());
-  const std::span<std::byte> shuffled = shuffle == Shuffle::none ? out : scratch.span();
   const bool is_split = (flags_ & unsplit_flag) == 0 && out.size() == block_size_ &&
                         block_size_ / type_size_ >= shortest_stream;
-  const std::size_t stream_size = out.size() / (is_split ? type_size_ : 1);
+  const std::size_t streams = is_split ? type_size_ : 1;
+  const std::size_t stream_size = out.size() / streams;
+  // Planes of bits may lie anywhere, so one that is stored as it is needs no copy. A gap between
+  // the others keeps their rows, which are read together, in different sets of the cache.
+  const bool is_by_planes = is_split && shuffle == Shuffle::bits;
+  const std::size_t pitch = stream_size + (is_by_planes ? 256 : 0);
+  const Buffer scratch = shuffle == Shuffle::none ? Buffer() : Buffer(streams * pitch);
+  const std::span<std::byte> shuffled = shuffle == Shuffle::none ? out : scratch.span();
 
+  Planes planes{};
   std::size_t offset = number_at(header_size + block * number_size);
-  for (std::size_t done = 0; done < out.size(); done += stream_size) {
+  for (std::size_t i = 0; i < streams; ++i) {
     const Bytes stream = frame_.slice(offset + number_size, number_at(offset));
     offset += number_size + stream.size();
+    std::byte* const place = shuffled.data() + i * pitch;
+    planes.at(i) = stream.size() == stream_size ? stream.data() : place;
     if (stream.size() == stream_size) {
-      std::copy_n(stream.data(), stream_size, shuffled.data() + done);
-    } else if (LZ4_decompress_safe(
-                   stream.text().data(), reinterpret_cast<char*>(shuffled.data() + done),
-                   static_cast<int>(stream.size()),
-                   static_cast<int>(stream_size)) != static_cast<int>(stream_size)) {
+      if (!is_by_planes) std::copy_n(stream.data(), stream_size, place);
+    } else if (LZ4_decompress_safe(stream.text().data(), reinterpret_cast<char*>(place),
+                                   static_cast<int>(stream.size()),
+                                   static_cast<int>(stream_size)) !=
+               static_cast<int>(stream_size)) {
       fail(Errc::corrupt_data, "block {} does not decode to the {} bytes that the frame states",
            block, out.size());
     }
   }
-  if (shuffle != Shuffle::none) {
+  if (is_by_planes) {
+    bit_unshuffle_planes(planes, out.data(), stream_size, type_size_);
+  } else if (shuffle != Shuffle::none) {
     rearrange(shuffle == Shuffle::bits ? bit_unshuffle : unshuffle_bytes, shuffled, out.data(),
               type_size_);
   }

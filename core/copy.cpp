@@ -1,6 +1,7 @@
 #include "core/copy.hpp"
 
 #include <bit>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
@@ -139,6 +140,26 @@ bool pair_with_packed_source(Traversal& traversal, std::int64_t size) {
   return false;
 }
 
+/// Whether packed rows should bypass the caches. A destination whose planes each exceed the
+/// second-level cache is a large volume, and fetching its lines only to overwrite them would cost
+/// as much as the copy. The rows must be whole cache lines, and enough of them to pay for the
+/// fence.
+bool suits_streaming(const Traversal& traversal, const std::byte* to, std::int64_t element_size) {
+  constexpr std::int64_t line = 64;
+  const Axis& row = traversal.axes[0];
+  std::int64_t bytes = row.count * element_size;
+  if (traversal.rank < 3 || row.from != element_size || row.to != element_size ||
+      traversal.axes[traversal.rank - 1].to < (2 << 20) || bytes < 2 * line || bytes % line != 0 ||
+      reinterpret_cast<std::uintptr_t>(to) % line != 0) {
+    return false;
+  }
+  for (std::size_t axis = 1; axis < traversal.rank; ++axis) {
+    if (traversal.axes[axis].to % line != 0) return false;
+    bytes *= traversal.axes[axis].count;
+  }
+  return bytes >= (64 << 10);
+}
+
 /// Copies the plane of the two innermost axes.
 class PlaneCopier {
  public:
@@ -210,6 +231,17 @@ void copy_elements(const ConstView& from, const View& to, std::size_t element_si
                    std::size_t swap_width) {
   Traversal traversal(to.shape, from.strides, to.strides);
   if (traversal.rank == 0) return;
+  if (swap_width == 0 &&
+      suits_streaming(traversal, to.data, static_cast<std::int64_t>(element_size))) {
+    const Axis& rows = traversal.axes[1];
+    const std::size_t row_bytes = static_cast<std::size_t>(traversal.axes[0].count) * element_size;
+    traversal.walk(2, [&](std::int64_t from_offset, std::int64_t to_offset) {
+      stream_rows(from.data + from_offset, rows.from, to.data + to_offset, rows.to, rows.count,
+                  row_bytes);
+      return true;
+    });
+    return finish_streaming();
+  }
   const PlaneCopier copy_plane(traversal, element_size, swap_width);
   traversal.walk(2, [&](std::int64_t from_offset, std::int64_t to_offset) {
     copy_plane(from.data + from_offset, to.data + to_offset);

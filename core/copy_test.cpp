@@ -1,6 +1,8 @@
 #include "core/copy.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "tests/support/testing.hpp"
 
@@ -28,6 +30,27 @@ View random_view(std::mt19937_64& random, const Dims& shape, std::size_t size,
   memory.resize(static_cast<std::size_t>(stride));
   for (std::byte& byte : memory) byte = static_cast<std::byte>(random());
   return {memory.data() + first, shape, strides};
+}
+
+TEST_CASE("a box is copied into a large volume, whether or not its rows are whole cache lines") {
+  const Dims volume{3, 1024, 2048};
+  const Buffer memory(static_cast<std::size_t>(product(volume)));
+  std::mt19937_64 random(5);
+  for (const auto& [left, width] : {std::pair{64, 128}, {0, 512}, {8, 128}, {64, 136}}) {
+    INFO("left ", left, ", width ", width);
+    const Dims box{2, 260, width};
+    std::vector<std::byte> source(static_cast<std::size_t>(product(box)));
+    for (std::byte& byte : source) byte = static_cast<std::byte>(random());
+    std::vector<std::byte> expected(memory.size());
+    std::memset(memory.data(), 0, memory.size());
+    for (std::int64_t row = 0; row < box[0] * box[1]; ++row) {
+      std::memcpy(&expected[((1 + row / 260) * 1024 + 7 + row % 260) * 2048 + left],
+                  &source[row * width], width);
+    }
+    copy_elements(ConstView::packed(source.data(), box, 1),
+                  View::packed(memory.data(), volume, 1).box({1, 7, left}, box), 1);
+    CHECK(std::memcmp(memory.data(), expected.data(), expected.size()) == 0);
+  }
 }
 
 TEST_CASE("a strided copy moves exactly the elements, whatever the layouts") {

@@ -2,6 +2,8 @@
 // vector loop leaves its last few elements to the scalar form.
 #include "core/kernels.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -33,6 +35,17 @@ OMNIZARR_WHOLE(bit_unshuffle)
 OMNIZARR_WHOLE(delta_encode)
 OMNIZARR_WHOLE(delta_decode)
 
+void bit_unshuffle_planes(const Planes& planes, std::byte* to, std::size_t count,
+                          std::size_t width) {
+  scalar::bit_unshuffle_planes_from(0, planes.data(), to, count, width);
+}
+
+void stream_rows(const std::byte* from, std::int64_t from_stride, std::byte* to,
+                 std::int64_t to_stride, std::int64_t rows, std::size_t size) {
+  for (std::int64_t row = 0; row < rows; ++row)
+    std::memcpy(to + row * to_stride, from + row * from_stride, size);
+}
+
 #else
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -52,6 +65,12 @@ template <class Tag>
 HWY_INLINE void store(Tag /*tag*/, hn::Vec<Tag> value, std::byte* to) {
   const hn::Repartition<std::uint8_t, Tag> bytes;
   hn::StoreU(hn::BitCast(bytes, value), bytes, reinterpret_cast<std::uint8_t*>(to));
+}
+
+/// The processor's own prefetching stops at the end of each page. The address need not be valid.
+HWY_INLINE void prefetch_beyond(const std::byte* place) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer must not be moved beyond its object.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + 4096));
 }
 
 void swap_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
@@ -171,55 +190,203 @@ HWY_INLINE void exchange_bits(EightRows& rows, std::uint64_t pattern) {
   }
 }
 
-/// At each of `length` positions, transposes the 8 x 8 bits of the bytes in eight rows.
-void transpose_bits(const std::byte* from, std::size_t from_pitch, std::byte* to,
-                    std::size_t to_pitch, std::size_t length) {
-  for (std::size_t at = 0; at < length; at += hn::Lanes(ByteTag())) {
-    EightRows rows;
+/// At each position, transposes the 8 x 8 bits of the bytes in eight rows.
+HWY_INLINE void transpose_bits(EightRows& rows) {
+  exchange_bits<1>(rows, 0x5555555555555555);
+  exchange_bits<2>(rows, 0x3333333333333333);
+  exchange_bits<4>(rows, 0x0F0F0F0F0F0F0F0F);
+}
+
+HWY_INLINE EightRows load_rows(const std::byte* from, std::size_t pitch) {
+  EightRows rows;
 #pragma GCC unroll 8
-    for (std::size_t row = 0; row < 8; ++row)
-      rows[row] = load(WordTag(), from + row * from_pitch + at);
-    exchange_bits<1>(rows, 0x5555555555555555);
-    exchange_bits<2>(rows, 0x3333333333333333);
-    exchange_bits<4>(rows, 0x0F0F0F0F0F0F0F0F);
+  for (std::size_t row = 0; row < 8; ++row) rows[row] = load(WordTag(), from + row * pitch);
+  return rows;
+}
+
+HWY_INLINE void store_rows(const EightRows& rows, std::byte* to, std::size_t pitch) {
 #pragma GCC unroll 8
-    for (std::size_t row = 0; row < 8; ++row) store(WordTag(), rows[row], to + row * to_pitch + at);
+  for (std::size_t row = 0; row < 8; ++row) store(WordTag(), rows[row], to + row * pitch);
+}
+
+using SixteenRows = std::array<hn::Vec<ByteTag>, 16>;
+
+/// Transposes each square of 16 x 16 bytes that the rows' 16-byte blocks form.
+HWY_INLINE void transpose_blocks(SixteenRows& rows) {
+#pragma GCC unroll 4
+  for (int round = 0; round < 4; ++round) {
+    const SixteenRows before = rows;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) {
+      rows[2 * i] = hn::InterleaveLower(ByteTag(), before[i], before[i + 8]);
+      rows[2 * i + 1] = hn::InterleaveUpper(ByteTag(), before[i], before[i + 8]);
+    }
   }
 }
 
-/// The number of groups of eight elements that the staging buffer holds.
+/// Deals the bytes of a vector out to its 16-byte blocks in turn, or collects them again. That
+/// extends transpose_blocks() from blocks to whole vectors.
+template <bool Collects>
+class BlockDealer {
+ public:
+  HWY_INLINE BlockDealer()
+      : within_(hn::LoadU(ByteTag(), byte_order.data())),
+        across_(hn::SetTableIndices(QuadTag(), quad_order.data())) {}
+
+  HWY_INLINE hn::Vec<ByteTag> operator()(hn::Vec<ByteTag> row) const {
+    if constexpr (blocks == 1) return row;
+    if constexpr (!Collects) row = hn::TableLookupBytes(row, within_);
+    row = hn::BitCast(ByteTag(), hn::TableLookupLanes(hn::BitCast(QuadTag(), row), across_));
+    return Collects ? hn::TableLookupBytes(row, within_) : row;
+  }
+
+ private:
+  using QuadTag = hn::ScalableTag<std::uint32_t>;
+  static constexpr std::size_t blocks = hn::MaxLanes(ByteTag()) / 16;
+
+  /// Within each block, this brings together the bytes that go to the same block.
+  static constexpr auto byte_order = [] {
+    std::array<std::uint8_t, 16 * blocks> order{};
+    constexpr std::size_t rows = Collects ? blocks : 16 / blocks;
+    for (std::size_t i = 0; i < order.size(); ++i)
+      order[i] = static_cast<std::uint8_t>(i % 16 % rows * (16 / rows) + i % 16 / rows);
+    return order;
+  }();
+  /// This exchanges piece j of block i with piece i of block j.
+  static constexpr auto quad_order = [] {
+    std::array<std::uint32_t, 4 * blocks> order{};
+    constexpr std::size_t piece = 4 / blocks;
+    for (std::size_t i = 0; i < order.size(); ++i)
+      order[i] = static_cast<std::uint32_t>(i % 4 / piece * 4 + i / 4 * piece + i % piece);
+    return order;
+  }();
+
+  hn::Vec<ByteTag> within_;
+  decltype(hn::SetTableIndices(QuadTag(), quad_order.data())) across_;
+};
+
+/// Bit-shuffles `groups` of eight 16-bit words, a multiple of the bytes in a vector, without
+/// leaving the registers. The 16 rows of the result are `pitch` bytes apart.
+void split_bits(const std::byte* from, std::byte* to, std::size_t pitch, std::size_t groups) {
+  const BlockDealer<true> collect;
+  constexpr std::size_t lanes = hn::MaxLanes(ByteTag());
+  for (std::size_t at = 0; at < groups; at += lanes) {
+    SixteenRows bytes;
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < 16; ++i) {
+      bytes[i] = load(ByteTag(), from + 16 * at + i * lanes);
+      if (i * lanes % 64 == 0) prefetch_beyond(from + 16 * at + i * lanes);
+    }
+    transpose_blocks(bytes);
+#pragma GCC unroll 2
+    for (std::size_t plane = 0; plane < 2; ++plane) {
+      EightRows rows;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < 8; ++row)
+        rows[row] = hn::BitCast(WordTag(), collect(bytes[2 * row + plane]));
+      transpose_bits(rows);
+      store_rows(rows, to + 8 * plane * pitch + at, pitch);
+    }
+  }
+}
+
+/// Reverses split_bits(). The eight rows of the low bytes and those of the high bytes may lie
+/// apart.
+void merge_bits(const std::byte* low, const std::byte* high, std::size_t pitch, std::byte* to,
+                std::size_t groups) {
+  const BlockDealer<false> deal;
+  constexpr std::size_t lanes = hn::MaxLanes(ByteTag());
+  for (std::size_t at = 0; at < groups; at += lanes) {
+    SixteenRows bytes;
+#pragma GCC unroll 2
+    for (std::size_t plane = 0; plane < 2; ++plane) {
+      EightRows rows = load_rows((plane == 0 ? low : high) + at, pitch);
+      transpose_bits(rows);
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < 8; ++row)
+        bytes[2 * row + plane] = deal(hn::BitCast(ByteTag(), rows[row]));
+    }
+    transpose_blocks(bytes);
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < 16; ++i) {
+      store(ByteTag(), bytes[i], to + 16 * at + i * lanes);
+      if (i * lanes % 64 == 0) prefetch_beyond(to + 16 * at + i * lanes);
+    }
+  }
+}
+
+/// The number of groups of eight elements that the staging buffer holds. It has them as up to four
+/// planes of 16-bit words, or as eight rows of single bytes.
 constexpr std::size_t stage_groups = 256;
+constexpr std::size_t stage_pitch = 16 * stage_groups;
 
 void bit_shuffle(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
   const std::size_t groups = count / 8;
   const std::size_t share = vector_share(groups, width);
-  HWY_ALIGN std::array<std::byte, 8 * 8 * stage_groups> planes;
-  HWY_ALIGN std::array<std::byte, 8 * stage_groups> rows;
+  HWY_ALIGN std::array<std::byte, 4 * stage_pitch> stage;
   for (std::size_t done = 0; done < share; done += stage_groups) {
     const std::size_t step = std::min(share - done, stage_groups);
-    split_planes(from + 8 * done * width, planes.data(), rows.size(), 8 * step, width);
-    for (std::size_t plane = 0; plane < width; ++plane) {
-      split_planes(&planes[plane * rows.size()], rows.data(), stage_groups, step, 8);
-      transpose_bits(rows.data(), stage_groups, to + 8 * plane * groups + done, groups, step);
+    const std::byte* const elements = from + 8 * done * width;
+    if (width == 1) split_planes(elements, stage.data(), stage_groups, step, 8);
+    for (std::size_t at = 0; width == 1 && at < step; at += hn::Lanes(ByteTag())) {
+      EightRows rows = load_rows(&stage[at], stage_groups);
+      transpose_bits(rows);
+      store_rows(rows, to + done + at, groups);
+    }
+    if (width == 4) split_words<std::uint16_t, 2>(elements, stage.data(), stage_pitch, 8 * step);
+    if (width == 8) split_words<std::uint16_t, 4>(elements, stage.data(), stage_pitch, 8 * step);
+    for (std::size_t word = 0; word < width / 2; ++word) {
+      split_bits(width == 2 ? elements : &stage[word * stage_pitch], to + 2 * word * count + done,
+                 groups, step);
     }
   }
   scalar::bit_shuffle_from(8 * share, from, to, count, width);
 }
 
-void bit_unshuffle(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
-  const std::size_t groups = count / 8;
-  const std::size_t share = vector_share(groups, width);
-  HWY_ALIGN std::array<std::byte, 8 * 8 * stage_groups> planes;
-  HWY_ALIGN std::array<std::byte, 8 * stage_groups> rows;
+/// Unshuffles the first `share` groups of eight elements. `width` is 1, 2, 4 or 8.
+void merge_bit_planes(const Planes& planes, std::size_t groups, std::byte* to, std::size_t share,
+                      std::size_t width) {
+  HWY_ALIGN std::array<std::byte, 4 * stage_pitch> stage;
   for (std::size_t done = 0; done < share; done += stage_groups) {
     const std::size_t step = std::min(share - done, stage_groups);
-    for (std::size_t plane = 0; plane < width; ++plane) {
-      transpose_bits(from + 8 * plane * groups + done, groups, rows.data(), stage_groups, step);
-      merge_planes(rows.data(), stage_groups, &planes[plane * rows.size()], step, 8);
+    std::byte* const elements = to + 8 * done * width;
+    for (std::size_t at = 0; width == 1 && at < step; at += hn::Lanes(ByteTag())) {
+      EightRows rows = load_rows(planes[0] + done + at, groups);
+      transpose_bits(rows);
+      store_rows(rows, &stage[at], stage_groups);
     }
-    merge_planes(planes.data(), rows.size(), to + 8 * done * width, 8 * step, width);
+    if (width == 1) merge_planes(stage.data(), stage_groups, elements, step, 8);
+    for (std::size_t word = 0; word < width / 2; ++word) {
+      merge_bits(planes[2 * word] + done, planes[2 * word + 1] + done, groups,
+                 width == 2 ? elements : &stage[word * stage_pitch], step);
+    }
+    if (width == 4) merge_words<std::uint16_t, 2>(stage.data(), stage_pitch, elements, 8 * step);
+    if (width == 8) merge_words<std::uint16_t, 4>(stage.data(), stage_pitch, elements, 8 * step);
   }
+}
+
+void bit_unshuffle(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
+  const std::size_t share = vector_share(count / 8, width);
+  Planes planes{};
+  for (std::size_t i = 0; i < std::min(width, planes.size()); ++i) planes[i] = from + i * count;
+  merge_bit_planes(planes, count / 8, to, share, width);
   scalar::bit_unshuffle_from(8 * share, from, to, count, width);
+}
+
+void bit_unshuffle_planes(const Planes& planes, std::byte* to, std::size_t count,
+                          std::size_t width) {
+  const std::size_t share = vector_share(count / 8, width);
+  merge_bit_planes(planes, count / 8, to, share, width);
+  scalar::bit_unshuffle_planes_from(8 * share, planes.data(), to, count, width);
+}
+
+void stream_rows(const std::byte* from, std::int64_t from_stride, std::byte* to,
+                 std::int64_t to_stride, std::int64_t rows, std::size_t size) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    auto* const line = reinterpret_cast<std::uint8_t*>(to + row * to_stride);
+    for (std::size_t at = 0; at < size; at += hn::Lanes(ByteTag()))
+      hn::Stream(load(ByteTag(), from + row * from_stride + at), ByteTag(), line + at);
+  }
 }
 
 template <class Word>
@@ -364,6 +531,20 @@ OMNIZARR_DISPATCHED(bit_shuffle)
 OMNIZARR_DISPATCHED(bit_unshuffle)
 OMNIZARR_DISPATCHED(delta_encode)
 OMNIZARR_DISPATCHED(delta_decode)
+
+HWY_EXPORT(bit_unshuffle_planes);
+void bit_unshuffle_planes(const Planes& planes, std::byte* to, std::size_t count,
+                          std::size_t width) {
+  HWY_DYNAMIC_DISPATCH(bit_unshuffle_planes)(planes, to, count, width);
+}
+
+HWY_EXPORT(stream_rows);
+void stream_rows(const std::byte* from, std::int64_t from_stride, std::byte* to,
+                 std::int64_t to_stride, std::int64_t rows, std::size_t size) {
+  HWY_DYNAMIC_DISPATCH(stream_rows)(from, from_stride, to, to_stride, rows, size);
+}
+
+void finish_streaming() { hwy::FlushStream(); }
 
 HWY_EXPORT(transpose_elements);
 void transpose_elements(const std::byte* from, std::int64_t from_stride, std::byte* to,

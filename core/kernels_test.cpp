@@ -2,6 +2,8 @@
 
 #include <hwy/targets.h>
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "core/scalar_kernels.hpp"
@@ -78,6 +80,33 @@ TEST_CASE("each vector kernel equals its scalar form") {
   check_against(bit_unshuffle, scalar::bit_unshuffle_from, {1, 2, 3, 4, 8}, 8);
   check_against(delta_encode, scalar::delta_encode_from, {1, 2, 4, 8});
   check_against(delta_decode, scalar::delta_decode_from, {1, 2, 4, 8});
+}
+
+TEST_CASE("planes that lie apart are unshuffled like planes in a row") {
+  const auto from_copies = [](const std::byte* from, std::byte* to, std::size_t count,
+                              std::size_t width) {
+    std::vector<Memory> copies(width);
+    Planes planes{};
+    for (std::size_t i = 0; i < width; ++i) {
+      copies[i].assign(from + i * count, from + (i + 1) * count);
+      planes[i] = copies[i].data();
+    }
+    bit_unshuffle_planes(planes, to, count, width);
+  };
+  check_against(from_copies, scalar::bit_unshuffle_from, {1, 2, 3, 4, 8}, 8);
+}
+
+TEST_CASE("streamed rows arrive, and the gaps between them stay") {
+  for_each_instruction_set([] {
+    const Memory from = random_memory(1 + 3 * 131);
+    alignas(64) std::array<std::byte, 576> found{};
+    auto expected = found;
+    for (std::size_t row = 0; row < 3; ++row)
+      std::copy_n(&from[1 + row * 131], 128, &expected[row * 192]);
+    stream_rows(&from[1], 131, found.data(), 192, 3, 128);
+    finish_streaming();
+    CHECK((found == expected));
+  });
 }
 
 TEST_CASE("the vector transpose equals its scalar form") {

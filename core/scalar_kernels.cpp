@@ -82,6 +82,14 @@ void bit_unshuffle_from(std::size_t first, const std::byte* from, std::byte* to,
   }
 }
 
+void bit_unshuffle_planes_from(std::size_t first, const std::byte* const* planes, std::byte* to,
+                               std::size_t count, std::size_t width) {
+  for (std::size_t i = first; i < count; i += 8) {
+    for (std::size_t j = 0; j < width; ++j)
+      transpose_bits(planes[j] + i / 8, count / 8, to + i * width + j, width);
+  }
+}
+
 void delta_encode_from(std::size_t first, const std::byte* from, std::byte* to, std::size_t count,
                        std::size_t width) {
   with_word(width, [=]<class T>(T) {

@@ -21,5 +21,7 @@ Resumable bit_shuffle_from;
 Resumable bit_unshuffle_from;
 Resumable delta_encode_from;
 Resumable delta_decode_from;
+void bit_unshuffle_planes_from(std::size_t first, const std::byte* const* planes, std::byte* to,
+                               std::size_t count, std::size_t width);
 
 }  // namespace omnizarr::scalar
