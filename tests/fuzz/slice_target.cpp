@@ -1,7 +1,11 @@
 // NumPy's slice syntax, and what a slice selects, against a model of Python's `slice.indices`.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
+#include <vector>
 
+#include "core/pick_walk.hpp"
 #include "core/selection.hpp"
 #include "tests/fuzz/mutation.hpp"
 
@@ -35,7 +39,38 @@ std::optional<Positions> positions_of(const Index& index, Wide length) {
   return Positions{std::min(start, start + (count - 1) * step), count};
 }
 
+void check_list(const Index& index, std::int64_t length) {
+  const auto given = index.positions();
+  const bool is_valid = std::all_of(given.begin(), given.end(), [&](std::int64_t position) {
+    return positions_of(position, length).has_value();
+  });
+  std::optional<ResolvedSelection> resolved;
+  require(succeeds([&] { resolved.emplace(Selection{index}, Dims{length}, Lists::allowed); }) ==
+              is_valid,
+          "a list is refused where NumPy refuses it");
+  if (!is_valid) return;
+  constexpr std::int64_t chunk = 3;
+  const ChunkGrid grid = ChunkGrid::regular({chunk});
+  const PickWalk walk(grid, {length}, resolved->region(), resolved->picks());
+  std::vector<int> visits(given.size());
+  for (std::uint64_t position = 0; position < walk.size(); ++position) {
+    const PickedPiece piece = walk[position];
+    const std::int64_t start = piece.box.index[0] * chunk + piece.box.region.start[0];
+    piece.picks[0].for_each_block([&](std::span<const std::uint64_t> entries) {
+      for (const std::uint64_t entry : entries) {
+        ++visits[entry];
+        require(
+            start + piece.picks[0].axes[0].at(entry) == positions_of(given[entry], length)->lowest,
+            "a list takes the positions that NumPy takes");
+      }
+    });
+  }
+  require(std::count(visits.begin(), visits.end(), 1) == std::ssize(visits),
+          "each entry of a list belongs to one chunk");
+}
+
 void check_axis(const Index& index, std::int64_t length) {
+  if (index.kind == Index::Kind::list) return check_list(index, length);
   const std::optional<Positions> expected = positions_of(index, length);
   Region region;
   require(succeeds([&] { region = ResolvedSelection({index}, {length}).region(); }) ==
@@ -52,6 +87,8 @@ std::string spelled(const Selection& selection) {
   std::string text;
   for (const Index& index : selection) {
     text += index.kind == Index::Kind::ellipsis ? "...,"
+            : index.kind == Index::Kind::list
+                ? fmt::format("[{}],", fmt::join(index.positions(), ","))
             : index.kind == Index::Kind::position
                 ? bound(index.start) + ","
                 : fmt::format("{}:{}:{},", bound(index.start), bound(index.stop), index.step);
@@ -70,7 +107,7 @@ void run_slice(std::string_view input) {
           "a selection can be spelled and parsed again");
   constexpr std::int64_t longest = std::numeric_limits<std::int64_t>::max();
   for (const std::int64_t length : Dims{0, 1, 10, longest}) {
-    succeeds([&] { ResolvedSelection(selection, Dims(max_rank, length)).shape(); });
+    succeeds([&] { ResolvedSelection(selection, Dims(max_rank, length), Lists::allowed).shape(); });
     for (std::size_t axis = 0; axis < std::min<std::size_t>(selection.size(), 4); ++axis) {
       if (selection[axis].kind != Index::Kind::ellipsis) check_axis(selection[axis], length);
     }
@@ -78,7 +115,12 @@ void run_slice(std::string_view input) {
 }
 
 Seeds slice_seeds(const Samples& /*samples*/) {
-  return {"0:10,5,::-1,...", "[3:97:2, -1]", "()", "+4:-2:-3,",
+  return {"0:10,5,::-1,...",
+          "[3:97:2, -1]",
+          "()",
+          "+4:-2:-3,",
+          "[3,7,-9],:,[]",
+          "[[0, 9223372036854775806,]]",
           "-9223372036854775808:9223372036854775807:-9223372036854775808"};
 }
 

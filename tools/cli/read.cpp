@@ -76,12 +76,13 @@ void add_read(CommandLine& line) {
   const auto arguments = std::make_shared<ReadArguments>();
   line.add("read", "Print an array, or save it as .npy, .npz or .json")
       .argument("PATH", arguments->path, "The array")
-      .argument("--slice", arguments->slice, "What to read, in NumPy's syntax")
+      .argument("--slice", arguments->slice, "What to read, in NumPy's syntax, with [lists]")
       .argument("-o,--output", arguments->output, "The file to write")
       .flag("--strict", arguments->strict, "Refuse the quirks that the spec forbids")
       .flag("--check", arguments->check, "Decode the whole array and print nothing")
       .examples({"read scan.zarr/raw --slice=0,:4,:4",
                  "read scan.zarr/raw --slice=-10:,::2 -o tail.npy",
+                 "read scan.zarr/raw --slice='[3,7,9],:' -o planes.npy",
                  "read scan.zip/labels --strict -o labels.json"})
       .runs([arguments](const Context& context) { return run_read(*arguments, context); });
 }
