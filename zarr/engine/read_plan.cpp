@@ -52,10 +52,10 @@ class SharedChunks {
     const std::size_t first = starts_[position];
     const std::size_t count = starts_[position + 1] - first;
     if (count == 1) return alone(first);
-    ChunkPiece all = alone(first).piece;
-    all.region = Region::box(all.region.start, Dims(bounds_.size(), 1));
-    for (std::size_t i = 0; i < count; ++i) enclose(all.region, alone(first + i).piece.region);
-    return {all, std::nullopt, {}, 0, this, first, count};
+    ChunkPiece joint = alone(first).piece;
+    joint.region = Region::box(joint.region.start, Dims(bounds_.size(), 1));
+    for (std::size_t i = 0; i < count; ++i) enclose(joint.region, alone(first + i).piece.region);
+    return {joint, std::nullopt, {}, 0, this, first, count};
   }
 
   /// What one need wants of its chunk.
