@@ -125,7 +125,8 @@ class Array {
   /// the call throws, some chunks may be new and some old. Concurrent writers of disjoint regions
   /// lose no data, even within one chunk. The selection is resolved against shape(). Throws
   /// Errc::conflict, and writes nothing, if the array has been replaced or converted, or no longer
-  /// has all the selected elements.
+  /// has all the selected elements. Where a list or coordinates repeat a position, the last of its
+  /// values is stored.
   void write(const Selection& selection, const ConstArrayView& values,
              const WriteOptions& options = {}) const;
   /// Writes in C order from a span, which must hold exactly as many elements as are selected.

@@ -6,6 +6,8 @@
 
 #include "core/blob.hpp"
 #include "core/copy.hpp"
+#include "core/gather.hpp"
+#include "core/pick_walk.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/store/retries.hpp"
 
@@ -21,7 +23,45 @@ struct Update {
   Dims old_cut;
   /// If not null, it counts the inner chunks of a shard as they are encoded.
   ProgressShare* progress = nullptr;
+  /// If there are any, `piece` is their bounding box, and `values` is as PickedPiece::part_of
+  /// returns it.
+  Picks picks{};
+  /// Whether every element of `piece` is known to get a value.
+  bool fills_piece = true;
+
+  bool covers_chunk() const { return fills_piece && piece.covers_chunk(); }
 };
+
+/// Whether a list has every position of its bounding box. Its count cannot tell, since positions
+/// may repeat.
+bool has_every_position(const PickList& list) {
+  Dims extents;
+  for (const PickedAxis& picked : list.axes) extents.push_back(picked.extent);
+  const std::optional<std::int64_t> positions = checked_product(extents);
+  if (!positions || list.count < static_cast<std::uint64_t>(*positions)) return false;
+  std::vector<bool> is_seen(static_cast<std::size_t>(*positions));
+  std::int64_t distinct = 0;
+  list.for_each_block([&](std::span<const std::uint64_t> entries) {
+    for (const std::uint64_t entry : entries) {
+      std::int64_t position = 0;
+      for (const PickedAxis& picked : list.axes)
+        position = position * picked.extent + picked.at(entry);
+      if (!is_seen[static_cast<std::size_t>(position)]) ++distinct;
+      is_seen[static_cast<std::size_t>(position)] = true;
+    }
+  });
+  return distinct == *positions;
+}
+
+/// The update of one piece of a walk, with no old chunk yet. `values` are those of the whole walk.
+Update update_of(PickedPiece piece, const ConstView& values) {
+  const ConstView part = piece.part_of(values);
+  // Only a box that covers its chunk gains anything from being known to be full.
+  const bool fills_piece =
+      piece.picks.empty() ||
+      (piece.box.covers_chunk() && std::ranges::all_of(piece.picks, has_every_position));
+  return {piece.box, part, nullptr, {}, nullptr, std::move(piece.picks), fills_piece};
+}
 
 /// The chunk's new encoded form, or no parts if it is to be absent.
 Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkContext& chunk,
@@ -44,7 +84,7 @@ bool is_all_fill(const ConstView& values, const ArraySpec& elements) {
 Block merge(const CodecChain& codecs, const Update& update, const ChunkContext& chunk,
             const WriteJob& job) {
   const ChunkPiece& piece = update.piece;
-  if (piece.region.count == piece.shape) return {update.values};
+  if (update.picks.empty() && piece.region.count == piece.shape) return {update.values};
   const ArraySpec& elements = codecs.elements();
   const std::size_t size = element_size(elements.type);
   Buffer memory(static_cast<std::size_t>(product(piece.shape, size)));
@@ -54,13 +94,13 @@ Block merge(const CodecChain& codecs, const Update& update, const ChunkContext& 
     old = decode_chunk({codecs, update.old, piece.shape, update.old_cut}, chunk, job);
   } else {
     // What lies beyond the array's bounds is never read, so any value will do there.
-    const Fill fill = piece.covers_chunk() && !elements.fill.is_usable()
+    const Fill fill = update.covers_chunk() && !elements.fill.is_usable()
                           ? Fill::unstated(elements.type)
                           : elements.fill;
     old = {ConstView::repeated(fill.element(), piece.shape), 0, std::make_shared<const Fill>(fill)};
   }
   copy_elements(old.view, whole, size, old.swap_width);
-  copy_elements(update.values, whole.select(piece.region), size);
+  scatter_elements(update.values, update.picks, whole.select(piece.region), size);
   // Variable-length elements still refer to the old chunk.
   return {whole.as_const(), 0,
           both(Bytes(std::move(memory)).owner(),
@@ -141,27 +181,26 @@ Parts encode_shard(const Sharding& sharding, const Update& update, const ShardIn
   std::vector<Parts> inner_chunks(static_cast<std::size_t>(product(counts)));
   std::vector<char> touched(inner_chunks.size());
 
-  const ChunkWalk walk(sharding.inner_grid(), update.piece.cut, update.piece.region);
+  const PickWalk walk(sharding.inner_grid(), update.piece.cut, update.piece.region, update.picks);
   job.scheduler.parallel_for(walk.size(), [&](std::uint64_t item) {
     job.check_stop();
-    const ChunkPiece piece = walk[item];
+    Update inner = update_of(walk[item], update.values);
+    const ChunkPiece& piece = inner.piece;
+    inner.old_cut = sharding.inner_grid().cut_of(piece.index, update.old_cut);
+    inner.progress = update.progress;
     const std::int64_t position = ravel(piece.index, counts);
     Parts& parts = inner_chunks[static_cast<std::size_t>(position)];
     in_inner_chunk(piece.index, [&] {
       const auto range =
-          index != nullptr && !piece.covers_chunk() ? index->find(position, chunk) : std::nullopt;
-      parts = encode_update(
-          codecs,
-          {piece, update.values.box(piece.offset, piece.region.count),
-           range ? slice_of(update.old, range->offset, range->length) : nullptr,
-           sharding.inner_grid().cut_of(piece.index, update.old_cut), update.progress},
-          chunk, job);
+          index != nullptr && !inner.covers_chunk() ? index->find(position, chunk) : std::nullopt;
+      if (range) inner.old = slice_of(update.old, range->offset, range->length);
+      parts = encode_update(codecs, inner, chunk, job);
     });
     compact(parts,
             static_cast<std::uint64_t>(product(piece.shape, element_size(codecs.elements().type))));
     touched[static_cast<std::size_t>(position)] = 1;
     if (update.progress != nullptr && !has_separate_inner_chunks(codecs))
-      update.progress->add(piece.region.count);
+      update.progress->add(selected_counts(piece.region, inner.picks));
   });
   if (index != nullptr) keep_untouched(*update.old, *index, touched, counts, chunk, inner_chunks);
 
@@ -179,14 +218,17 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
     std::optional<OpenShard> old;
     if (update.old)
       old = open_shard({codecs, update.old, update.piece.shape, update.old_cut}, chunk);
-    shard = encode_shard(
-        *sharding,
-        {update.piece.permuted(order), update.values.permuted(order),
-         old ? old->data(update.old) : nullptr, permuted(update.old_cut, order), update.progress},
-        old ? &old->index : nullptr, chunk, job);
+    shard = encode_shard(*sharding,
+                         {update.piece.permuted(order), update.values.permuted(order),
+                          old ? old->data(update.old) : nullptr, permuted(update.old_cut, order),
+                          update.progress, permuted(update.picks, order), update.fills_piece},
+                         old ? &old->index : nullptr, chunk, job);
   } else {
-    const bool may_omit = !job.store_fill_chunks && is_all_fill(update.values, codecs.elements());
-    if (may_omit && !update.old) return {};
+    // Along a list, the values include those for other chunks, so only the merged chunk can tell.
+    const bool is_box = update.picks.empty();
+    const bool may_omit =
+        !job.store_fill_chunks && (!is_box || is_all_fill(update.values, codecs.elements()));
+    if (may_omit && is_box && !update.old) return {};
     const Block whole = merge(codecs, update, chunk, job);
     if (may_omit && is_all_fill(whole.view, codecs.elements())) return {};
     if (sharding == nullptr) {
@@ -237,18 +279,19 @@ void for_each_written_chunk(const ArrayMetadata& array, std::uint64_t count, con
   });
 }
 
-}  // namespace
-
-void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
-                  const Dims& stored_cut, bool needs_old,
-                  FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
+/// Works like update_chunk. It sets the values, the old chunk and the progress of `update`.
+void store_update(const CodecChain& codecs, const KeyedChunks& chunks, Update update,
+                  bool needs_old, FunctionRef<ConstView(const StoredChunk&)> values_for,
+                  const WriteJob& job) {
+  const ChunkPiece& piece = update.piece;
   const std::string place = chunks.place_of(piece.index);
   const bool keeps_overhang =
       job.keeps_overhang && piece.cut != piece.shape && codecs.elements().fill.is_usable();
   ProgressShare progress(job.progress);
+  update.progress = &progress;
   const auto encode = [&](const StoredChunk& old) {
-    const Update update{piece, values_for(old), piece.covers_chunk() ? nullptr : old.blob,
-                        stored_cut, &progress};
+    update.values = values_for(old);
+    update.old = update.covers_chunk() ? nullptr : old.blob;
     const auto encode_for = [&](const WriteJob& writing) {
       const auto encode_once = [&](const Update& change) {
         progress.start_attempt();
@@ -288,7 +331,15 @@ void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const Chu
   };
   job.keep_lease();
   with_key(place, [&] { retry_until_won(place, attempt); });
-  if (job.progress != nullptr) progress.reach(product(piece.region.count));
+  if (job.progress != nullptr) progress.reach(product(selected_counts(piece.region, update.picks)));
+}
+
+}  // namespace
+
+void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
+                  const Dims& stored_cut, bool needs_old,
+                  FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
+  store_update(codecs, chunks, {piece, {}, nullptr, stored_cut}, needs_old, values_for, job);
 }
 
 Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
@@ -304,13 +355,21 @@ void write_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const Chun
 }
 
 void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
-                  const Region& region, const ConstView& values, const WriteJob& job) {
-  const ChunkWalk walk(array.grid, array.shape, region);
-  if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
-  for_each_written_chunk(array, walk.size(), job, [&](std::uint64_t position) {
-    const ChunkPiece piece = walk[position];
-    write_chunk(*array.codecs, chunks, piece, array.grid.cut_of(piece.index, stored_shape),
-                values.box(piece.offset, piece.region.count), job);
+                  const Region& region, const Picks& picks, const ConstView& values,
+                  const WriteJob& job) {
+  if (job.progress != nullptr)
+    job.progress->start(selected_counts(region, picks), array.type().size());
+  for_each_round(array.grid, region, picks, [&](const Region& round, const Picks& round_picks) {
+    const PickWalk walk(array.grid, array.shape, round, round_picks);
+    for_each_written_chunk(array, walk.size(), job, [&](std::uint64_t position) {
+      Update update = update_of(walk[position], values);
+      update.old_cut = array.grid.cut_of(update.piece.index, stored_shape);
+      const bool needs_old = !update.covers_chunk();
+      const ConstView part = update.values;
+      store_update(
+          *array.codecs, chunks, std::move(update), needs_old,
+          [&](const StoredChunk&) { return part; }, job);
+    });
   });
   if (job.progress != nullptr) job.progress->finish();
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/chunk_grid.hpp"
+#include "core/picks.hpp"
 #include "zarr/engine/job.hpp"
 #include "zarr/engine/keyed_chunks.hpp"
 #include "zarr/store/lease.hpp"
@@ -24,10 +25,11 @@ struct WriteJob : Job {
   }
 };
 
-/// Stores `values`, which have the shape of `region`, in parallel. The chunks that are there were
-/// written when the array had `stored_shape`.
+/// Stores `values`, which have the selected_counts() of `region` and `picks`, in parallel. The
+/// chunks that are there were written when the array had `stored_shape`.
 void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const Dims& stored_shape,
-                  const Region& region, const ConstView& values, const WriteJob& job);
+                  const Region& region, const Picks& picks, const ConstView& values,
+                  const WriteJob& job);
 
 /// Stores `piece` of one chunk. `stored_cut` is the part of the chunk that lay within the array
 /// when the chunk was last written.

@@ -130,7 +130,7 @@ void Array::write(const Selection& selection, const ConstArrayView& values,
   const auto known = impl_->writable_state();
   with_progress(options.progress, known->node->location().shown, [&](ProgressMeter* progress) {
     require_convertible(values.data_type, known->metadata.type(), options.cast);
-    const ResolvedSelection resolved(selection, known->metadata.shape);
+    const ResolvedSelection resolved(selection, known->metadata.shape, Lists::allowed);
     write_checked(*impl_, *known, [&](const ArrayState& stored) {
       const Dims& shape = stored.metadata.shape;
       if (!lies_within(resolved.region(), shape)) refuse_reshaped(known->metadata.shape, shape);
@@ -153,7 +153,8 @@ void write_selection(const ArrayState& state, const Dims& stored_shape,
                      const WriteJob& job) {
   const Block block = accept_values(selection, values, state.metadata.type(), cast);
   const BufferReuse reuse;
-  write_region(state.metadata, *state.keyed, stored_shape, selection.region(), block.view, job);
+  write_region(state.metadata, *state.keyed, stored_shape, selection.region(), selection.picks(),
+               block.view, job);
 }
 
 Shape Array::grid_shape() const {

@@ -6,6 +6,7 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/cast.hpp"
+#include "core/gather.hpp"
 #include "core/os/per_process.hpp"
 #include "core/selection.hpp"
 #include "core/stop.hpp"
@@ -53,9 +54,16 @@ class BufferedWriter::Impl {
   const Dims& shape() const { return shape_; }
 
   void write(const Selection& selection, const ConstArrayView& values) {
-    const ResolvedSelection resolved(selection, shape_);
+    const ResolvedSelection resolved(selection, shape_, Lists::allowed);
     const Block block = accepted(resolved, values);
-    or_else_fail([&] { take(resolved.region(), block.view); });
+    // The boxes come in the order of the lists, so the last of a repeated position counts.
+    const View given{const_cast<std::byte*>(block.view.data), block.view.shape, block.view.strides};
+    const auto take_box = [&](const Dims& start, const View& place) {
+      Region box{resolved.region().start, resolved.region().step, place.shape};
+      for (std::size_t axis = 0; axis < start.size(); ++axis) box.start[axis] += start[axis];
+      take(box, place.as_const());
+    };
+    or_else_fail([&] { for_each_picked_box(resolved.picks(), given, take_box); });
   }
 
   void append(const ConstArrayView& values, std::size_t axis) {
@@ -295,8 +303,10 @@ BufferedWriter::Impl& BufferedWriter::impl() const {
 }
 
 Shape BufferedWriter::shape_for(const Selection& selection, std::size_t count) const {
-  return impl().call(
-      [&] { return shape_holding(ResolvedSelection(selection, impl_->shape()).shape(), count); });
+  return impl().call([&] {
+    return shape_holding(ResolvedSelection(selection, impl_->shape(), Lists::allowed).shape(),
+                         count);
+  });
 }
 
 Shape BufferedWriter::frames_for(std::size_t axis, std::size_t count) const {
