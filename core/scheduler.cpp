@@ -208,6 +208,8 @@ Scheduler::Scheduler(unsigned threads, std::shared_ptr<Executor> executor, bool 
       may_widen_(threads_ > 1 || may_wait_apart),
       executor_(std::move(executor)) {}
 
+bool Scheduler::is_in_loop() { return this_thread.team != nullptr; }
+
 Scheduler Scheduler::widened(unsigned width) const {
   Scheduler wide = *this;
   if (may_widen_) wide.width_ = std::max(width_, width);

@@ -21,6 +21,12 @@ class Scheduler {
   /// How many items run at once. Those beyond threads() are waiting for a store.
   unsigned width() const { return width_; }
 
+  /// Whether the library may start threads for it: it has several, or may wait apart, and it has no
+  /// Executor.
+  bool may_use_own_threads() const { return may_widen_ && !executor_; }
+  /// Whether the calling thread is one of several that work on a loop.
+  static bool is_in_loop();
+
   /// A scheduler that runs `width` items at once, if it may start threads.
   Scheduler widened(unsigned width) const;
   /// A scheduler in which at most `threads` threads compute.

@@ -187,9 +187,9 @@ class Store {
   /// Starts an open() without waiting for it, so that a request in flight takes no thread. Returns
   /// false if the store cannot, and omnizarr then calls open(). If it returns true, the store calls
   /// a copy of `done` exactly once, on any thread, and possibly before this function returns.
-  /// `done` neither blocks nor throws, and the store must live until it is called. After a request
-  /// to `stop`, the store should call it soon, with Errc::cancelled. omnizarr tries this function
-  /// only if concurrent_requests() is not 0.
+  /// `done` neither blocks nor throws, but may start another open, and the store must live until it
+  /// is called. After a request to `stop`, the store should call it soon, with Errc::cancelled.
+  /// omnizarr tries this function only if concurrent_requests() is not 0.
   virtual bool start_open(std::string_view /*key*/, const FirstRead& /*first*/,
                           const std::stop_token& /*stop*/, const OpenCallback& /*done*/) const {
     return false;

@@ -96,6 +96,15 @@ class CachedArray::Pass final : public ReadCache {
       : array(cached), job(reading), admission(policy), since(fresh_since), background(to_notify) {}
 
   bool visit(const Dims& index, Visitor read) const override;
+  std::unique_ptr<CacheEntry> enter(const Dims& index) const override;
+
+  /// The next read must open a chunk that has failed again, since it may have been repaired by
+  /// then.
+  void note_failure(Record& record, const Error& error) const {
+    const Errc code = error.code();
+    if (code == Errc::conflict || code == Errc::corrupt_data || code == Errc::io)
+      cache.drop(record);
+  }
 
   /// Runs `load` with a job for this thread alone: were the thread to help with other chunks
   /// meanwhile, it might wait for the item that it is loading. Returns the quirks that were found.
@@ -112,6 +121,7 @@ class CachedArray::Pass final : public ReadCache {
   const std::uint64_t since;
   Background* const background;
   ChunkCache& cache = array.cache_->chunks();
+  Background::Activity busy{nullptr, {0}};
 };
 
 /// The version of a stored chunk that a Record describes. The store is asked for it only if the
@@ -149,7 +159,22 @@ class CachedArray::LazyChunk final : public Blob {
     pass_.job.counters->bytes_fetched.add(out.size());
   }
 
+  bool start_read(std::uint64_t offset, std::uint64_t length, const std::stop_token& stop,
+                  const ReadCallback& done) const override {
+    std::unique_lock lock(opening_, std::try_to_lock);
+    if (!lock.owns_lock() || !blob_) return false;
+    lock.unlock();
+    Counter& fetched = pass_.job.counters->bytes_fetched;
+    return blob_->start_read(offset, length, stop,
+                             [&fetched, done](Bytes bytes, std::exception_ptr error) {
+                               fetched.add(bytes.size());
+                               done(std::move(bytes), std::move(error));
+                             });
+  }
+
  private:
+  friend class Entry;
+
   /// The cache keeps whole chunks, whatever part of one is wanted now.
   FirstRead first() const {
     if (!pass_.job.has_latency) return {};
@@ -157,10 +182,15 @@ class CachedArray::LazyChunk final : public Blob {
     return first_read(*array.codecs, ChunkPiece::whole(array.grid.shape_of(index_)));
   }
 
-  /// Opens the chunk, and fills in a new Record. Returns false if the Record has another version.
   bool open(const FirstRead& first_range, QuirkLog& quirks) const {
+    return adopt(pass_.array.open(index_, first_range, quirks));
+  }
+
+  /// Takes the opened chunk, and fills in a new Record. Returns false if the Record has another
+  /// version.
+  bool adopt(StoredChunk opened) const {
     const CachedArray& array = pass_.array;
-    auto [blob, place, own_codecs] = array.open(index_, first_range, quirks);
+    auto& [blob, place, own_codecs] = opened;
     const auto found_size = blob ? std::optional(blob->size()) : std::nullopt;
     std::string found_version = blob ? blob->version() : "";
     if (!record_->ready) {
@@ -244,6 +274,73 @@ class CachedArray::RecordParts final : public CachedParts {
   Record& record_;
 };
 
+class CachedArray::Entry final : public CacheEntry {
+ public:
+  Entry(const Pass& pass, const Dims& index, std::shared_ptr<Record> record)
+      : pass_(pass),
+        record_(*record),
+        stored_(pass, index),
+        parts_(pass, record_),
+        quirks_(pass.array.decoding_->strict, pass.array.is_v3_) {
+    stored_.record_ = std::move(record);
+  }
+
+  State claim(std::function<void()> on_release) override {
+    if (is_known()) return State::known;
+    if (!record_.loading.lock_or_notify(std::move(on_release))) return State::busy;
+    std::unique_lock lock(record_.loading, std::adopt_lock);
+    if (is_known()) return State::known;
+    claimed_at_ = ChunkCache::tick();
+    lock.release();
+    return State::claimed;
+  }
+
+  FirstRead first_read() const override {
+    const bool only_checks = record_.ready && parts_.has({});
+    return only_checks ? FirstRead{FirstRead::Part::head, 1} : stored_.first();
+  }
+  QuirkLog& quirks() override { return quirks_; }
+
+  void release(const StoredChunk* opened) override {
+    const std::lock_guard lock(record_.loading, std::adopt_lock);
+    if (opened == nullptr) return;
+    const bool lacks_version =
+        record_.ready && record_.checked < pass_.since && record_.size && record_.version.empty();
+    if (lacks_version || !stored_.adopt(*opened))
+      fail(Errc::conflict, "the chunk has been replaced");
+    if (!record_.ready) record_.quirks = quirks_.entries();
+    record_.checked = claimed_at_;
+    record_.ready = true;
+  }
+
+  StoredChunk chunk() const override {
+    pass_.job.quirks.merge(record_.quirks);
+    return {record_.size ? borrowed(stored_) : nullptr, record_.place, record_.codecs};
+  }
+  const CachedParts& parts() const override { return parts_; }
+  void note_failure(const Error& error) override { pass_.note_failure(record_, error); }
+
+ private:
+  /// Whether the Record is up to date, and the chunk is absent, open or in the cache.
+  bool is_known() {
+    if (!record_.ready || record_.checked < pass_.since) return false;
+    if (record_.size) stored_.blob_ = pass_.cache.blob_of(record_);
+    return !record_.size || stored_.blob_ || parts_.has({});
+  }
+
+  const Pass& pass_;
+  Record& record_;
+  LazyChunk stored_;
+  const RecordParts parts_;
+  QuirkLog quirks_;
+  std::uint64_t claimed_at_ = 0;
+};
+
+std::unique_ptr<CacheEntry> CachedArray::Pass::enter(const Dims& index) const {
+  auto record = cache.record(array.decoding_, index, admission, array.unit_bytes_);
+  return record ? std::make_unique<Entry>(*this, index, std::move(record)) : nullptr;
+}
+
 bool CachedArray::Pass::visit(const Dims& index, Visitor read) const {
   LazyChunk stored(*this, index);
   Record* const record = stored.find_record();
@@ -254,11 +351,8 @@ bool CachedArray::Pass::visit(const Dims& index, Visitor read) const {
     read(record->size ? borrowed(stored) : nullptr, record->place, record->codecs, &parts);
     return true;
   } catch (const Error& error) {
-    const Errc code = error.code();
-    // The next read must open the chunk again, since it may have been repaired by then.
-    if (code == Errc::conflict || code == Errc::corrupt_data || code == Errc::io)
-      cache.drop(*record);
-    if (code != Errc::conflict) throw;
+    note_failure(*record, error);
+    if (error.code() != Errc::conflict) throw;
     return false;
   }
 }
@@ -277,19 +371,20 @@ CachedArray::CachedArray(std::shared_ptr<const ContextCache> cache, const Node& 
 
 CachedArray::~CachedArray() { cache_->chunks().close_files(*decoding_); }
 
-void CachedArray::read(const Demands& demands, const Job& job) const {
+std::unique_ptr<const ReadCache> CachedArray::for_read(const Demands& demands,
+                                                       const Job& job) const {
   // Chunks that cannot all stay, or that this one read mostly uses up, are not worth what they
   // would evict. Such a read mostly bypasses the cache, so its threads count as busy throughout.
   const std::uint64_t units = demands.most_chunks(unit_grid_, shape());
   const bool is_huge = units > cache_->capacity / unit_bytes_ ||
                        bytes_of(Dims{demands.elements()}, metadata_.type()) > cache_->capacity / 2;
   Background* const background = &cache_->background();
-  const auto busy =
-      is_huge ? background->note_loading(std::min<std::uint64_t>(units, job.scheduler.width()))
-              : nullptr;
-  const Pass pass(*this, job, is_huge ? Admission::free_space : Admission::evicting,
-                  cache_->revalidates ? ChunkCache::tick() : opened_at_, background);
-  read_demands(metadata_, *chunks_, demands, job, &pass);
+  auto pass =
+      std::make_unique<Pass>(*this, job, is_huge ? Admission::free_space : Admission::evicting,
+                             cache_->revalidates ? ChunkCache::tick() : opened_at_, background);
+  if (is_huge)
+    pass->busy = background->note_loading(std::min<std::uint64_t>(units, job.scheduler.width()));
+  return pass;
 }
 
 void CachedArray::load_ahead(const Region& region) const {

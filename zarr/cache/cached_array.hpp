@@ -17,8 +17,8 @@ class CachedArray {
   CachedArray& operator=(const CachedArray&) = delete;
   ~CachedArray();
 
-  /// Calls read_demands with the cache.
-  void read(const Demands& demands, const Job& job) const;
+  /// The cache as the read of `demands` is to use it. `job` must outlive the result.
+  std::unique_ptr<const ReadCache> for_read(const Demands& demands, const Job& job) const;
   /// Brings the chunks of `region` into the cache, on the calling thread.
   void load_ahead(const Region& region) const;
 
@@ -34,6 +34,7 @@ class CachedArray {
   class Pass;
   class LazyChunk;
   class RecordParts;
+  class Entry;
 
   /// Calls ChunkSource::open, and notes whether the source is slow.
   StoredChunk open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const;

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/claim.hpp"
 #include "zarr/engine/read_cache.hpp"
 #include "zarr/store/change_notice.hpp"
 
@@ -34,7 +35,7 @@ class ChunkCache final : public ChangeListener {
   class Item {
    public:
     /// Held by the one thread that fills the item in. If that fails, the next one tries.
-    std::mutex loading;
+    Claim loading;
     /// Once this is set, the public members no longer change.
     std::atomic<bool> ready = false;
     std::vector<Quirk> quirks;

@@ -1,7 +1,10 @@
 // Where the engine gets chunks: the keys of a store, or a foreign file such as HDF5.
 #pragma once
 
+#include <exception>
+#include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "codecs/chain.hpp"
@@ -35,6 +38,16 @@ class ChunkSource {
   virtual void list(Visitor visit, QuirkLog& quirks) const = 0;
   /// How many requests are worth keeping in flight; 0 if the source has no latency.
   virtual unsigned concurrent_requests() const { return 0; }
+
+  using OpenCallback = std::function<void(StoredChunk, std::exception_ptr)>;
+  /// Starts an open() on the terms of Store::start_open(). `quirks` must live until `done` is
+  /// called.
+  virtual bool start_open(const Dims& /*index*/, const FirstRead& /*first*/, QuirkLog& /*quirks*/,
+                          const std::stop_token& /*stop*/, const OpenCallback& /*done*/) const {
+    return false;
+  }
+  /// False if start_open() is known to return false.
+  virtual bool may_start_open() const { return false; }
 };
 
 }  // namespace omnizarr

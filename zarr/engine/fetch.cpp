@@ -52,9 +52,9 @@ void fetch_and_read(PlannedChunk& wanted, const ChunkSource& chunks, const Job& 
 }  // namespace
 
 void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
-              const Job& job, const ReadCache* cache) {
-  job.scheduler.parallel_for(plan.size(), [&](std::uint64_t position) {
-    PlannedChunk wanted(array, plan, position, job, cache != nullptr);
+              const Job& job, const ReadCache* cache, std::uint64_t first) {
+  job.scheduler.parallel_for(plan.size() - first, [&](std::uint64_t number) {
+    PlannedChunk wanted(array, plan, first + number, job, cache != nullptr);
     try {
       fetch_and_read(wanted, chunks, job, cache);
     } catch (const Error& error) {

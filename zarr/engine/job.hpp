@@ -11,6 +11,9 @@
 
 namespace omnizarr {
 
+/// The most bytes of chunks that one read or write keeps in flight to a store with latency.
+inline constexpr std::int64_t most_bytes_in_flight = std::int64_t{256} << 20;
+
 struct Job {
   Scheduler scheduler;
   QuirkLog& quirks;

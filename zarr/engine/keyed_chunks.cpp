@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/blocking_tasks.hpp"
 #include "core/error.hpp"
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/keys.hpp"
@@ -41,6 +43,67 @@ StoredChunk KeyedChunks::open(const Dims& index, const FirstRead& first, QuirkLo
   if (!other.blob) return chunk;
   note_mismatch(keys_, other.place, quirks);
   return other;
+}
+
+bool KeyedChunks::start_open_key(const std::string& key, const FirstRead& first,
+                                 const std::stop_token& stop, const OpenCallback& done) const {
+  const std::string place = location_.show(key);
+  const auto opened = [place, done](std::shared_ptr<Blob> blob, std::exception_ptr error) {
+    try {
+      if (error) with_key(place, [&] { std::rethrow_exception(error); });
+    } catch (...) {
+      error = std::current_exception();
+    }
+    done({std::move(blob), place}, std::move(error));
+  };
+  if (with_key(place, [&] {
+        return location_.store->start_open(location_.key(key), first, stop, opened);
+      }))
+    return true;
+  may_start_open_ = false;
+  return false;
+}
+
+bool KeyedChunks::start_open(const Dims& index, const FirstRead& first, QuirkLog& quirks,
+                             const std::stop_token& stop, const OpenCallback& done) const {
+  if (!keys_.separator_in_doubt) return start_open_key(keys_.key(index), first, stop, done);
+  const auto take_other = [this, index, &quirks, done](StoredChunk other,
+                                                       std::exception_ptr error) {
+    try {
+      if (other.blob) {
+        note_mismatch(keys_, other.place, quirks);
+      } else {
+        other.place = place_of(index);
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    done(std::move(other), std::move(error));
+  };
+  const auto take_declared = [this, index, first, &quirks, stop, done, take_other](
+                                 StoredChunk chunk, std::exception_ptr error) {
+    try {
+      if (!chunk.blob && !error) {
+        if (start_open_key(other_keys_.key(index), first, stop, take_other)) return;
+        // The store has changed its mind, and this thread must not wait.
+        return submit_blocking(Blocking::store_call, [this, index, first, &quirks, stop, done] {
+          StoredChunk found;
+          std::exception_ptr failure;
+          try {
+            const StopScope scope(stop);
+            found = open(index, first, quirks);
+          } catch (...) {
+            failure = std::current_exception();
+          }
+          done(std::move(found), std::move(failure));
+        });
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    done(std::move(chunk), std::move(error));
+  };
+  return start_open_key(keys_.key(index), first, stop, take_declared);
 }
 
 void KeyedChunks::list(Visitor visit, QuirkLog& quirks) const {

@@ -21,6 +21,9 @@ class KeyedChunks final : public ChunkSource {
   StoredChunk open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const override;
   void list(Visitor visit, QuirkLog& quirks) const override;
   unsigned concurrent_requests() const override { return concurrent_requests_; }
+  bool start_open(const Dims& index, const FirstRead& first, QuirkLog& quirks,
+                  const std::stop_token& stop, const OpenCallback& done) const override;
+  bool may_start_open() const override { return may_start_open_; }
 
   /// Stores `parts`, or erases the chunk if there are none. If `expected` is not null, the
   /// chunk must still be that version; otherwise nothing changes and the result is false.
@@ -35,6 +38,8 @@ class KeyedChunks final : public ChunkSource {
   mutable std::atomic<bool> has_edge_chunks = false;
 
  private:
+  bool start_open_key(const std::string& key, const FirstRead& first, const std::stop_token& stop,
+                      const OpenCallback& done) const;
   /// Chooses the other separator if all existing chunks have it, so that other readers find new
   /// ones too.
   const KeyEncoding& keys_for_writing() const;
@@ -47,6 +52,7 @@ class KeyedChunks final : public ChunkSource {
   std::size_t rank_;
   bool durable_;
   unsigned concurrent_requests_;
+  mutable std::atomic<bool> may_start_open_ = true;
   mutable std::atomic<const KeyEncoding*> writing_keys_ = nullptr;
 };
 

@@ -187,6 +187,22 @@ std::vector<ChunkRead> separate_boxes(const CodecChain& codecs, const ChunkRead&
   return boxes;
 }
 
+std::vector<ByteRange> partial_ranges(const CodecChain& codecs, const ChunkRead& wanted) {
+  std::vector<ChunkRead> boxes = separate_boxes(codecs, wanted, true);
+  if (boxes.empty()) boxes.push_back({wanted.piece});
+  std::vector<ByteRange> ranges;
+  for (const ChunkRead& box : boxes) {
+    if (!first_range_of(codecs, box.piece)) return {};
+    const Layout layout(*codecs.permutation(), box.piece, codecs.elements().type.size());
+    const Slabs slabs = layout.requests();
+    for (std::uint64_t position = 0; position < slabs.size(); ++position) {
+      const Region slab = slabs[position];
+      ranges.push_back({layout.offset_of(slab), layout.span_of(slab.count)});
+    }
+  }
+  return ranges;
+}
+
 bool with_plain_piece(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,
                       const ChunkContext& chunk, const Job& job,
                       FunctionRef<void(const Block&)> use) {

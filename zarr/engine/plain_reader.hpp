@@ -21,6 +21,9 @@ std::optional<FirstRead> first_range_of(const CodecChain& codecs, const ChunkRea
 std::vector<ChunkRead> separate_boxes(const CodecChain& codecs, const ChunkRead& wanted,
                                       bool has_latency);
 
+/// The ranges in which a chunk is read from a store with latency, or none if it is fetched whole.
+std::vector<ByteRange> partial_ranges(const CodecChain& codecs, const ChunkRead& wanted);
+
 /// Calls `use` with all the elements of `piece` at once. Returns false if the chunk is to be
 /// decoded whole instead, which may turn out after the call.
 bool with_plain_piece(const CodecChain& codecs, const Blob& blob, const ChunkPiece& piece,

@@ -9,39 +9,39 @@ namespace {
 constexpr std::uint64_t largest_gap = std::uint64_t{32} << 10;
 constexpr std::uint64_t largest_request = std::uint64_t{4} << 20;
 
-struct Request {
-  std::uint64_t start;
-  std::uint64_t end;
-  std::span<const WantedRange> ranges;
-};
-
 }  // namespace
 
-void read_merged(const BlobPtr& blob, std::vector<WantedRange> wanted, const Job& job,
-                 FunctionRef<void(std::uint64_t, const BlobPtr&)> use) {
+std::vector<MergedRange> merge_ranges(std::vector<WantedRange> wanted, bool has_latency) {
   std::sort(wanted.begin(), wanted.end(), [](const WantedRange& a, const WantedRange& b) {
     return a.range.offset < b.range.offset;
   });
-  std::vector<Request> requests;
+  std::vector<MergedRange> requests;
   for (const WantedRange& next : wanted) {
     const std::uint64_t end = next.range.offset + next.range.length;
-    if (requests.empty() || !job.has_latency ||
-        next.range.offset > requests.back().end + largest_gap ||
-        end - requests.back().start > largest_request) {
-      requests.push_back({next.range.offset, end, {&next, 1}});
+    ByteRange* const last = requests.empty() ? nullptr : &requests.back().range;
+    if (last == nullptr || !has_latency ||
+        next.range.offset > last->offset + last->length + largest_gap ||
+        end - last->offset > largest_request) {
+      requests.push_back({next.range, {next}});
     } else {
-      Request& last = requests.back();
-      last = {last.start, std::max(last.end, end), {last.ranges.data(), last.ranges.size() + 1}};
+      last->length = std::max(last->length, end - last->offset);
+      requests.back().members.push_back(next);
     }
   }
+  return requests;
+}
+
+void read_merged(const BlobPtr& blob, std::vector<WantedRange> wanted, const Job& job,
+                 FunctionRef<void(std::uint64_t, const BlobPtr&)> use) {
+  const std::vector<MergedRange> requests = merge_ranges(std::move(wanted), job.has_latency);
   job.scheduler.parallel_for(requests.size(), [&](std::uint64_t position) {
-    const Request& request = requests[position];
-    BlobPtr fetched = slice_of(blob, request.start, request.end - request.start);
-    if (request.ranges.size() > 1)
+    const MergedRange& request = requests[position];
+    BlobPtr fetched = slice_of(blob, request.range.offset, request.range.length);
+    if (request.members.size() > 1)
       fetched = Blob::of(fetched->read(0, fetched->size()), blob->version());
-    job.scheduler.parallel_for(request.ranges.size(), [&](std::uint64_t member) {
-      const WantedRange& one = request.ranges[member];
-      use(one.tag, slice_of(fetched, one.range.offset - request.start, one.range.length));
+    job.scheduler.parallel_for(request.members.size(), [&](std::uint64_t member) {
+      const WantedRange& one = request.members[member];
+      use(one.tag, slice_of(fetched, one.range.offset - request.range.offset, one.range.length));
     });
   });
 }

@@ -29,6 +29,32 @@ class CachedParts {
   virtual bool has(const PartPath& path) const = 0;
 };
 
+/// ReadCache::visit() in steps, for a caller that opens the chunk itself and without waiting.
+class CacheEntry {
+ public:
+  enum class State {
+    known,    ///< The chunk need not be opened.
+    claimed,  ///< The caller must open it, and call release().
+    busy,     ///< Another read is opening it. Call claim() again after `on_release`.
+  };
+
+  virtual ~CacheEntry() = default;
+
+  /// `on_release` may be called on any thread, even after this object is gone.
+  virtual State claim(std::function<void()> on_release) = 0;
+  /// The arguments with which to open the chunk.
+  virtual FirstRead first_read() const = 0;
+  virtual QuirkLog& quirks() = 0;
+  /// Takes the opened chunk, or null after a failure. It does not block. Throws Errc::conflict if
+  /// the cache had another version.
+  virtual void release(const StoredChunk* opened) = 0;
+
+  /// The chunk and its parts, once it is known or released. They live as long as this object.
+  virtual StoredChunk chunk() const = 0;
+  virtual const CachedParts& parts() const = 0;
+  virtual void note_failure(const Error& error) = 0;
+};
+
 class ReadCache {
  public:
   /// Takes the members of a StoredChunk, and the cache of its parts.
@@ -41,6 +67,8 @@ class ReadCache {
   /// Returns false if the chunk must be read without the cache: there is no room for it, or it was
   /// replaced during the call.
   virtual bool visit(const Dims& index, Visitor read) const = 0;
+  /// Returns null if there is no room for the chunk. `index` must outlive the result.
+  virtual std::unique_ptr<CacheEntry> enter(const Dims& index) const = 0;
 };
 
 }  // namespace omnizarr

@@ -115,6 +115,16 @@ ChunkRead ReadPlan::operator[](std::uint64_t position) const {
   return {piece.box, output_of(piece, out_), std::move(piece.picks), item_};
 }
 
+bool has_only_plan(const Demands& demands) {
+  const auto is_short = [](const PickList& list) { return list.count <= most_sorted_entries; };
+  return demands.size() != 1 || std::ranges::all_of(demands[0].picks, is_short);
+}
+
+ReadPlan only_plan(const ChunkGrid& grid, const Dims& bounds, const Demands& demands) {
+  if (demands.size() != 1) return {grid, bounds, demands};
+  return {grid, bounds, demands[0], demands.errors()};
+}
+
 void for_each_plan(const ChunkGrid& grid, const Dims& bounds, const Demands& demands,
                    FunctionRef<void(const ReadPlan&)> run) {
   if (demands.size() != 1) return run(ReadPlan(grid, bounds, demands));

@@ -66,4 +66,8 @@ class ReadPlan {
 void for_each_plan(const ChunkGrid& grid, const Dims& bounds, const Demands& demands,
                    FunctionRef<void(const ReadPlan&)> run);
 
+/// Whether one plan can meet `demands`, and if so that plan.
+bool has_only_plan(const Demands& demands);
+ReadPlan only_plan(const ChunkGrid& grid, const Dims& bounds, const Demands& demands);
+
 }  // namespace omnizarr

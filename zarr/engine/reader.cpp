@@ -5,6 +5,7 @@
 #include "core/blob.hpp"
 #include "core/text.hpp"
 #include "zarr/engine/fetch.hpp"
+#include "zarr/engine/pipeline.hpp"
 #include "zarr/engine/plain_reader.hpp"
 #include "zarr/engine/range_merging.hpp"
 #include "zarr/engine/read_cache.hpp"
@@ -64,6 +65,34 @@ bool is_read_in_part(const CodecChain& codecs, const ChunkRead& inner) {
          first_range_of(codecs, inner);
 }
 
+/// The ranges that the reader will ask for in a chunk of `size` bytes, which it decodes as a whole.
+/// A cache keeps whole chunks.
+std::vector<ByteRange> ranges_to_read(const CodecChain& codecs, const ChunkRead& wanted,
+                                      std::uint64_t size, bool is_for_cache) {
+  const SizeBound bound = codecs.encoded_size(wanted.piece.shape);
+  if (size > bound.compressed().max) return {};
+  std::vector<ByteRange> ranges;
+  if (!is_for_cache && size == bound.max) ranges = partial_ranges(codecs, wanted);
+  if (ranges.empty()) ranges.push_back({0, size});
+  return ranges;
+}
+
+/// The plan for the inner chunks of a shard, with all that it refers to.
+struct ShardPlan {
+  ShardPlan(const Sharding& sharding, const Dims& shape, const Dims& cut, Demands wanted)
+      : codecs(sharding.inner_codecs()),
+        counts(sharding.inner_counts(shape)),
+        bounds(cut),
+        demands(std::move(wanted)),
+        plan(only_plan(sharding.inner_grid(), bounds, demands)) {}
+
+  const CodecChain& codecs;
+  const Dims counts;
+  const Dims bounds;
+  const Demands demands;
+  const ReadPlan plan;
+};
+
 /// The output itself, if the chunk's serialized bytes are exactly what belongs there.
 std::span<std::byte> direct_target(const CodecChain& codecs, const ChunkPiece& piece,
                                    const Output& out) {
@@ -90,6 +119,8 @@ struct ChunkReader {
   /// Within a shard, the reader of that shard and the index of the inner chunk.
   const ChunkReader* outer = nullptr;
   const Dims* inner_index = nullptr;
+  /// If not null, it receives the reads of a shard's inner chunks; see PlannedChunk::start().
+  std::vector<LaterRead>* later = nullptr;
 
   void read(const CodecChain& codecs, const BlobPtr& blob, const ChunkRead& wanted,
             const PartPath& path) const {
@@ -135,10 +166,60 @@ struct ChunkReader {
     const auto kept = cached != nullptr ? cached->get(path, encoded) : nullptr;
     const OpenShard shard = kept ? *kept->shard : open_shard(encoded, chunk);
     const Sharding& sharding = *encoded.codecs.sharding();
+    if (later != nullptr && !shard.unwrapped)
+      return read_later(std::make_shared<ShardPlan>(sharding, shape, cut, demands), shard.index);
     for_each_plan(sharding.inner_grid(), cut, demands, [&](const ReadPlan& plan) {
       read_inner_chunks(sharding.inner_codecs(), shard.index, shard.data(encoded.blob),
                         sharding.inner_counts(shape), plan, path);
     });
+  }
+
+  /// Plans the requests of read_inner_chunks() for an outermost shard, and leaves them to `later`.
+  void read_later(const std::shared_ptr<const ShardPlan>& shard, const ShardIndex& index) const {
+    const auto add = [&](std::vector<ByteRange> ranges, std::vector<WantedRange> members) {
+      later->push_back(
+          {std::move(ranges), [*this, shard, all = std::move(members)](const BlobPtr& data) {
+             job.scheduler.parallel_for(all.size(), [&](std::uint64_t i) {
+               read_planned(*shard, all[i].tag,
+                            slice_of(data, all[i].range.offset, all[i].range.length));
+             });
+           }});
+    };
+    std::vector<WantedRange> together;
+    for (std::uint64_t position = 0; position < shard->plan.size(); ++position) {
+      job.check_stop();
+      const ChunkRead inner = shard->plan[position];
+      const std::int64_t number = ravel(inner.piece.index, shard->counts);
+      std::optional<ByteRange> range;
+      bool is_absent = false;
+      for_inner_chunk(inner, [&] {
+        range = index.find(number, chunk);
+        is_absent = !range;
+      });
+      if (is_absent) read_planned(*shard, position, nullptr);
+      if (!range) continue;
+      std::vector<ByteRange> ranges;
+      if (cached == nullptr || !cached->has({number}))
+        ranges = ranges_to_read(shard->codecs, inner, range->length, cached != nullptr);
+      if (!ranges.empty() && shard->plan.size() > 1 &&
+          (cached != nullptr || !is_read_in_part(shard->codecs, inner))) {
+        together.push_back({*range, position});
+        continue;
+      }
+      for (ByteRange& part : ranges) part.offset += range->offset;
+      add(std::move(ranges), {{*range, position}});
+    }
+    for (MergedRange& merged : merge_ranges(std::move(together), true))
+      add({merged.range}, std::move(merged.members));
+  }
+
+  void read_planned(const ShardPlan& shard, std::uint64_t position, const BlobPtr& blob) const {
+    job.check_stop();
+    const ChunkRead inner = shard.plan[position];
+    const Dims& index = inner.piece.index;
+    const ChunkReader deeper{chunk, job, progress, cached, misses, failures, this, &index};
+    for_inner_chunk(inner,
+                    [&] { deeper.read(shard.codecs, blob, inner, {ravel(index, shard.counts)}); });
   }
 
   void read_inner_chunks(const CodecChain& codecs, const ShardIndex& index, const BlobPtr& data,
@@ -295,16 +376,32 @@ FirstRead PlannedChunk::first_read() const {
   return first_range_of(codecs, wanted_).value_or(FirstRead());
 }
 
-void PlannedChunk::read(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
-                        const CachedParts* cached) {
-  const ChunkContext chunk{&job_.quirks, place};
-  const ChunkReader reader{chunk,  job_,    job_.progress != nullptr ? &progress_ : nullptr,
-                           cached, misses_, errors_ != nullptr ? &failures_ : nullptr};
+std::vector<ByteRange> PlannedChunk::first_ranges(const StoredChunk& stored,
+                                                  const CachedParts* cached) const {
+  if (!stored.blob || (cached != nullptr && cached->has({}))) return {};
+  const CodecChain& codecs = stored.codecs != nullptr ? *stored.codecs : *array_.codecs;
+  const std::uint64_t size = stored.blob->size();
+  if (!has_separate_inner_chunks(codecs) || codecs.has_bytes_codecs())
+    return ranges_to_read(codecs, wanted_, size, cached != nullptr);
+  const FirstRead index = omnizarr::first_read(codecs, wanted_.piece);
+  if (index.length > size) return {};
+  return {{index.part == FirstRead::Part::tail ? size - index.length : 0, index.length}};
+}
+
+void PlannedChunk::start(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
+                         const CachedParts* cached, std::vector<LaterRead>* later) {
+  chunk_ = {&job_.quirks, place};
+  ChunkReader reader{chunk_, job_,    job_.progress != nullptr ? &progress_ : nullptr,
+                     cached, misses_, errors_ != nullptr ? &failures_ : nullptr};
+  reader.later = later;
   progress_.start_attempt();
   failures_.clear();
   is_complete_ = false;
   with_key(place,
            [&] { reader.read(codecs != nullptr ? *codecs : *array_.codecs, blob, wanted_, {}); });
+}
+
+void PlannedChunk::finish() {
   is_complete_ = true;
   failures_.throw_any();
 }
@@ -320,12 +417,18 @@ bool PlannedChunk::absorb(const Error& error) {
 void read_demands(const ArrayMetadata& array, const ChunkSource& chunks, const Demands& demands,
                   const Job& job, const ReadCache* cache) {
   if (job.progress != nullptr) job.progress->start({demands.elements()}, array.type().size());
-  if (demands.size() == 1) {
-    const Demand only = demands[0];
-    if (only.picks.empty()) touch_shared_pages(array.grid, only.region, *only.out, job);
+  if (Pipeline::is_worth_waiting_for(chunks, job) && Pipeline::can_read(array, demands, job)) {
+    Pipeline pipeline(job.stop);
+    pipeline.add(array, chunks, demands, job, cache);
+    pipeline.run();
+  } else {
+    if (demands.size() == 1) {
+      const Demand only = demands[0];
+      if (only.picks.empty()) touch_shared_pages(array.grid, only.region, *only.out, job);
+    }
+    for_each_plan(array.grid, array.shape, demands,
+                  [&](const ReadPlan& plan) { run_plan(array, chunks, plan, job, cache); });
   }
-  for_each_plan(array.grid, array.shape, demands,
-                [&](const ReadPlan& plan) { run_plan(array, chunks, plan, job, cache); });
   if (job.progress != nullptr) job.progress->finish();
 }
 

@@ -7,6 +7,9 @@
 // A cache (see read_cache.hpp) may supply a shard's index or a decoded chunk instead.
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "codecs/sharding.hpp"
 #include "zarr/engine/chunk_failures.hpp"
 #include "zarr/engine/chunk_source.hpp"
@@ -19,6 +22,13 @@ namespace omnizarr {
 
 class CachedParts;
 class ReadCache;
+
+/// A part of the read of a shard, which is to run once some of the shard's bytes have been fetched.
+struct LaterRead {
+  std::vector<ByteRange> ranges{};
+  /// Takes the shard, with those ranges in memory. Several may run at once.
+  std::function<void(const BlobPtr&)> use{};
+};
 
 /// One stored chunk of a plan, as the fetch step sees it. One thread at a time may use it.
 class PlannedChunk {
@@ -43,7 +53,17 @@ class PlannedChunk {
   /// Decodes and delivers what the plan wants of the chunk, given the members of a StoredChunk.
   /// `cached` is null for a read without the cache. It may be called again after Errc::conflict.
   void read(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
-            const CachedParts* cached);
+            const CachedParts* cached) {
+    start(blob, place, codecs, cached, nullptr);
+    finish();
+  }
+  /// The ranges that start() will read: the chunk's bytes, or a shard's index.
+  std::vector<ByteRange> first_ranges(const StoredChunk& stored, const CachedParts* cached) const;
+  /// The two halves of read(). If `later` is not null, a shard's inner chunks are added to it, and
+  /// must be read before finish(). `place` and `cached` must live until then.
+  void start(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
+             const CachedParts* cached, std::vector<LaterRead>* later);
+  void finish();
   /// Takes the error with which opening or reading the chunk finally failed. Returns true if the
   /// plan has recorded it, as a batch does, and false if it must end the whole read.
   bool absorb(const Error& error);
@@ -55,6 +75,7 @@ class PlannedChunk {
   ProgressShare progress_;
   Counter* misses_;
   ItemErrors* errors_;
+  ChunkContext chunk_{};
   ChunkFailures failures_;
   /// Whether the last attempt got to its end, so that no request has failed but `failures_`.
   bool is_complete_ = false;

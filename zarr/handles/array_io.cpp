@@ -92,17 +92,22 @@ Demand demand_of(const ArrayMetadata& array, const Selection& selection, const A
           resolved.picks()};
 }
 
-void meet_demands(Access::ArrayImpl& handle, const ArrayState& state, const Demands& demands,
-                  const std::stop_token& stop, ProgressMeter* progress) {
-  Job job = handle.job(state, stop);
+ArrayRead::ArrayRead(Access::ArrayImpl& handle, const ArrayState& state, const Demands& demands,
+                     const std::stop_token& stop, ProgressMeter* progress)
+    : job(handle.job(state, stop)) {
   job.progress = progress;
   job.counters->reads.add(demands.size());
   // Lists and batches follow no pattern from which the next read could be told.
   if (const Demand first = demands[0]; demands.size() == 1 && first.picks.empty())
     handle.tracker->before_read(state.cached, first.region);
+  if (state.cached) cache = state.cached->for_read(demands, job);
+}
+
+void meet_demands(Access::ArrayImpl& handle, const ArrayState& state, const Demands& demands,
+                  const std::stop_token& stop, ProgressMeter* progress) {
+  const ArrayRead read(handle, state, demands, stop, progress);
   const BufferReuse reuse;
-  if (state.cached) return state.cached->read(demands, job);
-  read_demands(state.metadata, *state.chunks, demands, job);
+  read_demands(state.metadata, *state.chunks, demands, read.job, read.cache.get());
 }
 
 void Array::read_into(const Selection& selection, const ArrayView& out,

@@ -70,7 +70,6 @@ void Array::Impl::set_state(std::shared_ptr<const ArrayState> state) {
 }
 
 Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
-  constexpr std::int64_t most_bytes_in_flight = std::int64_t{256} << 20;
   const Scheduler& scheduler = Access::of(options.context).scheduler;
   const unsigned requests = state.chunks->concurrent_requests();
   Counters* const counters = Access::of(options.context).counters.get();
