@@ -156,6 +156,17 @@ def test_zip_and_hdf5_files_are_read_in_place(web, proxy, fetch):
         assert sum(len(e.reply.body) for e in proxy.log) < values.size / 8
 
 
+@pytest.mark.parametrize("server", ["", "/no-ranges", "/gzip", "/moved"])
+def test_requests_share_connections_where_http2_is_offered(web, fetch, server):
+    for name in LAYOUTS:
+        web.http2_log.write_text("")
+        url = f"https://{LOOPBACK}:{web.http2_port}{server}/{name}"
+        np.testing.assert_array_equal(fetch(url, "--ca-file", web.certificate), VALUES)
+        requests = [line.split() for line in web.http2_log.read_text().splitlines()]
+        assert {protocol for protocol, _ in requests} == {"HTTP/2.0"}
+        assert len({connection for _, connection in requests}) <= len(requests) / 4
+
+
 def test_tls_is_verified(web, run, fetch):
     url = f"https://{LOOPBACK}:{web.tls_port}/sharded"
     assert "certificate is not trusted" in run("read", url, expect=3).stderr

@@ -78,6 +78,9 @@ class WebServer:
     port: int
     tls_port: int
     certificate: Path
+    http2_port: int
+    http2_log: Path
+    """A line for each request to `http2_port`: its protocol, and the number of its connection."""
 
     @property
     def url(self) -> str:
@@ -87,8 +90,10 @@ class WebServer:
 @contextmanager
 def nginx(folder: Path) -> Iterator[WebServer]:
     """Serves `root`, and again below paths at which it misbehaves as real servers do."""
-    port, tls_port = free_ports(2)
-    web = WebServer(folder / "www", port, tls_port, folder / "cert.pem")
+    port, tls_port, http2_port = free_ports(3)
+    web = WebServer(
+        folder / "www", port, tls_port, folder / "cert.pem", http2_port, folder / "http2.log"
+    )
     web.root.mkdir()
     request = (
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test "
@@ -101,12 +106,15 @@ def nginx(folder: Path) -> Iterator[WebServer]:
         daemon off; master_process off; pid nginx.pid; error_log stderr;
         events {{}}
         http {{
-          access_log off;
+          map $server_port $offers_http2 {{ {http2_port} 1; default 0; }}
+          log_format protocols '$server_protocol $connection';
+          access_log {web.http2_log} protocols if=$offers_http2;
           default_type application/octet-stream;
           {" ".join(f"{name}_temp_path {folder}/{name};" for name in temporary)}
           server {{
             listen {LOOPBACK}:{port};
             listen {LOOPBACK}:{tls_port} ssl;
+            listen {LOOPBACK}:{http2_port} ssl http2;
             ssl_certificate cert.pem; ssl_certificate_key key.pem;
             root {web.root};
             location /no-ranges/ {{ alias {web.root}/; max_ranges 0; }}
