@@ -5,6 +5,7 @@
 
 #include "core/counters.hpp"
 #include "core/scheduler.hpp"
+#include "omnizarr/async.hpp"
 #include "omnizarr/group.hpp"
 
 namespace omnizarr {
@@ -28,6 +29,7 @@ struct Access {
   using ArrayImpl = Array::Impl;
   using GroupImpl = Group::Impl;
   using ArrayOrGroupImpl = ArrayOrGroup::Impl;
+  using OperationImpl = Operation::Impl;
 
   static const Context::Impl& of(const Context& context) { return *context.impl_; }
   static ArrayImpl& of(const Array& array) { return *array.impl_; }
@@ -38,6 +40,9 @@ struct Access {
   static Group handle(std::shared_ptr<GroupImpl> impl) { return Group(std::move(impl)); }
   static ArrayOrGroup handle(std::shared_ptr<ArrayOrGroupImpl> impl) {
     return ArrayOrGroup(std::move(impl));
+  }
+  static Operation handle(std::shared_ptr<OperationImpl> impl) {
+    return Operation(std::move(impl));
   }
 };
 

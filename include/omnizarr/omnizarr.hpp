@@ -10,6 +10,7 @@
 
 #include "omnizarr/advise.hpp"
 #include "omnizarr/array.hpp"
+#include "omnizarr/async.hpp"
 #include "omnizarr/buffered_writer.hpp"
 #include "omnizarr/build.hpp"
 #include "omnizarr/bytes.hpp"

@@ -11,7 +11,7 @@ TEST_CASE("exit: a writer that is destroyed after the codecs' state stores its v
     // glibc then overwrites freed memory, so that a use after free does not pass unnoticed.
     shell_output(fmt::format("MALLOC_PERTURB_=165 '{}' . {}", OMNIZARR_LATE_WRITER, codec),
                  folder.path());
-    for (const char* name : {"static", "thread", "created"})
+    for (const char* name : {"static", "thread", "created", "started"})
       CHECK(numbers_of(open_array(folder / name)) == counting(6));
   }
 }

@@ -178,10 +178,10 @@ struct ChunkReader {
   void read_later(const std::shared_ptr<const ShardPlan>& shard, const ShardIndex& index) const {
     const auto add = [&](std::vector<ByteRange> ranges, std::vector<WantedRange> members) {
       later->push_back(
-          {std::move(ranges), [*this, shard, all = std::move(members)](const BlobPtr& data) {
-             job.scheduler.parallel_for(all.size(), [&](std::uint64_t i) {
-               read_planned(*shard, all[i].tag,
-                            slice_of(data, all[i].range.offset, all[i].range.length));
+          {std::move(ranges), [*this, shard, inner = std::move(members)](const BlobPtr& data) {
+             job.scheduler.parallel_for(inner.size(), [&](std::uint64_t i) {
+               read_planned(*shard, inner[i].tag,
+                            slice_of(data, inner[i].range.offset, inner[i].range.length));
              });
            }});
     };

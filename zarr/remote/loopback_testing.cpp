@@ -169,6 +169,7 @@ void LoopbackService::serve(int connection) {
       shutdown(connection, SHUT_RDWR);
       return;
     }
+    if (call->before_reply) call->before_reply();
     send_reply(connection, reply);
   }
 }

@@ -27,6 +27,8 @@ class LoopbackService {
     /// If a filter sets it, the call takes effect but its reply is lost: the service runs this,
     /// while it goes on serving others, and then closes the connection.
     std::function<void()> instead_of_reply{};
+    /// If a filter sets it, the service runs this before it replies, and serves others meanwhile.
+    std::function<void()> before_reply{};
   };
   struct Reply {
     int status = 200;

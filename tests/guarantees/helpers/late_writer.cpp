@@ -4,7 +4,8 @@
 //
 // It makes the arrays PATH/static and PATH/thread, and appends 1 to 6 to each, in chunks of 4. The
 // last value is stored by the destructor of a static, or thread_local, BufferedWriter. A
-// third destructor makes PATH/created, which holds the same values.
+// third destructor makes PATH/created, which holds the same values, and copies them to PATH/started
+// by asynchronous calls.
 #include <array>
 #include <optional>
 #include <thread>
@@ -35,9 +36,19 @@ void start(std::optional<oz::BufferedWriter>& writer, const std::string& name) {
 
 std::optional<oz::BufferedWriter> static_writer;
 thread_local std::optional<oz::BufferedWriter> thread_writer;
+std::array<std::int32_t, 6> late_values;
+oz::Operation late_read;
 
 const struct LateCreator {
-  ~LateCreator() { create("created").append(std::span(values)); }
+  ~LateCreator() {
+    const oz::Array created = create("created");
+    created.append(std::span(values));
+    const oz::Array copy = create("started");
+    copy.resize({values.size()});
+    oz::NdArray<std::int32_t> read({values.size()});
+    oz::start_read(created, {}, read.view()).wait();
+    oz::start_write(copy, {}, read).wait();
+  }
 } late_creator;
 
 }  // namespace
@@ -48,4 +59,7 @@ int main(int count, char** arguments) {
   codec = arguments[2];
   std::thread([] { start(thread_writer, "thread"); }).join();
   start(static_writer, "static");
+  // This read is likely to be running when the process exits.
+  late_read = oz::start_read(oz::open_array(root + "/thread"), {},
+                             {late_values.data(), oz::DataType::parse("int32"), {6}});
 }
