@@ -5,6 +5,7 @@
 
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "core/byte_search.hpp"
 #include "core/error.hpp"
@@ -150,6 +151,31 @@ inline const char* after_scalar(const char* at, const char* end, CheckedJson& ch
   }
 }
 
+/// Finds the large containers among those of the first few levels. There are few enough of them
+/// that their table stays small.
+class LargeValueFinder {
+ public:
+  explicit LargeValueFinder(CheckedValues* found) : found_(found) {}
+
+  void open(std::size_t level, const char* start, const CheckedJson& so_far) {
+    if (level < starts_.size()) starts_[level] = {start, so_far.bare_count};
+  }
+
+  void close(std::size_t level, const char* end, const CheckedJson& so_far) {
+    constexpr std::ptrdiff_t smallest = 64 << 10;
+    if (level >= starts_.size() || found_ == nullptr) return;
+    const auto [start, bare_before] = starts_[level];
+    const std::uint64_t bare_within = so_far.bare_count - bare_before;
+    // Only the spelling of the very first bare token is known.
+    if (end - start >= smallest && (bare_within == 0 || bare_before == 0))
+      (*found_)[start] = {static_cast<std::size_t>(end - start), bare_within, so_far.first_bare};
+  }
+
+ private:
+  CheckedValues* found_;
+  std::array<std::pair<const char*, std::uint64_t>, 3> starts_{};
+};
+
 }  // namespace
 
 std::size_t skip_json_space(std::string_view text, std::size_t at) {
@@ -157,16 +183,19 @@ std::size_t skip_json_space(std::string_view text, std::size_t at) {
                                   text.data());
 }
 
-std::optional<CheckedJson> check_json_value(std::string_view text, std::size_t at, int depth) {
+std::optional<CheckedJson> check_json_value(std::string_view text, std::size_t at, int depth,
+                                            CheckedValues* large) {
   const char* const end = text.data() + text.size();
   const char* next = text.data() + at;
   CheckedJson checked;
   // The closing bracket of each open list and object.
   std::array<char, max_json_depth> closers;  // NOLINT(*-member-init): each is set before its use.
   std::size_t open = 0;
+  LargeValueFinder finder(large);
   while (next != nullptr && (next = after_space(next, end)) != end) {
     if (*next == '[' || *next == '{') {
       if (static_cast<int>(open) + depth >= max_json_depth) break;
+      finder.open(open, next, checked);
       const char closer = closers[open++] = *next == '[' ? ']' : '}';
       next = after_space(next + 1, end);
       if (next == end) break;
@@ -181,6 +210,7 @@ std::optional<CheckedJson> check_json_value(std::string_view text, std::size_t a
       next = after_space(next, end);
       if (next == end) return std::nullopt;
       if (*next != closers[open - 1]) break;
+      finder.close(open - 1, next + 1, checked);
     }
     if (open == 0) {
       checked.end = static_cast<std::size_t>(next - text.data());

@@ -23,7 +23,8 @@ bool may_escape_letter(std::string_view quoted) {
 /// notes the quirk with the same place and in the same order. The others are only counted.
 class Outliner {
  public:
-  Outliner(std::string_view document, JsonOutline::Rule rule) : document_(document), rule_(rule) {}
+  Outliner(std::string_view document, JsonOutline::Rule rule, const CheckedValues& known)
+      : document_(document), rule_(rule), known_(known) {}
 
   /// Returns false unless the document is a valid object.
   bool run() {
@@ -36,6 +37,7 @@ class Outliner {
 
   std::string text;
   std::uint64_t hidden_bare_count = 0;
+  CheckedValues large_values;
 
  private:
   using Part = JsonOutline::Part;
@@ -53,9 +55,14 @@ class Outliner {
 
   /// Returns the text of the next value, or "" if it is malformed.
   std::string_view pass_value(int depth, CheckedJson& checked) {
-    const auto result = check_json_value(document_, at_, depth);
-    if (!result) return {};
-    checked = *result;
+    if (const auto found = known_.find(document_.data() + at_); found != known_.end()) {
+      checked = found->second;
+      checked.end += at_;
+    } else if (const auto result = check_json_value(document_, at_, depth, &large_values)) {
+      checked = *result;
+    } else {
+      return {};
+    }
     const std::size_t start = std::exchange(at_, checked.end);
     return document_.substr(start, at_ - start);
   }
@@ -108,16 +115,19 @@ class Outliner {
 
   std::string_view document_;
   JsonOutline::Rule rule_;
+  const CheckedValues& known_;
   std::size_t at_ = 0;
   bool has_stand_in_ = false;
 };
 
 }  // namespace
 
-JsonOutline::JsonOutline(Bytes document, Rule rule) : document_(std::move(document)) {
-  Outliner outliner(document_.text(), rule);
+JsonOutline::JsonOutline(Bytes document, Rule rule, const CheckedValues& known)
+    : document_(std::move(document)) {
+  Outliner outliner(document_.text(), rule, known);
   if (!outliner.run()) return;
   text_ = std::move(outliner.text);
+  large_values_ = std::move(outliner.large_values);
   hidden_bare_count_ = outliner.hidden_bare_count;
 }
 

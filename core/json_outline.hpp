@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/json_checker.hpp"
 #include "core/json_cursor.hpp"
 #include "omnizarr/bytes.hpp"
 
@@ -28,11 +29,13 @@ class JsonOutline {
   /// stands for a letter, a digit or an underscore.
   using Rule = Part (*)(std::string_view name, int depth);
 
-  /// Borrowed bytes must outlive the outline.
-  JsonOutline(Bytes document, Rule rule);
+  /// Borrowed bytes must outlive the outline. If `document` is a slice of another, that one's
+  /// large_values() save checking them again.
+  JsonOutline(Bytes document, Rule rule, const CheckedValues& known = {});
 
   const Bytes& document() const { return document_; }
   std::string_view text() const { return text_.empty() ? document_.text() : text_; }
+  const CheckedValues& large_values() const { return large_values_; }
   /// Works like JsonCursor::parse. An object that has lost members may hold a stand-in for them.
   JsonCursor parse(std::string_view key, QuirkLog* quirks = nullptr) const;
 
@@ -42,6 +45,7 @@ class JsonOutline {
   std::string text_;
   /// How many bare NaNs and infinities the document has beyond those of the outline.
   std::uint64_t hidden_bare_count_ = 0;
+  CheckedValues large_values_;
 };
 
 /// The rule for a document that is only to be checked.

@@ -103,6 +103,25 @@ TEST_CASE("an outline refuses the values that a parse refuses, and no others") {
   CHECK(!check_json_value(std::string(100000, '['), 0, 0));
 }
 
+TEST_CASE("a slice of a checked document has the same outline with its large values as without") {
+  const std::string padding = '"' + std::string(70000, 'x') + '"';
+  for (const std::string before : {"1", "NaN"}) {
+    for (const std::string within : {"2", "Infinity, NaN"}) {
+      const std::string member = R"({"no": {"a": [)" + padding + "," + within + R"(]}, "all": 3})";
+      const Bytes text(R"({"x": [)" + before + ", " + member + "]}");
+      const JsonOutline whole(text, outline_nothing);
+      const Bytes slice = text.slice(text.text().find(member), member.size());
+      const bool is_known = before == "1" || within == "2";
+      CHECK(whole.large_values().contains(slice.text().data() + 7) == is_known);
+      const JsonOutline outline(slice, rule_by_name, whole.large_values());
+      CHECK(outline.large_values().empty() == is_known);
+      CHECK(parse_outcome(false, [&](QuirkLog& log) { return outline.parse("k", &log); }) ==
+            parse_outcome(false,
+                          [&](QuirkLog& log) { return JsonCursor::parse(member, "k", &log); }));
+    }
+  }
+}
+
 TEST_CASE("an outline gives the errors and quirks of the whole document, however it is damaged") {
   const std::array<std::string, 3> seeds = {
       R"({"x": [1.5e3, -20, "a\"b"], "no": {"k": [Infinity, NaN], "l": "\ud83d\ude00"}, "all": NaN})",

@@ -100,7 +100,7 @@ std::shared_ptr<const Consolidated> Consolidated::of_group(const Location& group
   SharedDocuments documents;
   for (const CopyList::Copy& copy : list->copies())
     documents[key_of_copy(group, format, copy)] = {text.owner(), as_bytes(copy.document)};
-  return std::make_shared<const Consolidated>(std::move(documents));
+  return std::make_shared<const Consolidated>(std::move(documents), holder->large_values());
 }
 
 std::optional<Bytes> Consolidated::find(std::string_view key) const {

@@ -20,7 +20,8 @@ class Consolidated {
   /// The same, as slices of the document that holds them.
   using SharedDocuments = std::map<std::string, Bytes, std::less<>>;
 
-  explicit Consolidated(SharedDocuments documents) : documents_(std::move(documents)) {}
+  Consolidated(SharedDocuments documents, CheckedValues large_values)
+      : documents_(std::move(documents)), large_values_(std::move(large_values)) {}
 
   /// Returns the consolidated metadata of the group whose metadata document is `document`, or null
   /// if it has none.
@@ -31,12 +32,15 @@ class Consolidated {
                                                       const JsonOutline& document);
 
   const SharedDocuments& documents() const { return documents_; }
+  /// See JsonOutline::large_values().
+  const CheckedValues& large_values() const { return large_values_; }
   std::optional<Bytes> find(std::string_view key) const;
   /// The names directly below `prefix` that have documents in or below them.
   std::vector<std::string> folders_in(std::string_view prefix) const;
 
  private:
   SharedDocuments documents_;
+  CheckedValues large_values_;
 };
 
 /// Writes or rewrites the consolidated metadata of a group. Returns how many documents it holds.

@@ -33,9 +33,11 @@ std::optional<Bytes> fetch(const Location& location, std::string_view name, cons
                              : read_document_bytes(location, name);
 }
 
-JsonOutline outline_of(Bytes document, Format format) {
+JsonOutline outline_of(Bytes document, Format format, const Origin& origin = {}) {
   const JsonOutline::Rule keep_all = [](std::string_view, int) { return JsonOutline::Part::all; };
-  return {std::move(document), format == Format::v3 ? outline_v3_document : keep_all};
+  const JsonOutline::Rule rule = format == Format::v3 ? outline_v3_document : keep_all;
+  if (!origin.consolidated) return {std::move(document), rule};
+  return {std::move(document), rule, origin.consolidated->large_values()};
 }
 
 /// If `forbidden` is not null, it takes the first refusal of a server, and the search goes on.
@@ -130,7 +132,7 @@ NodePtr find_in(const Location& location, Format format, const Origin& origin,
       if (!*forbidden) *forbidden = std::current_exception();
     }
     if (text) {
-      JsonOutline document = outline_of(std::move(*text), format);
+      JsonOutline document = outline_of(std::move(*text), format, origin);
       if (format == Format::v3) is_array = is_v3_array(document.parse(location.show(name)));
       return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), origin);
     }
