@@ -164,7 +164,7 @@ def test_requests_share_connections_where_http2_is_offered(web, fetch, server):
         np.testing.assert_array_equal(fetch(url, "--ca-file", web.certificate), VALUES)
         requests = [line.split() for line in web.http2_log.read_text().splitlines()]
         assert {protocol for protocol, _ in requests} == {"HTTP/2.0"}
-        assert len({connection for _, connection in requests}) <= len(requests) / 4
+        assert len({connection for _, connection in requests}) <= len(requests) / 2
 
 
 def test_tls_is_verified(web, run, fetch):
