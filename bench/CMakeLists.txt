@@ -9,6 +9,10 @@ omnizarr_benchmark(bench_engine engine.cpp)
 omnizarr_benchmark(bench_hdf5_read hdf5_read.cpp)
 target_link_libraries(bench_hdf5_read PRIVATE PkgConfig::omnizarr_zlib)
 
+add_library(bench_slow_open MODULE slow_open.cpp)
+target_link_libraries(bench_slow_open PRIVATE omnizarr_settings)
+set_target_properties(bench_slow_open PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
 if(TARGET omnizarr_cli)
   omnizarr_benchmark(bench_access access_patterns.cpp)
   target_link_libraries(bench_access PRIVATE omnizarr_commands)

@@ -8,6 +8,9 @@ from statistics import geometric_mean
 
 # The speed targets are over these.
 MAIN_WORKLOADS = ["blosc", "raw", "zstd", "sharded", "gzip", "shuffle-zlib", "tiny-chunks"]
+SCATTERED = ["crops", "points", "rows", "columns"]
+# The operations, in the order of the table.
+OPERATIONS = ["read", "write", "strided", "windows", *SCATTERED, "cold", "slow-open"]
 
 
 @dataclass
@@ -40,20 +43,38 @@ class Check:
 
 
 def speed_checks(timings: list[Timing]) -> list[Check]:
+    """A target over several timings is left out unless they were all run."""
+    main = [timing for timing in timings if timing.workload in MAIN_WORKLOADS]
+    groups = [
+        ("whole reads", [t for t in main if t.operation == "read"], len(MAIN_WORKLOADS), 2.6, 1.6),
+        (
+            "whole writes",
+            [t for t in main if t.operation == "write"],
+            len(MAIN_WORKLOADS),
+            1.9,
+            1.1,
+        ),
+        (
+            ", ".join(SCATTERED),
+            [t for t in timings if t.operation in SCATTERED],
+            len(SCATTERED),
+            2,
+            1.3,
+        ),
+    ]
     checks = []
-    for operation, mean, worst in (("read", 2.4, 1.2), ("write", 1.7, 1.0)):
-        ratios = [
-            t.ratio for t in timings if t.operation == operation and t.workload in MAIN_WORKLOADS
-        ]
-        if len(ratios) == len(MAIN_WORKLOADS):
+    for name, group, size, mean, worst in groups:
+        ratios = [timing.ratio for timing in group]
+        if len(ratios) == size:
             checks += [
-                Check(
-                    f"{operation}: geometric mean of the ratios", geometric_mean(ratios), least=mean
-                ),
-                Check(f"{operation}: worst ratio", min(ratios), least=worst),
+                Check(f"{name}: geometric mean", geometric_mean(ratios), least=mean),
+                Check(f"{name}: worst ratio", min(ratios), least=worst),
             ]
+    targets = {"windows": 2, "slow-open": 3, "cold": 1.3}
     return checks + [
-        Check("windows: ratio", t.ratio, least=2) for t in timings if t.operation == "windows"
+        Check(f"{t.operation} {t.workload}: ratio", t.ratio, least=targets[t.operation])
+        for t in by_operation(timings)
+        if t.operation in targets
     ]
 
 
@@ -64,7 +85,7 @@ def table(rows: list[list[str]]) -> str:
 
 
 def by_operation(timings: list[Timing]) -> list[Timing]:
-    return sorted(timings, key=lambda timing: timing.operation)
+    return sorted(timings, key=lambda timing: OPERATIONS.index(timing.operation))
 
 
 def timings_table(timings: list[Timing]) -> str:

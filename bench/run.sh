@@ -4,6 +4,6 @@
 source "$(dirname "$0")/../tools/scripts/common.sh"
 
 configure -DOMNIZARR_BUILD_TESTS=ON
-build bench_engine
+build bench_engine bench_slow_open
 tools/install_peers.sh zarr3 tensorstore
 "$OMNIZARR_PEERS/zarr3/bin/python" bench/compare.py "$@"

@@ -1,7 +1,9 @@
 """Times a peer as bench_engine times omnizarr. Run it with that peer's Python.
 
-Usage: time_peer.py zarr-python|tensorstore|z5py ARRAY RUNS OPERATION...
-Prints a JSON object of the best time of each operation, in seconds.
+Usage: time_peer.py PEER ARRAY RUNS OPERATION[=SECONDS]...
+PEER is tensorstore, z5py, zarr-python or zarr-fused. An operation that takes more than its SECONDS
+is not repeated. Prints a JSON object of the best time of each operation, in seconds. Every read is
+checked here; a write leaves the array `written` for the caller to check.
 """
 
 from __future__ import annotations
@@ -11,12 +13,15 @@ import os
 import shutil
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 STRIDED = (slice(None, None, 2), slice(None, None, 3), slice(None, None, 4))
+# The indexers that zarr-python and tensorstore both have for lists and for points.
+INDEXERS = {"rows": "oindex", "columns": "oindex", "points": "vindex"}
 
 
 def open_array(peer: str, path: Path) -> Any:
@@ -37,19 +42,49 @@ def open_array(peer: str, path: Path) -> Any:
         return dataset
     import zarr
 
+    if peer == "zarr-fused":
+        zarr.config.set({"codec_pipeline.path": "zarr.core.codec_pipeline.FusedCodecPipeline"})
     return zarr.open_array(path, mode="r+")
 
 
-def fetch(array: Any, selection: Any) -> Any:
-    values = array[selection]
-    return values.read().result() if hasattr(values, "read") else values
+def read_crops(peer: str, array: Any, wanted: list[Any]) -> list[Any]:
+    """Asks for all the selections before it waits for any."""
+    if peer == "tensorstore":
+        import tensorstore
+
+        with tensorstore.Batch() as batch:
+            started = [array[selection].read(batch=batch) for selection in wanted]
+        return [read.result() for read in started]
+    import asyncio
+
+    from zarr.core.sync import sync
+
+    async def gather() -> list[Any]:
+        return list(await asyncio.gather(*map(array.async_array.getitem, wanted)))
+
+    return list(sync(gather()))
 
 
-def selections(operation: str, shape: tuple[int, ...]) -> list[Any]:
-    if operation != "windows":
+def read(peer: str, operation: str, array: Any, wanted: list[Any]) -> Iterator[Any]:
+    if operation == "crops":
+        yield from read_crops(peer, array, wanted)
+        return
+    indexer = getattr(array, INDEXERS[operation]) if operation in INDEXERS else array
+    for selection in wanted:
+        values = indexer[selection]
+        yield values.read().result() if peer == "tensorstore" else values
+
+
+def selections(operation: str, path: Path, shape: tuple[int, ...]) -> list[Any]:
+    if operation in ("windows", "crops"):
+        corners = np.outer(np.arange(500), (7919, 104729, 1299709)) % (np.array(shape) - 48)
+        return [tuple(slice(int(low), int(low) + 48) for low in corner) for corner in corners]
+    if operation not in INDEXERS:
         return [STRIDED if operation == "strided" else slice(None)]
-    corners = np.outer(np.arange(500), (7919, 104729, 1299709)) % (np.array(shape) - 48)
-    return [tuple(slice(int(low), int(low) + 48) for low in corner) for corner in corners]
+    indices = np.fromfile(f"{path}.{operation}", np.int64)
+    if operation == "points":
+        return [tuple(indices.reshape(len(shape), -1))]
+    return [(indices, slice(None)) if operation == "rows" else (slice(None), indices)]
 
 
 def without_chunks(path: Path) -> Path:
@@ -60,31 +95,31 @@ def without_chunks(path: Path) -> Path:
     return copy
 
 
-def time_once(peer: str, operation: str, path: Path, truth: Any) -> float:
-    wanted = selections(operation, truth.shape)
-    if operation == "write":
-        path = without_chunks(path)
+def warm_free_memory(truth: Any) -> None:
+    """Touches and frees memory before the first run, for the reason given in engine.cpp."""
+    np.empty(2 * truth.nbytes, np.uint8)[::4096] = 1
+
+
+def time_write(peer: str, path: Path, truth: Any) -> float:
+    copy = without_chunks(path)
     start = time.perf_counter()
-    array = open_array(peer, path)
-    if operation == "write":
-        array[:] = truth
-    else:
-        for selection in wanted:
-            values = fetch(array, selection)
-    seconds = time.perf_counter() - start
-    if operation == "write":
-        values = fetch(array, wanted[-1])
-    if not np.array_equal(values, truth[wanted[-1]]):
-        sys.exit(f"{peer} gave wrong values")
+    open_array(peer, copy)[:] = truth
+    return time.perf_counter() - start
+
+
+def time_read(peer: str, operation: str, path: Path, truth: Any) -> float:
+    """The clock stops while a result is checked."""
+    wanted = selections(operation, path, truth.shape)
+    seconds = 0.0
+    start = time.perf_counter()
+    results = read(peer, operation, open_array(peer, path), wanted)
+    for selection in wanted:
+        values = next(results)
+        seconds += time.perf_counter() - start
+        if not np.array_equal(values, truth[selection]):
+            sys.exit(f"{peer} gave wrong values")
+        start = time.perf_counter()
     return seconds
-
-
-def best_time(peer: str, operation: str, path: Path, truth: Any, runs: int) -> float:
-    """A run of several seconds varies little, and is not repeated."""
-    times = [time_once(peer, operation, path, truth)]
-    while len(times) < runs and times[0] < 2:
-        times.append(time_once(peer, operation, path, truth))
-    return min(times)
 
 
 def main(peer: str, path: Path, runs: int, operations: list[str]) -> None:
@@ -96,7 +131,18 @@ def main(peer: str, path: Path, runs: int, operations: list[str]) -> None:
     else:
         dtype = getattr(array.dtype, "numpy_dtype", array.dtype)
         truth = np.fromfile(values, dtype).reshape(array.shape)
-    print(json.dumps({name: best_time(peer, name, path, truth, runs) for name in operations}))
+    warm_free_memory(truth)
+    best = {}
+    for word in operations:
+        operation, _, limit = word.partition("=")
+        times: list[float] = []
+        while not times or (len(times) < runs and min(times) <= float(limit or "inf")):
+            if operation == "write":
+                times.append(time_write(peer, path, truth))
+            else:
+                times.append(time_read(peer, operation, path, truth))
+        best[operation] = min(times)
+    print(json.dumps(best))
 
 
 if __name__ == "__main__":

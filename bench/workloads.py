@@ -1,6 +1,9 @@
 """The arrays that the benchmarks time, written by zarr-python.
 
 Usage: workloads.py FOLDER NAME   writes FOLDER/NAME and its values as FOLDER/NAME.values
+
+The indices of a scattered read are written beside them as int64, so that every program reads the
+same ones. The values are written last, and show that the workload is complete.
 """
 
 from __future__ import annotations
@@ -36,6 +39,27 @@ def labels() -> Any:
     return np.array([f"cell-{number}" for number in numbers], dtype=np.dtypes.StringDType())
 
 
+def counts_table() -> Any:
+    return np.random.default_rng(0).poisson(lam=3, size=(500_000, 128)).astype(np.float32)
+
+
+def annotations_of_cells() -> dict[str, Any]:
+    """About 50 MB of JSON, as zarr-python indents it."""
+    places = np.random.default_rng(0).random((403_000, 2)).tolist()
+    return {"cells": [{"id": number, "at": place} for number, place in enumerate(places)]}
+
+
+def scattered_indices(name: str, shape: tuple[int, ...]) -> dict[str, Any]:
+    """Random and unsorted. The points have one row of coordinates for each axis."""
+    random = np.random.default_rng(1)
+    if name == "sharded":
+        return {"points": np.stack([random.integers(length, size=100_000) for length in shape])}
+    if name == "table":
+        rows = random.integers(shape[0], size=4096)
+        return {"rows": rows, "columns": random.permutation(shape[1])[:8]}
+    return {}
+
+
 def describe(name: str) -> tuple[Any, dict[str, Any]]:
     """A workload's values, and its arguments to zarr.create_array."""
     zstd = {"compressors": codecs.ZstdCodec(level=0)}
@@ -50,6 +74,10 @@ def describe(name: str) -> tuple[Any, dict[str, Any]]:
         return photon_counts(), {**frames, **chain, "zarr_format": 2}
     if name == "strings":
         return labels(), {"chunks": (50_000,), **zstd}
+    if name == "table":
+        return counts_table(), {"chunks": (128, 128), "shards": (32_768, 128), **zstd}
+    if name == "attributes":
+        return np.arange(1, 5, dtype=np.int32), {"attributes": annotations_of_cells()}
     cubes = {"chunks": (128,) * 3, **zstd}
     depth, layout = {
         "raw": (256, {"chunks": (256,) * 3, "compressors": None}),
@@ -65,12 +93,18 @@ def describe(name: str) -> tuple[Any, dict[str, Any]]:
 
 def make(folder: Path, name: str) -> None:
     values, layout = describe(name)
-    array = zarr.create_array(folder / name, shape=values.shape, dtype=values.dtype, **layout)
+    array = zarr.create_array(
+        folder / name, shape=values.shape, dtype=values.dtype, overwrite=True, **layout
+    )
     array[...] = values
+    for operation, indices in scattered_indices(name, values.shape).items():
+        indices.astype(np.int64).tofile(folder / f"{name}.{operation}")
+    partial = folder / f"{name}.partial"
     if name == "strings":
-        (folder / f"{name}.values").write_text("".join(f"{text}\n" for text in values))
+        partial.write_text("".join(f"{text}\n" for text in values))
     else:
-        values.tofile(folder / f"{name}.values")
+        values.tofile(partial)
+    partial.rename(folder / f"{name}.values")
 
 
 if __name__ == "__main__":
