@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
+#include <exception>
+#include <limits>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "core/blocking_tasks.hpp"
 #include "core/exit_guard.hpp"
@@ -106,7 +111,7 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     if (is_stopped ? requests_ != 0 : !steps_.empty()) return false;
     is_closed_ = true;
     lock.unlock();
-    if (failure_) std::rethrow_exception(failure_);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     if (is_stopped) require_no_stop(stop_.get_token());
     read_declined();
     return true;
@@ -219,14 +224,14 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
   void run(Step& step) {
     // The chunk must outlive an action that has handed its step to another thread.
     const std::shared_ptr<ChunkVisit> visit = step.visit;
-    std::exception_ptr error = step.error;
+    std::exception_ptr error = std::exchange(step.error, nullptr);
     try {
       if (!error && !has_failed(*visit) && (this->*step.action)(step)) return;
     } catch (...) {
       error = std::current_exception();
     }
     Lock lock(mutex_);
-    if (!visit->error) visit->error = error;
+    if (!visit->error) visit->error = std::move(error);
     const bool is_last = --visit->steps == 0;
     slots_ -= step.slots;
     auto ended = steps_.extract(&step);

@@ -21,17 +21,11 @@ std::exception_ptr cancelled_operation() {
   return std::make_exception_ptr(Error(Errc::cancelled, "the operation was cancelled"));
 }
 
-std::optional<Error> as_error(const std::exception_ptr& failure) {
-  try {
-    if (failure) std::rethrow_exception(failure);
-    return std::nullopt;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::exception& error) {
-    return Error(Errc::io, error.what());
-  } catch (...) {
-    return Error(Errc::io, "an exception of an unknown type");
-  }
+/// Each thread gets an Error that shares nothing with another's. ThreadSanitizer cannot see the
+/// reference counts inside an exception, and would report a race where it is freed.
+std::optional<Error> unshared(const std::optional<Error>& error) {
+  if (!error) return std::nullopt;
+  return Error(error->code(), error->cause(), error->key(), error->pointer(), error->detail());
 }
 
 }  // namespace
@@ -116,14 +110,23 @@ void Operation::Impl::run_steps(Lock& lock, bool on_pool) noexcept {
 
 void Operation::Impl::settle(std::exception_ptr error, Lock& lock) noexcept {
   if (std::exchange(is_done_, true)) return;
-  error_ = std::move(error);
+  try {
+    if (error) std::rethrow_exception(std::exchange(error, nullptr));
+  } catch (const Error& thrown) {
+    error_ = unshared(thrown);
+  } catch (const std::exception& thrown) {
+    error_ = Error(Errc::io, thrown.what());
+    other_failure_ = std::current_exception();
+  } catch (...) {
+    error_ = Error(Errc::io, "an exception of an unknown type");
+    other_failure_ = std::current_exception();
+  }
   calling_ = std::this_thread::get_id();
   std::vector<Callback> callbacks = std::exchange(callbacks_, {});
   lock.unlock();
   if (!callbacks.empty()) {
     const StopScope stop(StopState{});
-    const std::optional<Error> outcome = as_error(error_);
-    for (const Callback& callback : callbacks) callback(outcome);
+    for (const Callback& callback : callbacks) callback(unshared(error_));
     callbacks.clear();
   }
   lock.lock();
@@ -157,7 +160,8 @@ void Operation::Impl::wait() {
     if (!is_done_) changed_.wait(lock);
   }
   await_callbacks(lock);
-  if (error_) std::rethrow_exception(error_);
+  if (other_failure_) std::rethrow_exception(other_failure_);
+  if (const std::optional<Error> error = unshared(error_)) throw Error(*error);
 }
 
 void Operation::Impl::cancel() noexcept {
@@ -173,7 +177,7 @@ void Operation::Impl::on_done(Callback callback) {
   Lock lock(mutex_);
   if (!is_done_) return callbacks_.push_back(std::move(callback));
   lock.unlock();
-  callback(as_error(error_));
+  callback(unshared(error_));
 }
 
 // A callback may destroy the handle, so the members that run callbacks hold the state themselves.

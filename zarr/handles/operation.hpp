@@ -67,7 +67,9 @@ class Operation::Impl : public std::enable_shared_from_this<Impl> {
   std::thread::id stepping_;
   std::thread::id calling_;
   bool is_done_ = false;
-  std::exception_ptr error_;
+  std::optional<Error> error_;
+  /// What the step threw, if that was not an Error.
+  std::exception_ptr other_failure_;
   std::vector<Callback> callbacks_;
 };
 
