@@ -11,22 +11,15 @@
 namespace omnizarr {
 namespace {
 
-/// A thread holds up to three files: a source, a chunk's old value, and its new one or its lock.
-/// Half of all descriptors are left to the rest of the process.
-unsigned affordable_threads(std::uint64_t wanted) {
-  constexpr std::uint64_t most_threads = 4096;
-  return static_cast<unsigned>(
-      std::min(wanted, std::clamp<std::uint64_t>(open_file_limit() / 6, 1, most_threads)));
-}
-
 /// On a single core, requests are still worth keeping in flight, unless one thread is asked for.
 Scheduler scheduler_of(const ContextOptions& options) {
-  if (options.threads != 0) return {affordable_threads(options.threads), options.executor};
+  if (options.threads != 0) return {threads_within_file_limit(options.threads), options.executor};
   const char* const setting = std::getenv("OMNIZARR_THREADS");
   const std::int64_t threads = setting != nullptr ? parse_integer(setting).value_or(0) : 0;
   if (threads <= 0)
-    return {affordable_threads(available_cores()), options.executor, /*may_wait_apart=*/true};
-  return {affordable_threads(static_cast<std::uint64_t>(threads)), options.executor};
+    return {threads_within_file_limit(available_cores()), options.executor,
+            /*may_wait_apart=*/true};
+  return {threads_within_file_limit(static_cast<std::uint64_t>(threads)), options.executor};
 }
 
 }  // namespace
