@@ -1,24 +1,30 @@
 #include "core/buffer_pool.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <vector>
 
 #include "core/os/fork_guard.hpp"
 #include "core/os/limits.hpp"
 #include "core/os/pages.hpp"
+#include "core/stripes.hpp"
 
 namespace omnizarr {
 namespace {
 
-constexpr std::size_t cache_line = 64;
 constexpr std::size_t smallest_pooled = std::size_t{64} << 10;
+constexpr std::size_t largest_block = std::size_t{1} << 60;
 constexpr std::size_t always_kept_bytes = std::size_t{16} << 20;
-constexpr std::size_t most_idle_blocks = 1024;
+constexpr std::size_t reused_blocks_per_core = 3;
+/// So many of the smallest blocks make up `always_kept_bytes`.
+constexpr std::size_t most_blocks_per_shelf = always_kept_bytes / smallest_pooled;
 
 struct Allocation {
   void* memory = nullptr;
@@ -31,7 +37,6 @@ std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit -
 
 /// Huge blocks bypass malloc, which would keep freed ones in its arenas.
 Allocation acquire_from_system(std::size_t size) {
-  if (size > (std::size_t{1} << 60)) throw std::bad_alloc();
   // Some slack lets a block serve the next chunk too, whose encoded size differs a little.
   const std::size_t capacity = round_up(size, std::min(std::bit_floor(size) / 4, huge_page));
   if (capacity < huge_page) {
@@ -54,6 +59,76 @@ void return_to_system(Allocation block) {
   }
 }
 
+/// The idle blocks that some threads have freed. The public members can be read without the lock.
+class alignas(cache_line) Shelf {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  Shelf() { idle_.reserve(most_blocks_per_shelf); }
+
+  /// Returns false if the shelf is full.
+  bool put(Allocation block) noexcept {
+    const Lock lock(mutex_);
+    if (idle_.size() == most_blocks_per_shelf) return false;
+    idle_.push_back({block, std::chrono::steady_clock::now()});
+    publish(bytes + block.capacity);
+    return true;
+  }
+
+  /// Takes the newest block whose capacity is from `least` to `most`, as the likeliest to be in the
+  /// CPU's cache.
+  std::optional<Allocation> take_newest(std::size_t least, std::size_t most) {
+    if (bytes < least) return std::nullopt;
+    const Lock lock(mutex_);
+    for (std::size_t i = idle_.size(); i-- > 0;) {
+      if (idle_[i].block.capacity >= least && idle_[i].block.capacity <= most) return take(i);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Allocation> take_oldest() noexcept {
+    const Lock lock(mutex_);
+    return idle_.empty() ? std::nullopt : std::optional(take(0));
+  }
+
+  std::atomic<std::size_t> bytes = 0;
+  std::atomic<std::size_t> blocks = 0;
+  /// When the oldest block was freed.
+  std::atomic<Time> oldest = Time::max();
+  /// The BufferReuse objects that this shelf's threads have made. Other threads read it often.
+  alignas(cache_line) std::atomic<int> users = 0;
+
+ private:
+  struct Idle {
+    Allocation block;
+    Time since;
+  };
+  struct Lock {
+    explicit Lock(std::mutex& mutex) : lock(mutex) {}
+    const ForkGuard guard{ForkStage::buffer_pool};
+    const std::lock_guard<std::mutex> lock;
+  };
+
+  Allocation take(std::size_t position) {
+    const Allocation block = idle_[position].block;
+    idle_.erase(idle_.begin() + static_cast<std::ptrdiff_t>(position));
+    publish(bytes - block.capacity);
+    return block;
+  }
+
+  void publish(std::size_t new_bytes) {
+    bytes = new_bytes;
+    blocks = idle_.size();
+    oldest = idle_.empty() ? Time::max() : idle_.front().since;
+  }
+
+  alignas(cache_line) std::mutex mutex_;
+  std::vector<Idle> idle_;
+};
+
+/// Has a shelf for each core. A thread that frees and takes the same few blocks, chunk after chunk,
+/// changes only its own shelf. It turns to the others only in place of asking the system for
+/// memory, or when it has more than its share.
 class Pool {
  public:
   /// Never destroyed: buffers may be freed during static destruction.
@@ -62,67 +137,60 @@ class Pool {
     return *pool;
   }
 
+  std::size_t own_shelf() const { return own_stripe() % shelves_.size(); }
+
   Allocation acquire(std::size_t size) {
-    Allocation outgrown;
-    {
-      const ForkGuard guard(ForkStage::buffer_pool);
-      const std::lock_guard lock(mutex_);
-      // The newest block is the likeliest to be in cache.
-      for (std::size_t i = idle_.size(); i-- > 0;) {
-        if (idle_[i].capacity >= size && idle_[i].capacity / 2 <= size) return take(i);
-      }
-      for (std::size_t i = 0; i < idle_.size() && outgrown.memory == nullptr; ++i) {
-        if (idle_[i].capacity < size && idle_[i].capacity >= size / 2) outgrown = take(i);
-      }
-    }
-    return_to_system(outgrown);
+    if (size > largest_block) throw std::bad_alloc();
+    if (const auto fitting = take_from_any(size, 2 * size + 1)) return *fitting;
+    if (const auto outgrown = take_from_any(size / 2, size - 1)) return_to_system(*outgrown);
     return acquire_from_system(size);
   }
 
   void release(Allocation block) noexcept {
-    const ForkGuard guard(ForkStage::buffer_pool);
-    std::unique_lock lock(mutex_);
-    if (idle_.size() == most_idle_blocks || (users_ == 0 && block.capacity > always_kept_bytes)) {
-      lock.unlock();
-      return_to_system(block);
-      return;
-    }
-    idle_.push_back(block);
-    idle_bytes_ += block.capacity;
-    trim(lock);
+    Shelf& shelf = shelves_[own_shelf()];
+    if ((block.capacity > always_kept_bytes && !has_users()) || !shelf.put(block))
+      return return_to_system(block);
+    if (shelf.blocks > reused_blocks_per_core || !has_users()) trim();
   }
 
-  void change_users(int change) noexcept {
-    const ForkGuard guard(ForkStage::buffer_pool);
-    std::unique_lock lock(mutex_);
-    users_ += change;
-    trim(lock);
+  void add_user(std::size_t shelf) { ++shelves_[shelf].users; }
+  void remove_user(std::size_t shelf) noexcept {
+    --shelves_[shelf].users;
+    if (!has_users()) trim();
   }
 
  private:
-  Pool() { idle_.reserve(most_idle_blocks); }
-
-  Allocation take(std::size_t position) {
-    const Allocation block = idle_[position];
-    idle_.erase(idle_.begin() + static_cast<std::ptrdiff_t>(position));
-    idle_bytes_ -= block.capacity;
-    return block;
+  std::optional<Allocation> take_from_any(std::size_t least, std::size_t most) {
+    for (std::size_t i = 0, own = own_shelf(); i < shelves_.size(); ++i) {
+      if (auto block = shelves_[(own + i) % shelves_.size()].take_newest(least, most)) return block;
+    }
+    return std::nullopt;
   }
 
-  void trim(std::unique_lock<std::mutex>& lock) {
-    while (idle_bytes_ > always_kept_bytes && (users_ == 0 || idle_.size() > blocks_in_reuse_)) {
-      const Allocation oldest = take(0);
-      lock.unlock();
-      return_to_system(oldest);
-      lock.lock();
+  bool has_users() const {
+    return shelves_[own_shelf()].users != 0 ||
+           std::ranges::any_of(shelves_, [](const Shelf& shelf) { return shelf.users != 0; });
+  }
+
+  /// Returns the oldest blocks of all shelves to the system, until the rest are within the limits.
+  void trim() noexcept {
+    for (;;) {
+      std::size_t bytes = 0;
+      std::size_t blocks = 0;
+      Shelf* oldest = &shelves_.front();
+      for (Shelf& shelf : shelves_) {
+        bytes += shelf.bytes;
+        blocks += shelf.blocks;
+        if (shelf.oldest.load() < oldest->oldest.load()) oldest = &shelf;
+      }
+      if (bytes <= always_kept_bytes || (blocks <= blocks_in_reuse_ && has_users())) return;
+      if (const auto block = oldest->take_oldest()) return_to_system(*block);
     }
   }
 
-  const std::size_t blocks_in_reuse_ = std::size_t{3} * available_cores();
-  std::mutex mutex_;
-  std::vector<Allocation> idle_;
-  std::size_t idle_bytes_ = 0;
-  int users_ = 0;
+  const std::size_t blocks_in_reuse_ = reused_blocks_per_core * available_cores();
+  std::vector<Shelf> shelves_ =
+      std::vector<Shelf>(std::min<std::size_t>(available_cores(), stripe_count));
 };
 
 struct ReturnToPool {
@@ -154,7 +222,9 @@ Bytes to_keep(const Bytes& bytes) {
   return is_fit ? bytes : Bytes::copy_of(bytes.span());
 }
 
-BufferReuse::BufferReuse() { Pool::instance().change_users(1); }
-BufferReuse::~BufferReuse() { Pool::instance().change_users(-1); }
+BufferReuse::BufferReuse() : shelf_(Pool::instance().own_shelf()) {
+  Pool::instance().add_user(shelf_);
+}
+BufferReuse::~BufferReuse() { Pool::instance().remove_user(shelf_); }
 
 }  // namespace omnizarr

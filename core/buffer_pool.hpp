@@ -34,6 +34,9 @@ class BufferReuse {
   ~BufferReuse();
   BufferReuse(const BufferReuse&) = delete;
   BufferReuse& operator=(const BufferReuse&) = delete;
+
+ private:
+  std::size_t shelf_;
 };
 
 }  // namespace omnizarr

@@ -7,26 +7,33 @@
 #include <chrono>
 #include <thread>
 
+#include "core/stripes.hpp"
+
 namespace omnizarr {
 namespace {
 
-constexpr std::size_t stage_count = static_cast<std::size_t>(ForkStage::buffer_pool) + 1;
+constexpr std::size_t stage_count = static_cast<std::size_t>(ForkStage::published_pointer) + 1;
 
 /// A thread that enters and a fork each raise their own count before they read the other's, so at
 /// least one sees the other. Both wait by polling: forks are rare, and plain counts stay valid in a
 /// child and during static destruction.
-struct alignas(64) Gate {
-  std::atomic<unsigned> threads_inside = 0;
+struct Gate {
+  struct alignas(cache_line) Stripe {
+    std::atomic<unsigned> threads_inside = 0;
+  };
+  std::array<Stripe, stripe_count> stripes;
   std::atomic<unsigned> forks = 0;
 };
 
-std::array<Gate, stage_count> gates;
+constinit std::array<Gate, stage_count> gates;
 thread_local std::array<unsigned, stage_count> guards_of_thread{};
-alignas(64) std::atomic<unsigned> depth_of_process = 0;
+alignas(cache_line) std::atomic<unsigned> depth_of_process = 0;
 
 void pause_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
 
-unsigned own_share(std::size_t stage) { return guards_of_thread[stage] != 0 ? 1 : 0; }
+unsigned own_share(std::size_t stage, std::size_t stripe) {
+  return guards_of_thread[stage] != 0 && stripe == own_stripe() ? 1 : 0;
+}
 
 void before_fork() {
   for (std::size_t stage = 0; stage < stage_count; ++stage) {
@@ -42,7 +49,8 @@ void after_fork_in_parent() {
 void after_fork_in_child() {
   ++depth_of_process;
   for (std::size_t stage = 0; stage < stage_count; ++stage) {
-    gates[stage].threads_inside = own_share(stage);
+    for (std::size_t stripe = 0; stripe < stripe_count; ++stripe)
+      gates[stage].stripes[stripe].threads_inside = own_share(stage, stripe);
     gates[stage].forks = 0;
   }
 }
@@ -63,15 +71,16 @@ ForkGuard::ForkGuard(ForkStage stage) : stage_(stage) {
   if (guards_of_thread[index]++ != 0) return;
   register_fork_handler();
   Gate& gate = gates[index];
-  for (++gate.threads_inside; gate.forks != 0; ++gate.threads_inside) {
-    --gate.threads_inside;
+  std::atomic<unsigned>& inside = gate.stripes[own_stripe()].threads_inside;
+  for (++inside; gate.forks != 0; ++inside) {
+    --inside;
     while (gate.forks != 0) pause_briefly();
   }
 }
 
 ForkGuard::~ForkGuard() {
   const auto index = static_cast<std::size_t>(stage_);
-  if (--guards_of_thread[index] == 0) --gates[index].threads_inside;
+  if (--guards_of_thread[index] == 0) --gates[index].stripes[own_stripe()].threads_inside;
 }
 
 void await_guards(ForkStage stage) {
@@ -80,7 +89,10 @@ void await_guards(ForkStage stage) {
                                          ? Clock::now() + std::chrono::seconds(5)
                                          : Clock::time_point::max();
   const auto index = static_cast<std::size_t>(stage);
-  while (gates[index].threads_inside > own_share(index) && Clock::now() < deadline) pause_briefly();
+  for (std::size_t stripe = 0; stripe < stripe_count; ++stripe) {
+    const std::atomic<unsigned>& inside = gates[index].stripes[stripe].threads_inside;
+    while (inside > own_share(index, stripe) && Clock::now() < deadline) pause_briefly();
+  }
 }
 
 unsigned fork_depth() {

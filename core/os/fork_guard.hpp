@@ -22,6 +22,8 @@ enum class ForkStage {
   /// The library's own short locks.
   lock,
   buffer_pool,
+  /// The moment in which a reader copies a Published pointer.
+  published_pointer,
 };
 
 /// While one exists, a fork() by another thread waits. Any number may exist at once, and they may
@@ -48,7 +50,7 @@ class ForkSafeLock {
   const std::lock_guard<std::mutex> lock_;
 };
 
-/// Waits, as a fork does, until no other thread has a guard of `stage`.
+/// Waits, as a fork does, until the guards of `stage` that other threads have now are gone.
 void await_guards(ForkStage stage);
 
 /// A number that is one higher in a forked child than in its parent.

@@ -17,7 +17,8 @@ namespace omnizarr {
 namespace {
 
 constexpr std::array all_stages{ForkStage::background_step, ForkStage::library_call,
-                                ForkStage::lock, ForkStage::buffer_pool};
+                                ForkStage::lock, ForkStage::buffer_pool,
+                                ForkStage::published_pointer};
 
 bool holds_in_child(FunctionRef<bool()> condition) {
   const pid_t child = fork();

@@ -1,5 +1,7 @@
 #include "zarr/engine/fetch.hpp"
 
+#include <atomic>
+
 #include "core/blob.hpp"
 #include "zarr/engine/read_cache.hpp"
 #include "zarr/store/retries.hpp"
@@ -12,25 +14,25 @@ class CountingBlob final : public Blob {
  public:
   CountingBlob(const Blob* blob, Counters* counters) : blob_(blob), counters_(counters) {}
   ~CountingBlob() override {
-    if (counters_ != nullptr && blob_ != nullptr) counters_->bytes_fetched.add(fetched_.value());
+    if (counters_ != nullptr && blob_ != nullptr) counters_->bytes_fetched.add(fetched_);
   }
 
   std::uint64_t size() const override { return blob_->size(); }
   std::string version() const override { return blob_->version(); }
   void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
     blob_->read_into(offset, out);
-    fetched_.add(out.size());
+    fetched_ += out.size();
   }
   Bytes read(std::uint64_t offset, std::uint64_t length) const override {
     Bytes bytes = blob_->read(offset, length);
-    fetched_.add(length);
+    fetched_ += length;
     return bytes;
   }
 
  private:
   const Blob* blob_;
   Counters* counters_;
-  mutable Counter fetched_;
+  mutable std::atomic<std::uint64_t> fetched_ = 0;
 };
 
 void fetch_and_read(PlannedChunk& wanted, const ChunkSource& chunks, const Job& job,
