@@ -1,5 +1,9 @@
 #include "zarr/cache/chunk_cache.hpp"
 
+#include <chrono>
+#include <functional>
+#include <utility>
+
 namespace omnizarr {
 namespace {
 
@@ -12,9 +16,23 @@ void append_number(std::string& key, std::uint64_t number) {
   key.append(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
+/// The prefix of the keys of a stored chunk's Records.
+std::string chunk_key_of(const std::string& folder, const Dims& index) {
+  std::string key;
+  key.reserve(folder.size() + 1 + (index.size() + 1) * sizeof(std::uint64_t));
+  key.append(folder).push_back('\0');
+  for (const std::int64_t number : index) append_number(key, static_cast<std::uint64_t>(number));
+  return key;
+}
+
+/// A clock orders the uses in different stripes with no shared counter.
+std::int64_t rank_of_now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 }  // namespace
 
-/// Holds the cache's mutex. What is discarded is freed, or closed, once that is released.
+/// Holds a mutex of the cache. What is discarded is freed, or closed, once that is released.
 class ChunkCache::Lock {
  public:
   explicit Lock(std::mutex& mutex) : lock_(mutex) {}
@@ -34,16 +52,8 @@ std::uint64_t ChunkCache::tick() {
   return ++ticks;
 }
 
-std::string ChunkCache::key_of(const std::string& folder, const Dims& index) {
-  std::string key;
-  key.reserve(folder.size() + 1 + (index.size() + 1) * sizeof(std::uint64_t));
-  key.append(folder).push_back('\0');
-  for (const std::int64_t number : index) append_number(key, static_cast<std::uint64_t>(number));
-  return key;
-}
-
 std::shared_ptr<const Decoding> ChunkCache::share(Decoding decoding) {
-  const Lock lock(mutex_);
+  const Lock lock(decodings_mutex_);
   if (decodings_.size() > 2 * decodings_after_pruning_ + 16) {
     std::erase_if(decodings_, [](const auto& entry) { return entry.second.expired(); });
     decodings_after_pruning_ = decodings_.size();
@@ -60,63 +70,83 @@ std::shared_ptr<const Decoding> ChunkCache::share(Decoding decoding) {
 std::shared_ptr<ChunkCache::Record> ChunkCache::record(
     const std::shared_ptr<const Decoding>& decoding, const Dims& index, Admission admission,
     std::uint64_t expected_bytes) {
-  std::string key = key_of(decoding->folder, index);
+  std::string key = chunk_key_of(decoding->folder, index);
+  Stripe& stripe = stripe_of(key);
   append_number(key, decoding->serial);
-  Lock lock(mutex_);
-  const auto found = records_.lower_bound(key);
-  if (found != records_.end() && found->first == key) {
+  const auto find = [&]() -> std::shared_ptr<Record> {
+    const auto found = stripe.records.find(key);
+    if (found == stripe.records.end()) return nullptr;
     touch(*found->second, admission);
     return found->second;
+  };
+  {
+    const Lock lock(stripe.mutex);
+    if (auto found = find()) return found;
   }
-  if (!admits(admission, item_bytes + expected_bytes)) return nullptr;
   auto record = std::make_shared<Record>();
+  if (!admits(admission, item_bytes + expected_bytes) || !reserve(item_bytes, admission, nullptr))
+    return nullptr;
+  const Lock lock(stripe.mutex);
+  if (auto found = find()) {
+    bytes_ -= item_bytes;
+    return found;
+  }
   record->decoding_ = decoding;
-  record->key_ = &records_.emplace_hint(found, std::move(key), record)->first;
+  record->stripe_ = &stripe;
+  record->key_ = &stripe.records.emplace(std::move(key), record).first->first;
   enter(*record, *record, admission);
-  trim(lock);
   return record;
 }
 
 std::shared_ptr<ChunkCache::Part> ChunkCache::part(Record& record, const PartPath& path,
                                                    Admission admission,
                                                    std::uint64_t expected_bytes) {
-  Lock lock(mutex_);
-  if (record.record_ == nullptr) return nullptr;
-  std::shared_ptr<Part> part;
-  if (const auto found = record.parts_.find(path); found != record.parts_.end()) {
-    part = found->second;
-    touch(*part, admission);
-  } else {
-    if (!admits(admission, expected_bytes)) return nullptr;
-    part = std::make_shared<Part>();
-    part->path_ = &record.parts_.emplace(path, part).first->first;
-    enter(*part, record, admission);
+  const auto find = [&]() -> std::shared_ptr<Part> {
+    const auto found = record.parts_.find(path);
+    if (found == record.parts_.end()) return nullptr;
+    touch(*found->second, admission);
+    touch(record, admission);
+    return found->second;
+  };
+  {
+    const Lock lock(record.stripe_->mutex);
+    if (auto found = find(); found || record.record_ == nullptr) return found;
   }
+  auto part = std::make_shared<Part>();
+  if (!admits(admission, expected_bytes) || !reserve(item_bytes, admission, &record))
+    return nullptr;
+  const Lock lock(record.stripe_->mutex);
+  if (auto found = find(); found || record.record_ == nullptr) {
+    bytes_ -= item_bytes;
+    return found;
+  }
+  part->stripe_ = record.stripe_;
+  part->path_ = &record.parts_.emplace(path, part).first->first;
+  enter(*part, record, admission);
   touch(record, admission);
-  trim(lock);
   return part;
 }
 
 bool ChunkCache::has_part(const Record& record, const PartPath& path) const {
-  const Lock lock(mutex_);
+  const Lock lock(record.stripe_->mutex);
   return record.parts_.contains(path);
 }
 
 void ChunkCache::finish(Part& part, std::uint64_t bytes, bool is_read_ahead) {
-  Lock lock(mutex_);
-  if (part.record_ != nullptr && !admits(Admission::evicting, item_bytes + bytes))
-    remove(part, lock);
+  const bool has_room =
+      admits(Admission::evicting, item_bytes + bytes) && reserve(bytes, Admission::evicting, &part);
+  Lock lock(part.stripe_->mutex);
+  if (part.record_ != nullptr && !has_room) remove(part, lock);
   if (is_read_ahead) counters_->read_aheads.add();
   if (part.record_ != nullptr) {
     part.bytes_ += bytes;
-    bytes_ += bytes;
     if (is_read_ahead) unread_bytes_ += part.bytes_;
     part.unread_ = is_read_ahead;
-  } else if (is_read_ahead) {
-    counters_->read_aheads_wasted.add();
+  } else {
+    if (has_room) bytes_ -= bytes;
+    if (is_read_ahead) counters_->read_aheads_wasted.add();
   }
   part.ready = true;
-  trim(lock);
 }
 
 void ChunkCache::note_hit(Part& part) {
@@ -125,83 +155,140 @@ void ChunkCache::note_hit(Part& part) {
 }
 
 BlobPtr ChunkCache::blob_of(Record& record) {
-  const Lock lock(mutex_);
-  if (record.kept_blob_) files_.splice(files_.begin(), files_, record.file_use_);
+  const Lock lock(record.stripe_->mutex);
+  if (record.was_kept_) {
+    const std::lock_guard files_lock(files_mutex_);
+    if (record.kept_blob_) files_.splice(files_.begin(), files_, record.file_use_);
+  }
   return record.blob_.lock();
 }
 
 void ChunkCache::set_blob(Record& record, const BlobPtr& blob, bool keep) {
-  Lock lock(mutex_);
-  close_file(record, lock);
+  Lock lock(record.stripe_->mutex);
+  release_file(record, lock);
   record.blob_ = blob;
   if (!keep || !blob || record.record_ == nullptr) return;
+  const std::lock_guard files_lock(files_mutex_);
   record.file_use_ = files_.insert(files_.begin(), &record);
   record.kept_blob_ = blob;
+  record.was_kept_ = true;
   if (files_.size() > most_files_) close_file(*files_.back(), lock);
 }
 
 void ChunkCache::close_files(const Decoding& decoding) {
-  Lock lock(mutex_);
+  Lock lock(files_mutex_);
   for (auto next = files_.begin(); next != files_.end();) {
     if (Record& record = **next++; record.decoding_.get() == &decoding) close_file(record, lock);
   }
 }
 
 void ChunkCache::drop(Record& record) {
-  Lock lock(mutex_);
+  Lock lock(record.stripe_->mutex);
   if (record.record_ != nullptr) remove(record, lock);
 }
 
 void ChunkCache::drop_all(const std::string& prefix) {
-  Lock lock(mutex_);
-  for (auto next = records_.lower_bound(prefix);
-       next != records_.end() && next->first.starts_with(prefix);) {
-    remove(*(next++)->second, lock);
-  }
+  for (Stripe& stripe : stripes_) drop_in(stripe, prefix);
 }
 
-std::uint64_t ChunkCache::bytes() const {
-  const Lock lock(mutex_);
-  return bytes_;
+void ChunkCache::on_change(const std::string& folder, const Dims* chunk) {
+  if (chunk == nullptr) return drop_all(folder);
+  const std::string key = chunk_key_of(folder, *chunk);
+  drop_in(stripe_of(key), key);
 }
 
 std::size_t ChunkCache::open_files() const {
-  const Lock lock(mutex_);
+  const Lock lock(files_mutex_);
   return files_.size();
 }
 
+ChunkCache::Stripe& ChunkCache::stripe_of(const std::string& chunk_key) {
+  return stripes_[std::hash<std::string>()(chunk_key) % stripes_.size()];
+}
+
 bool ChunkCache::admits(Admission admission, std::uint64_t bytes) const {
-  return item_bytes + bytes <= capacity_ - (admission == Admission::free_space ? bytes_ : 0);
+  return item_bytes + bytes <= capacity_ - (admission == Admission::free_space ? bytes_.load() : 0);
+}
+
+bool ChunkCache::reserve(std::uint64_t bytes, Admission admission, const Item* needed) {
+  while (needed == nullptr || needed->record_ != nullptr) {
+    if (std::uint64_t total = bytes_; bytes <= capacity_ - total) {
+      if (bytes_.compare_exchange_weak(total, total + bytes)) return true;
+    } else if (admission == Admission::free_space || !evict_one()) {
+      return false;
+    }
+  }
+  return false;
+}
+
+bool ChunkCache::evict_one() {
+  Stripe* lowest = nullptr;
+  std::int64_t lowest_rank = no_rank;
+  for (Stripe& stripe : stripes_) {
+    if (const std::int64_t rank = stripe.lowest_rank; rank < lowest_rank) {
+      lowest = &stripe;
+      lowest_rank = rank;
+    }
+  }
+  if (lowest == nullptr) return false;
+  Lock lock(lowest->mutex);
+  // If another thread has used or evicted the item meanwhile, the caller looks again.
+  if (lowest->lowest_rank == lowest_rank) remove(*lowest->uses.back(), lock);
+  return true;
 }
 
 void ChunkCache::enter(Item& item, Record& record, Admission admission) {
-  item.use_ = uses_.insert(admission == Admission::evicting ? uses_.begin() : uses_.end(), &item);
+  std::list<Item*>& uses = item.stripe_->uses;
+  const bool evicts = admission == Admission::evicting;
+  item.use_ = uses.insert(evicts ? uses.begin() : uses.end(), &item);
+  item.rank_ = evicts ? rank_of_now() : -rank_of_now();
   item.record_ = &record;
   item.bytes_ = item_bytes;
-  bytes_ += item_bytes;
+  publish_lowest_rank(*item.stripe_);
 }
 
 void ChunkCache::touch(Item& item, Admission admission) {
-  if (admission == Admission::evicting) uses_.splice(uses_.begin(), uses_, item.use_);
+  if (admission != Admission::evicting) return;
+  std::list<Item*>& uses = item.stripe_->uses;
+  const bool was_last = uses.back() == &item;
+  uses.splice(uses.begin(), uses, item.use_);
+  item.rank_ = rank_of_now();
+  if (was_last) publish_lowest_rank(*item.stripe_);
 }
 
-void ChunkCache::trim(Lock& lock) {
-  while (bytes_ > capacity_) remove(*uses_.back(), lock);
+void ChunkCache::publish_lowest_rank(Stripe& stripe) {
+  stripe.lowest_rank = stripe.uses.empty() ? no_rank : stripe.uses.back()->rank_;
 }
 
 void ChunkCache::remove(Item& item, Lock& lock) {
-  Record& record = *std::exchange(item.record_, nullptr);
-  uses_.erase(item.use_);
+  Record& record = *item.record_.exchange(nullptr);
+  Stripe& stripe = *item.stripe_;
+  stripe.uses.erase(item.use_);
   bytes_ -= item.bytes_;
+  publish_lowest_rank(stripe);
   if (&item == &record) {
     while (!record.parts_.empty()) remove(*record.parts_.begin()->second, lock);
-    close_file(record, lock);
-    lock.discard(std::move(records_.extract(*record.key_).mapped()));
+    release_file(record, lock);
+    lock.discard(std::move(stripe.records.extract(*record.key_).mapped()));
   } else {
     auto& part = static_cast<Part&>(item);
     if (take_unread(part)) counters_->read_aheads_wasted.add();
     lock.discard(std::move(record.parts_.extract(*part.path_).mapped()));
   }
+}
+
+void ChunkCache::drop_in(Stripe& stripe, const std::string& prefix) {
+  Lock lock(stripe.mutex);
+  for (auto next = stripe.records.lower_bound(prefix);
+       next != stripe.records.end() && next->first.starts_with(prefix);) {
+    remove(*(next++)->second, lock);
+  }
+}
+
+void ChunkCache::release_file(Record& record, Lock& lock) {
+  if (!std::exchange(record.was_kept_, false)) return;
+  const std::lock_guard files_lock(files_mutex_);
+  close_file(record, lock);
 }
 
 void ChunkCache::close_file(Record& record, Lock& lock) {

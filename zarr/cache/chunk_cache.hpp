@@ -4,13 +4,22 @@
 // A reader enters a Record before it opens the chunk, and a writer drops the Record after it has
 // put the chunk. So whatever came from a version that has been replaced is in a dropped Record,
 // where no later read finds it.
+//
+// The Records are spread over stripes by the hash of their chunk, and each stripe has its own
+// mutex. A hit locks only that stripe. The limit in bytes and the order of eviction hold for the
+// whole cache: room is reserved in one total before an item grows, by evicting from the stripe
+// whose last item has been unused for longest.
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <limits>
 #include <list>
 #include <map>
 #include <mutex>
 
 #include "core/claim.hpp"
+#include "core/stripes.hpp"
 #include "zarr/engine/read_cache.hpp"
 #include "zarr/store/change_notice.hpp"
 
@@ -29,6 +38,8 @@ struct Decoding {
 
 /// Any thread may call any member.
 class ChunkCache final : public ChangeListener {
+  struct Stripe;
+
  public:
   struct Record;
 
@@ -43,7 +54,11 @@ class ChunkCache final : public ChangeListener {
    private:
     friend class ChunkCache;
     /// A Part's Record, or a Record itself. Null once the item has left the cache.
-    Record* record_ = nullptr;
+    std::atomic<Record*> record_ = nullptr;
+    /// Its mutex guards the private members.
+    Stripe* stripe_ = nullptr;
+    /// When the item was last used, or the negative of that if it is to be evicted first.
+    std::int64_t rank_ = 0;
     std::list<Item*>::iterator use_;
     std::uint64_t bytes_ = 0;
   };
@@ -69,6 +84,9 @@ class ChunkCache final : public ChangeListener {
     std::shared_ptr<const Decoding> decoding_;
     std::map<PartPath, std::shared_ptr<Part>> parts_;
     std::weak_ptr<const Blob> blob_;
+    /// Whether the blob joined the pool of open files, which it may have left since.
+    bool was_kept_ = false;
+    // The mutex of the pool of open files guards these two.
     BlobPtr kept_blob_;
     std::list<Record*>::iterator file_use_;
   };
@@ -83,8 +101,6 @@ class ChunkCache final : public ChangeListener {
 
   /// A number that is greater at each call, in any thread.
   static std::uint64_t tick();
-  /// The prefix of the keys of a stored chunk's Records.
-  static std::string key_of(const std::string& folder, const Dims& index);
 
   /// Returns an equal Decoding that is in use, or else `decoding` with a new serial number.
   std::shared_ptr<const Decoding> share(Decoding decoding);
@@ -108,13 +124,11 @@ class ChunkCache final : public ChangeListener {
   void close_files(const Decoding& decoding);
 
   void drop(Record& record);
-  /// Drops the Records whose keys start with `prefix`, which is a key_of(), a folder, or "".
+  /// Drops the Records whose keys start with `prefix`, which is a folder or "".
   void drop_all(const std::string& prefix);
-  void on_change(const std::string& folder, const Dims* chunk) override {
-    drop_all(chunk != nullptr ? key_of(folder, *chunk) : folder);
-  }
+  void on_change(const std::string& folder, const Dims* chunk) override;
 
-  std::uint64_t bytes() const;
+  std::uint64_t bytes() const { return bytes_; }
   std::size_t open_files() const;
   /// The size of the Parts that were read ahead and that no read has used yet.
   std::uint64_t unread_bytes() const { return unread_bytes_; }
@@ -122,25 +136,47 @@ class ChunkCache final : public ChangeListener {
  private:
   class Lock;
 
+  static constexpr std::int64_t no_rank = std::numeric_limits<std::int64_t>::max();
+
+  struct alignas(cache_line) Stripe {
+    mutable std::mutex mutex;
+    std::map<std::string, std::shared_ptr<Record>> records;
+    /// The item of the highest rank comes first. A Record comes before all its Parts.
+    std::list<Item*> uses;
+    /// The rank of the last item, which can be read without the mutex.
+    std::atomic<std::int64_t> lowest_rank = no_rank;
+  };
+
+  Stripe& stripe_of(const std::string& chunk_key);
   bool admits(Admission admission, std::uint64_t bytes) const;
-  void enter(Item& item, Record& record, Admission admission);
-  void touch(Item& item, Admission admission);
-  void trim(Lock& lock);
+  /// Adds `bytes` to the total, and evicts items to make room if `admission` allows. Fails if there
+  /// is no room, or if `needed` leaves the cache meanwhile. The caller must hold no mutex.
+  bool reserve(std::uint64_t bytes, Admission admission, const Item* needed);
+  bool evict_one();
+  /// `item_bytes` must have been reserved.
+  static void enter(Item& item, Record& record, Admission admission);
+  static void touch(Item& item, Admission admission);
+  static void publish_lowest_rank(Stripe& stripe);
   void remove(Item& item, Lock& lock);
+  void drop_in(Stripe& stripe, const std::string& prefix);
+  void release_file(Record& record, Lock& lock);
+  /// The caller holds `files_mutex_`.
   void close_file(Record& record, Lock& lock);
   bool take_unread(Part& part);
 
   const std::uint64_t capacity_;
   const std::size_t most_files_;
   const std::shared_ptr<Counters> counters_;
+  std::array<Stripe, stripe_count> stripes_;
+  /// The bytes of all items, and those reserved for them. It never exceeds the capacity.
+  std::atomic<std::uint64_t> bytes_ = 0;
   std::atomic<std::uint64_t> unread_bytes_ = 0;
 
-  mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Record>> records_;
-  /// The most recently used item comes first. A Record comes before all its Parts.
-  std::list<Item*> uses_;
+  /// It may be locked while a stripe's mutex is held, but not the other way round.
+  mutable std::mutex files_mutex_;
   std::list<Record*> files_;
-  std::uint64_t bytes_ = 0;
+
+  std::mutex decodings_mutex_;
   std::multimap<std::string, std::weak_ptr<const Decoding>> decodings_;
   std::size_t decodings_after_pruning_ = 0;
 };
