@@ -3,9 +3,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <latch>
 #include <thread>
+#include <vector>
 
 #include "core/error.hpp"
 #include "tests/support/testing.hpp"
@@ -107,6 +110,59 @@ TEST_CASE("a widened loop computes on no more threads than it was given") {
     --computing;
   });
   CHECK(!exceeded);
+}
+
+/// The most items that ran at once, of `count` that each call `work`.
+unsigned peak_of(const Scheduler& scheduler, std::uint64_t count, FunctionRef<void()> work) {
+  std::atomic<unsigned> running = 0;
+  std::atomic<unsigned> peak = 0;
+  std::vector<std::atomic<int>> runs(count);
+  scheduler.parallel_for(count, [&](std::uint64_t item) {
+    const unsigned now = ++running;
+    for (unsigned seen = peak; seen < now && !peak.compare_exchange_weak(seen, now);) {
+    }
+    work();
+    ++runs[item];
+    --running;
+  });
+  CHECK(std::ranges::all_of(runs, [](const auto& times) { return times == 1; }));
+  return peak;
+}
+
+constexpr auto wait_as_for_a_disk = [] {
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+};
+
+TEST_CASE("a loop whose items wait widens itself, as far as its memory allows") {
+  constexpr double item_bytes = 1 << 20;
+  const Scheduler widening =
+      Scheduler(2, nullptr)
+          .widening_within(12 * (item_bytes + Scheduler::thread_bytes), item_bytes);
+  const unsigned peak = peak_of(widening, 300, wait_as_for_a_disk);
+  CHECK(peak > 2);
+  CHECK(peak <= 12);
+  CHECK(peak_of(widening.widening_at_most_to(3), 30, wait_as_for_a_disk) <= 3);
+  CHECK(peak_of(widening.narrowed(2), 20, wait_as_for_a_disk) <= 2);
+}
+
+TEST_CASE("a single thread widens only if it is the machine's choice and not the caller's") {
+  CHECK(peak_of(Scheduler(1, nullptr).widening_within(1e9, 1), 20, wait_as_for_a_disk) == 1);
+  CHECK(peak_of(Scheduler(1, nullptr, true).widening_within(1e9, 1), 200, wait_as_for_a_disk) > 1);
+}
+
+TEST_CASE("a loop that widens and narrows by turns runs each item once") {
+  std::atomic<int> started = 0;
+  peak_of(Scheduler(2, nullptr).widening_within(1e9, 1), 1200, [&] {
+    if (started++ % 400 < 100) return wait_as_for_a_disk();
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    while (std::chrono::steady_clock::now() < end) {
+    }
+  });
+}
+
+TEST_CASE("helpers call each other until all of 64 items run at once") {
+  std::latch all(64);
+  CHECK(peak_of({64, nullptr}, 64, [&] { all.arrive_and_wait(); }) == 64);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/thread_pool.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -9,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/os/limits.hpp"
 #include "core/os/per_process.hpp"
 #include "core/spin.hpp"
 
@@ -68,7 +70,9 @@ class ThreadPool {
 
   void work() {
     for (;;) {
-      spin_until([this] { return has_tasks_.load(std::memory_order_relaxed); });
+      if (++spinners_ <= most_spinners_)
+        spin_until([this] { return has_tasks_.load(std::memory_order_relaxed); });
+      --spinners_;
       std::unique_lock lock(mutex_);
       const bool woken = await_task(lock);
       --idle_;
@@ -88,6 +92,9 @@ class ThreadPool {
     }
   }
 
+  /// All threads that spin rush for the mutex when a task comes, so only a few may.
+  const unsigned most_spinners_ = std::min(available_cores(), 8U);
+  std::atomic<unsigned> spinners_ = 0;
   std::mutex mutex_;
   /// The thread that fell asleep last is woken first. Each thread keeps its codecs' state and some
   /// freed memory, so work that was planned for a few threads must not wander over all of them.

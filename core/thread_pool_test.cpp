@@ -12,7 +12,7 @@ namespace {
 
 TEST_CASE("long tasks all run at once, and leave a thread for a short one") {
   // More than the idle threads that other tests may have left in the pool.
-  constexpr int long_tasks = 24;
+  constexpr int long_tasks = 80;
   std::promise<void> release;
   const std::shared_future<void> released = release.get_future();
   const auto started = std::make_shared<std::atomic<int>>(0);

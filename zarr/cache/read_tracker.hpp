@@ -13,9 +13,12 @@ class ReadTracker {
   explicit ReadTracker(const std::shared_ptr<const ContextCache>& cache)
       : state_([cache] { return std::make_shared<State>(cache); }) {}
 
+  /// A read never waits here. If another thread is using the history, this read is left out of it:
+  /// reads that overlap in time follow no single pattern in any case.
   void before_read(const ReadAhead::ArrayPtr& array, const Region& region) {
     State& state = state_.get();
-    const std::lock_guard lock(state.mutex);
+    const std::unique_lock lock(state.mutex, std::try_to_lock);
+    if (!lock.owns_lock()) return;
     state.history.add(region);
     if (state.ahead) state.ahead->follow(array, region, state.history);
   }

@@ -267,7 +267,7 @@ void for_each_written_chunk(const ArrayMetadata& array, std::uint64_t count, con
   // With two, one shard is encoded while the other is put.
   const std::uint64_t at_once = std::max<std::uint64_t>(affordable, 2);
   if (at_once >= std::min<std::uint64_t>(count, job.scheduler.width()))
-    return job.scheduler.parallel_for(count, write);
+    return job.scheduler.widening_at_most_to(at_once).parallel_for(count, write);
   std::atomic<std::uint64_t> next = 0;
   job.scheduler.parallel_for(at_once, [&](std::uint64_t /*lane*/) {
     try {

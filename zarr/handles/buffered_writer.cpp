@@ -202,12 +202,13 @@ class BufferedWriter::Impl {
   void in_batches(std::uint64_t count,
                   FunctionRef<void(std::uint64_t, const WriteJob&)> action) const {
     if (count == 0) return;
-    const WriteJob writing = job();
+    WriteJob writing = job();
     // A chunk is in memory twice, decoded and encoded.
     const auto chunk_bytes = static_cast<std::uint64_t>(
         checked_product(array().grid.largest_chunk(), 2 * array().type().size())
             .value_or(std::numeric_limits<std::int64_t>::max()));
     std::uint64_t batch = options_.memory_bytes / 2 / std::max<std::uint64_t>(chunk_bytes, 1);
+    writing.scheduler = writing.scheduler.widening_at_most_to(batch);
     batch = batch >= writing.scheduler.width() ? count : std::max<std::uint64_t>(batch, 1);
     const BufferReuse reuse;
     write_checked(handle(), *state_, [&](const ArrayState& stored) {

@@ -7,6 +7,20 @@
 #include "zarr/metadata/zarr_node.hpp"
 
 namespace omnizarr {
+namespace {
+
+/// Lets `scheduler` widen if a store that declares no latency turns out to have some, as far as the
+/// memory allows: 4 chunks a thread, and 16 MiB.
+Scheduler ready_for_latency(const Scheduler& scheduler, const Dims& chunk, const DataType& type) {
+  constexpr double spare_bytes = 16 << 20;
+  double chunk_bytes = static_cast<double>(element_size(type));
+  for (const std::int64_t length : chunk) chunk_bytes *= static_cast<double>(length);
+  // An item holds its chunk both encoded and decoded.
+  return scheduler.widening_within(4 * chunk_bytes * scheduler.threads() + spare_bytes,
+                                   2 * chunk_bytes);
+}
+
+}  // namespace
 
 HandleBase::HandleBase(const Node& node, OpenOptions open_options)
     : options(std::move(open_options)), quirks(options.strict, node.format() == Format::v3) {
@@ -30,12 +44,9 @@ Array::Impl::Impl(const NodePtr& node, OpenOptions open_options, ArrayOrigin ori
       tracker(std::make_shared<ReadTracker>(Access::of(options.context).cache)),
       origin_(origin),
       state_(state_of(node)),
-      last_seen_{state_} {}
+      last_seen_{state_.get()} {}
 
-std::shared_ptr<const ArrayState> Array::Impl::state() const {
-  const ForkSafeLock lock(mutex_);
-  return state_;
-}
+std::shared_ptr<const ArrayState> Array::Impl::state() const { return state_.get(); }
 
 std::shared_ptr<const ArrayState> Array::Impl::writable_state() const {
   auto current = state();
@@ -65,7 +76,7 @@ void Array::Impl::set_state(std::shared_ptr<const ArrayState> state) {
   // The old states are destroyed after the lock has been released.
   Sighting seen{state};
   const ForkSafeLock lock(mutex_);
-  std::swap(state_, state);
+  state = state_.exchange(std::move(state));
   std::swap(last_seen_, seen);
 }
 
@@ -73,7 +84,10 @@ Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
   const Scheduler& scheduler = Access::of(options.context).scheduler;
   const unsigned requests = state.chunks->concurrent_requests();
   Counters* const counters = Access::of(options.context).counters.get();
-  if (requests == 0) return {scheduler, quirks, std::move(stop), false, counters};
+  if (requests == 0) {
+    return {ready_for_latency(scheduler, state.metadata.read_chunk_shape(), state.metadata.type()),
+            quirks, std::move(stop), false, counters};
+  }
   const std::int64_t affordable = most_bytes_in_flight / product(state.metadata.read_chunk_shape(),
                                                                  state.metadata.type().size());
   return {scheduler.widened(static_cast<unsigned>(std::min<std::int64_t>(requests, affordable))),
@@ -81,7 +95,13 @@ Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
 }
 
 WriteJob Array::Impl::write_job(const ArrayState& state, const WriteOptions& write, Lease* lease) {
-  return {job(state, write.stop), write.store_fill_chunks, lease,
+  Job writing = job(state, write.stop);
+  // An item of a write holds a whole shard.
+  if (!writing.has_latency) {
+    writing.scheduler = ready_for_latency(writing.scheduler, state.metadata.grid.largest_chunk(),
+                                          state.metadata.type());
+  }
+  return {std::move(writing), write.store_fill_chunks, lease,
           lease == nullptr && origin_ != ArrayOrigin::staged, write.shard_memory_bytes};
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/context.hpp"
 #include "core/os/per_process.hpp"
+#include "core/published.hpp"
 #include "core/selection.hpp"
 #include "omnizarr/group.hpp"
 #include "zarr/engine/job.hpp"
@@ -85,9 +86,9 @@ struct Array::Impl : HandleBase {
   };
 
   std::atomic<ArrayOrigin> origin_;
+  Published<ArrayState> state_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const ArrayState> state_;
-  /// The state that the store had when it was last checked.
+  /// The state that the store had when it was last checked. Guarded by the mutex.
   Sighting last_seen_;
 };
 

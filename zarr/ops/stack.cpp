@@ -1,9 +1,11 @@
 #include "omnizarr/stack.hpp"
 
+#include "core/buffer_pool.hpp"
 #include "core/cast.hpp"
 #include "core/local_paths.hpp"
 #include "core/text.hpp"
 #include "zarr/engine/delivery.hpp"
+#include "zarr/engine/writer.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/hierarchy/new_node.hpp"
@@ -86,14 +88,21 @@ void write_stripes(const Array& values, const std::vector<StackRow>& rows, std::
   const std::uint64_t column_bytes = rows.size() * type.size();
   const Elements stripe(type, to_dims({rows.size(), width}));
   const View& view = stripe.view();
+  const auto state = Access::of(values).state();
+  WriteJob job = Access::of(values).write_job(*state, {});
+  // The stripe leaves memory for one chunk a thread, however slow the disk is.
+  job.scheduler = job.scheduler.widening_at_most_to(job.scheduler.threads());
+  const BufferReuse reuse;
   for (std::uint64_t start = 0; start < columns; start += width) {
     const std::uint64_t count = std::min(width, columns - start);
     Access::of(options.context).scheduler.parallel_for(rows.size(), [&](std::uint64_t i) {
       with_key(source_of(rows[i]),
                [&] { read_row(rows[i], start, count, type, view.data + i * width * type.size()); });
     });
-    values.write({all, range(start, start + count)},
-                 {view.data, type, {rows.size(), count}, {view.strides[0], view.strides[1]}});
+    const Dims shape = to_dims({rows.size(), count});
+    write_region(state->metadata, *state->keyed, state->metadata.shape,
+                 Region::box(to_dims({0, start}), shape), {},
+                 view.box(Dims(2, 0), shape).as_const(), job);
     if (options.progress) options.progress((start + count) * column_bytes, columns * column_bytes);
   }
 }

@@ -124,6 +124,8 @@ class PassPlanner {
         std::clamp<double>(units, 1, pass.workers) * shards_touched(pass.tile);
     pass.batch = static_cast<std::uint64_t>(
         std::max({1.0, batch_bytes_ / piece_bytes_, 2 * width / side_by_side}));
+    pass.chunk_bytes = thread_bytes_;
+    pass.bytes_for_chunks = limits_.bytes - pass.workers * worker_bytes(pass.tile);
     pass.reads_per_chunk = reads_per_chunk(shape_, pass.tile, read_.unit);
     pass.tile_text_bytes = tile_footprint_.text_in(clipped(pass.tile, shape_));
     return pass;

@@ -32,6 +32,9 @@ struct Pass {
   double reads_per_chunk = 1;
   /// The most text that the strings of a tile have.
   double tile_text_bytes = 0;
+  /// The memory of one chunk that is under way, and of all that may be if local files prove slow.
+  double chunk_bytes = 0;
+  double bytes_for_chunks = 0;
 };
 
 enum class Transplant { none, same_bytes, zlib_to_gzip };

@@ -39,6 +39,8 @@ class Sweep {
         tiles_(portion, pass.tile, sink.grid().stored) {
     job_.scheduler =
         Access::of(options.context).scheduler.narrowed(pass.threads).widened(pass.width);
+    if (pass.width == pass.threads)
+      job_.scheduler = job_.scheduler.widening_within(pass.bytes_for_chunks, pass.chunk_bytes);
     job_.has_latency = input.chunks.concurrent_requests() != 0;
     if (transfer.plan.transplant != Transplant::none)
       transplanter_.emplace(*source_, transfer.plan.transplant, job_);

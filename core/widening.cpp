@@ -1,0 +1,61 @@
+#include "core/widening.hpp"
+
+#include <algorithm>
+
+namespace omnizarr {
+namespace {
+
+constexpr auto shortest_sample = std::chrono::microseconds(250);
+/// A read of a few dozen chunks must reach its full width within its first few round trips.
+constexpr unsigned growth_factor = 4;
+/// One long wait is forgotten after twice this much computing.
+constexpr auto greatest_excess = std::chrono::milliseconds(10);
+constexpr auto unbroken_before_halving = std::chrono::milliseconds(2);
+
+}  // namespace
+
+std::chrono::nanoseconds TimeSample::waiting_time() const {
+  if (usage.waits <= usage.preemptions || elapsed <= usage.cpu_time) return {};
+  return elapsed - usage.cpu_time;
+}
+
+std::optional<TimeSample> WaitWatch::sample() {
+  if (Clock::now() - start_ < shortest_sample) return std::nullopt;
+  const WaitWatch before = *this;
+  restart();
+  return TimeSample{start_ - before.start_,
+                    {usage_.cpu_time - before.usage_.cpu_time, usage_.waits - before.usage_.waits,
+                     usage_.preemptions - before.usage_.preemptions}};
+}
+
+void WaitWatch::excuse_wait(Clock::time_point start) {
+  start_ += Clock::now() - start;
+  ++usage_.waits;
+}
+
+void WidthControl::add(const TimeSample& sample, unsigned most) {
+  const std::chrono::nanoseconds waited = sample.waiting_time();
+  const std::chrono::nanoseconds computed = sample.usage.cpu_time;
+  excess_ =
+      std::clamp<std::chrono::nanoseconds>(excess_ + waited - computed / 2, {}, greatest_excess);
+  if (excess_.count() == 0) {
+    waiting_samples_ = 0;
+  } else if (waited > computed / 2) {
+    ++waiting_samples_;
+  }
+  unbroken_ = sample.usage.waits > 0 ? std::chrono::nanoseconds() : unbroken_ + computed;
+  // A single wait proves nothing: it may have been for a lock, or for a page of the program.
+  if (waiting_samples_ >= std::max(2U, width_ / 2)) {
+    set_width(std::max(width_, std::min(width_ * growth_factor, most)));
+  } else if (width_ > least_ && unbroken_ >= unbroken_before_halving) {
+    set_width(std::max(width_ / 2, least_));
+  }
+}
+
+void WidthControl::set_width(unsigned width) {
+  width_ = width;
+  excess_ = unbroken_ = {};
+  waiting_samples_ = 0;
+}
+
+}  // namespace omnizarr
