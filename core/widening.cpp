@@ -38,15 +38,20 @@ void WidthControl::add(const TimeSample& sample, unsigned most) {
   const std::chrono::nanoseconds computed = sample.usage.cpu_time;
   excess_ =
       std::clamp<std::chrono::nanoseconds>(excess_ + waited - computed / 2, {}, greatest_excess);
+  elapsed_ += sample.elapsed;
+  computed_ += computed;
   if (excess_.count() == 0) {
     waiting_samples_ = 0;
+    elapsed_ = computed_ = {};
   } else if (waited > computed / 2) {
     ++waiting_samples_;
   }
   unbroken_ = sample.usage.waits > 0 ? std::chrono::nanoseconds() : unbroken_ + computed;
   // A single wait proves nothing: it may have been for a lock, or for a page of the program.
   if (waiting_samples_ >= std::max(2U, width_ / 2)) {
-    set_width(std::max(width_, std::min(width_ * growth_factor, most)));
+    // Once the threads keep three quarters of the cores busy, more would only take turns on them.
+    const bool leaves_cores_idle = 4 * width_ * computed_ < 3 * least_ * elapsed_;
+    set_width(std::max(width_, leaves_cores_idle ? std::min(width_ * growth_factor, most) : 0));
   } else if (width_ > least_ && unbroken_ >= unbroken_before_halving) {
     set_width(std::max(width_ / 2, least_));
   }
@@ -54,7 +59,7 @@ void WidthControl::add(const TimeSample& sample, unsigned most) {
 
 void WidthControl::set_width(unsigned width) {
   width_ = width;
-  excess_ = unbroken_ = {};
+  excess_ = elapsed_ = computed_ = unbroken_ = {};
   waiting_samples_ = 0;
 }
 

@@ -44,8 +44,8 @@ class WidthControl {
  public:
   explicit WidthControl(unsigned least) : least_(least), width_(least) {}
 
-  /// The width grows, up to `most`, while the threads wait for over a third of their time. It
-  /// shrinks again while they do not wait at all.
+  /// The width grows, up to `most`, while the threads wait for over a third of their time and
+  /// leave cores idle. It shrinks again while they do not wait at all.
   void add(const TimeSample& sample, unsigned most);
   unsigned width() const { return width_; }
   /// Whether a sample with no waiting would change nothing.
@@ -58,7 +58,10 @@ class WidthControl {
   unsigned width_;
   /// The waiting time less half the CPU time, since that sum was last below zero.
   std::chrono::nanoseconds excess_{};
+  // These three cover the same samples as `excess_`.
   unsigned waiting_samples_ = 0;
+  std::chrono::nanoseconds elapsed_{};
+  std::chrono::nanoseconds computed_{};
   /// The CPU time of the latest samples in a row that had no wait.
   std::chrono::nanoseconds unbroken_{};
 };

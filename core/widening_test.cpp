@@ -51,6 +51,12 @@ TEST_CASE("widening: a slow open counts although some computing follows it") {
   CHECK(control.width() == 8);
 }
 
+TEST_CASE("widening: it ends where the cores are busy") {
+  WidthControl control(2);
+  add_times(control, 1000, {Micros(400), {Micros(100), 3, 0}});
+  CHECK(control.width() == 8);
+}
+
 TEST_CASE("widening: a loop narrows again when the waits end") {
   WidthControl control(3);
   add_times(control, 100, slow_open);

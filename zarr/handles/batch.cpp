@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <limits>
 #include <map>
 #include <tuple>
 
@@ -192,12 +193,13 @@ class Batch::Impl {
       // With one chunk in each array, only the loop over the arrays can keep many requests in
       // flight.
       if (others_.empty() || job.scheduler.width() > widest_.width()) widest_ = job.scheduler;
+      most_width_ = std::min(most_width_, job.scheduler.most_width());
       others_.push_back(&read);
     }
   }
 
   void finish() {
-    widest_.parallel_for(others_.size(), [&](std::uint64_t i) {
+    widest_.widening_at_most_to(most_width_).parallel_for(others_.size(), [&](std::uint64_t i) {
       require_no_stop(options_.stop);
       others_[i]->run(options_.stop);
     });
@@ -216,6 +218,8 @@ class Batch::Impl {
   /// The reads that are not in the pipeline, and the scheduler for the loop over them.
   std::vector<GroupRead*> others_;
   Scheduler widest_;
+  /// The array with the largest chunks limits how far that loop may widen itself.
+  unsigned most_width_ = std::numeric_limits<unsigned>::max();
   std::optional<Pipeline> pipeline_;
 };
 

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/testing.hpp"
@@ -86,10 +87,20 @@ TEST_CASE("slow directory: the first write and the first read have many files in
 }
 
 TEST_CASE("slow directory: read_many has many arrays in flight") {
-  const SlowArray slow({.shape = {2}, .chunks = {2}, .context = Context({.threads = 2})});
-  for (const auto& result : read_many<std::int32_t>(std::vector(200, *slow.array), {}))
-    CHECK(std::ranges::equal(result.values, slow.values));
-  CHECK(slow.store->take_peak() > 2);
+  const testing::TempDir folder;
+  const auto store = std::make_shared<SlowDirectory>(folder.path());
+  const Context context({.threads = 2});
+  std::vector<Array> arrays;
+  for (std::int32_t i = 1; i <= 60; ++i) {
+    arrays.push_back(create_array(
+        store, std::to_string(i),
+        {.shape = {1}, .data_type = DataType::of<std::int32_t>(), .context = context}));
+    arrays.back().write({}, std::span(&i, 1));
+  }
+  std::int32_t expected = 0;
+  for (const auto& result : read_many<std::int32_t>(arrays, {}))
+    CHECK(result.values[0] == ++expected);
+  CHECK(store->take_peak() > 2);
 }
 
 TEST_CASE("slow directory: convert has as many files in flight as its memory allows") {
