@@ -119,14 +119,15 @@ class OMNIZARR_EXPORT Array {
   /// Starts loading the selected chunks into the Context's cache, as many as fit, and returns
   /// without waiting. If the Context has one thread, the call loads them before it returns; if it
   /// has no cache, the call does nothing. A chunk that cannot be loaded causes an error only when
-  /// it is read.
+  /// it is read. A list, a mask or coordinates throw Errc::unsupported.
   void prefetch(const Selection& selection) const;
 
   /// Stores `values`, which must have the selection's shape. Each chunk is replaced atomically; if
   /// the call throws, some chunks may be new and some old. Concurrent writers of disjoint regions
   /// lose no data, even within one chunk. The selection is resolved against shape(). Throws
   /// Errc::conflict, and writes nothing, if the array has been replaced or converted, or no longer
-  /// has all the selected elements.
+  /// has all the selected elements. Where a list or coordinates repeat a position, the last of its
+  /// values is stored.
   void write(const Selection& selection, const ConstArrayView& values,
              const WriteOptions& options = {}) const;
   /// Writes in C order from a span, which must hold exactly as many elements as are selected.

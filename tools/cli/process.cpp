@@ -70,7 +70,7 @@ void prepare_process() {
   }
 }
 
-DeferredSignals::DeferredSignals() {
+DeferredSignals::DeferredSignals() : scope_(signal_stop()) {
   static std::once_flag started;
   std::call_once(started, start_stop_thread);
   ++deferrals;

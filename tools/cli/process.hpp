@@ -3,6 +3,8 @@
 
 #include <stop_token>
 
+#include "core/stop.hpp"
+
 namespace omnizarr::cli {
 
 /// Installs the signal handlers. From now on a file size limit is an error like a full disk, and no
@@ -18,6 +20,10 @@ class DeferredSignals {
   DeferredSignals(const DeferredSignals&) = delete;
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals();
+
+ private:
+  /// Through it, the stop also ends the requests of calls that take no stop token.
+  const StopScope scope_;
 };
 
 /// The token to pass to every long call of the library while signals are deferred.

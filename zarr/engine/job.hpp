@@ -11,6 +11,9 @@
 
 namespace omnizarr {
 
+/// The most bytes of chunks that one read or write keeps in flight to a store with latency.
+inline constexpr std::int64_t most_bytes_in_flight = std::int64_t{256} << 20;
+
 struct Job {
   Scheduler scheduler;
   QuirkLog& quirks;
@@ -18,7 +21,7 @@ struct Job {
   /// Whether requests to the store are slow, so that fewer and larger ones are better.
   bool has_latency = false;
   Counters* counters = nullptr;
-  /// If not null, read_region or write_region reports to it, from start to finish.
+  /// If not null, read_demands or write_region reports to it, from start to finish.
   ProgressMeter* progress = nullptr;
 
   void count_decoded(const Dims& shape, const DataType& type) const {

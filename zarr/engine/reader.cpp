@@ -1,41 +1,18 @@
 #include "zarr/engine/reader.hpp"
 
+#include <atomic>
+
 #include "core/blob.hpp"
 #include "core/text.hpp"
+#include "zarr/engine/fetch.hpp"
+#include "zarr/engine/pipeline.hpp"
 #include "zarr/engine/plain_reader.hpp"
 #include "zarr/engine/range_merging.hpp"
 #include "zarr/engine/read_cache.hpp"
 #include "zarr/engine/read_plan.hpp"
-#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
-
-/// Adds up the bytes read from a blob, and updates the shared counter only once, at the end.
-class CountingBlob final : public Blob {
- public:
-  CountingBlob(const Blob* blob, Counters* counters) : blob_(blob), counters_(counters) {}
-  ~CountingBlob() override {
-    if (counters_ != nullptr && blob_ != nullptr) counters_->bytes_fetched.add(fetched_.value());
-  }
-
-  std::uint64_t size() const override { return blob_->size(); }
-  std::string version() const override { return blob_->version(); }
-  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
-    blob_->read_into(offset, out);
-    fetched_.add(out.size());
-  }
-  Bytes read(std::uint64_t offset, std::uint64_t length) const override {
-    Bytes bytes = blob_->read(offset, length);
-    fetched_.add(length);
-    return bytes;
-  }
-
- private:
-  const Blob* blob_;
-  Counters* counters_;
-  mutable Counter fetched_;
-};
 
 Bytes read_whole(const EncodedChunk& encoded) {
   const Blob& blob = *encoded.blob;
@@ -82,11 +59,39 @@ Block decode_unsharded(const EncodedChunk& stored, const ChunkContext& chunk,
 
 /// Whether an inner chunk is better read in ranges of its own than whole with its neighbours. For
 /// a small chunk, the extra request costs more than it saves.
-bool is_read_in_part(const CodecChain& codecs, const ChunkPiece& inner) {
+bool is_read_in_part(const CodecChain& codecs, const ChunkRead& inner) {
   constexpr std::int64_t largest_merged = std::int64_t{128} << 10;
-  return first_range_of(codecs, inner) &&
-         product(inner.shape, codecs.elements().type.size()) > largest_merged;
+  return product(inner.piece.shape, codecs.elements().type.size()) > largest_merged &&
+         first_range_of(codecs, inner);
 }
+
+/// The ranges that the reader will ask for in a chunk of `size` bytes, which it decodes as a whole.
+/// A cache keeps whole chunks.
+std::vector<ByteRange> ranges_to_read(const CodecChain& codecs, const ChunkRead& wanted,
+                                      std::uint64_t size, bool is_for_cache) {
+  const SizeBound bound = codecs.encoded_size(wanted.piece.shape);
+  if (size > bound.compressed().max) return {};
+  std::vector<ByteRange> ranges;
+  if (!is_for_cache && size == bound.max) ranges = partial_ranges(codecs, wanted);
+  if (ranges.empty()) ranges.push_back({0, size});
+  return ranges;
+}
+
+/// The plan for the inner chunks of a shard, with all that it refers to.
+struct ShardPlan {
+  ShardPlan(const Sharding& sharding, const Dims& shape, const Dims& cut, Demands wanted)
+      : codecs(sharding.inner_codecs()),
+        counts(sharding.inner_counts(shape)),
+        bounds(cut),
+        demands(std::move(wanted)),
+        plan(only_plan(sharding.inner_grid(), bounds, demands)) {}
+
+  const CodecChain& codecs;
+  const Dims counts;
+  const Dims bounds;
+  const Demands demands;
+  const ReadPlan plan;
+};
 
 /// The output itself, if the chunk's serialized bytes are exactly what belongs there.
 std::span<std::byte> direct_target(const CodecChain& codecs, const ChunkPiece& piece,
@@ -109,34 +114,118 @@ struct ChunkReader {
   const CachedParts* cached = nullptr;
   /// If not null, it counts the chunks that the cache does not supply.
   Counter* misses = nullptr;
+  /// Null unless this is a batch, in which a failure ends only the requests that it concerns.
+  ChunkFailures* failures = nullptr;
+  /// Within a shard, the reader of that shard and the index of the inner chunk.
+  const ChunkReader* outer = nullptr;
+  const Dims* inner_index = nullptr;
+  /// If not null, it receives the reads of a shard's inner chunks; see PlannedChunk::start().
+  std::vector<LaterRead>* later = nullptr;
 
   void read(const CodecChain& codecs, const BlobPtr& blob, const ChunkRead& wanted,
             const PartPath& path) const {
     const EncodedChunk encoded{codecs, blob, wanted.piece.shape, wanted.piece.cut};
     if (blob && has_separate_inner_chunks(codecs)) {
-      read_shard(encoded, wanted.permuted(*codecs.permutation()), path);
-    } else if (wanted.out) {
-      deliver_piece(encoded, wanted.piece, *wanted.out, path);
-      if (progress != nullptr) progress->add(wanted.piece.region.count);
+      const Dims& order = *codecs.permutation();
+      Demands demands;
+      for (std::size_t i = 0; i < wanted.count; ++i) demands.add(wanted[i].permuted(order));
+      read_shard(encoded, permuted(encoded.shape, order), permuted(encoded.cut, order), demands,
+                 path);
+    } else if (!wanted.is_prefetch()) {
+      deliver_wanted(encoded, wanted, path);
+      for (std::size_t i = 0; progress != nullptr && i < wanted.count; ++i) {
+        const Demand demand = wanted[i];
+        progress->add(selected_counts(demand.region, demand.picks));
+      }
     } else if (blob) {
       cached->preload(path, encoded);
     }
   }
 
-  /// `wanted` refers to the shard as the sharding codec sees it.
-  void read_shard(const EncodedChunk& encoded, const ChunkRead& wanted,
-                  const PartPath& path) const {
+  /// Notes that a request of a batch has failed. If the error must end the attempt, it rethrows it
+  /// instead, so the caller is a catch block.
+  void fail_item(std::size_t item, Error error) const {
+    if (failures == nullptr || ChunkFailures::ends_attempt(error)) throw;
+    for (const ChunkReader* level = this; level->outer != nullptr; level = level->outer)
+      error = in_step(error, "inner chunk " + to_string(*level->inner_index));
+    failures->add(item, at_key(error, chunk.key));
+  }
+
+  /// Runs `action` for an inner chunk. In a batch, an error fails the requests that need the chunk.
+  void for_inner_chunk(const ChunkRead& inner, FunctionRef<void()> action) const {
+    try {
+      in_inner_chunk(inner.piece.index, action);
+    } catch (const Error& error) {
+      for (std::size_t i = 0; i < inner.count; ++i) fail_item(inner[i].item, error);
+    }
+  }
+
+  /// `shape`, `cut` and `demands` refer to the shard as the sharding codec sees it.
+  void read_shard(const EncodedChunk& encoded, const Dims& shape, const Dims& cut,
+                  const Demands& demands, const PartPath& path) const {
     const auto kept = cached != nullptr ? cached->get(path, encoded) : nullptr;
     const OpenShard shard = kept ? *kept->shard : open_shard(encoded, chunk);
-    const BlobPtr& data = shard.data(encoded.blob);
     const Sharding& sharding = *encoded.codecs.sharding();
-    const CodecChain& codecs = sharding.inner_codecs();
-    const Dims counts = sharding.inner_counts(wanted.piece.shape);
-    const ReadPlan plan(sharding.inner_grid(), wanted.piece.cut, wanted.piece.region, wanted.out);
+    if (later != nullptr && !shard.unwrapped)
+      return read_later(std::make_shared<ShardPlan>(sharding, shape, cut, demands), shard.index);
+    for_each_plan(sharding.inner_grid(), cut, demands, [&](const ReadPlan& plan) {
+      read_inner_chunks(sharding.inner_codecs(), shard.index, shard.data(encoded.blob),
+                        sharding.inner_counts(shape), plan, path);
+    });
+  }
 
+  /// Plans the requests of read_inner_chunks() for an outermost shard, and leaves them to `later`.
+  void read_later(const std::shared_ptr<const ShardPlan>& shard, const ShardIndex& index) const {
+    const auto add = [&](std::vector<ByteRange> ranges, std::vector<WantedRange> members) {
+      later->push_back(
+          {std::move(ranges), [*this, shard, inner = std::move(members)](const BlobPtr& data) {
+             job.scheduler.parallel_for(inner.size(), [&](std::uint64_t i) {
+               read_planned(*shard, inner[i].tag,
+                            slice_of(data, inner[i].range.offset, inner[i].range.length));
+             });
+           }});
+    };
+    std::vector<WantedRange> together;
+    for (std::uint64_t position = 0; position < shard->plan.size(); ++position) {
+      job.check_stop();
+      const ChunkRead inner = shard->plan[position];
+      const std::int64_t number = ravel(inner.piece.index, shard->counts);
+      std::optional<ByteRange> range;
+      bool is_absent = false;
+      for_inner_chunk(inner, [&] {
+        range = index.find(number, chunk);
+        is_absent = !range;
+      });
+      if (is_absent) read_planned(*shard, position, nullptr);
+      if (!range) continue;
+      std::vector<ByteRange> ranges;
+      if (cached == nullptr || !cached->has({number}))
+        ranges = ranges_to_read(shard->codecs, inner, range->length, cached != nullptr);
+      if (!ranges.empty() && shard->plan.size() > 1 &&
+          (cached != nullptr || !is_read_in_part(shard->codecs, inner))) {
+        together.push_back({*range, position});
+        continue;
+      }
+      for (ByteRange& part : ranges) part.offset += range->offset;
+      add(std::move(ranges), {{*range, position}});
+    }
+    for (MergedRange& merged : merge_ranges(std::move(together), true))
+      add({merged.range}, std::move(merged.members));
+  }
+
+  void read_planned(const ShardPlan& shard, std::uint64_t position, const BlobPtr& blob) const {
+    job.check_stop();
+    const ChunkRead inner = shard.plan[position];
+    const Dims& index = inner.piece.index;
+    const ChunkReader deeper{chunk, job, progress, cached, misses, failures, this, &index};
+    for_inner_chunk(inner,
+                    [&] { deeper.read(shard.codecs, blob, inner, {ravel(index, shard.counts)}); });
+  }
+
+  void read_inner_chunks(const CodecChain& codecs, const ShardIndex& index, const BlobPtr& data,
+                         const Dims& counts, const ReadPlan& plan, const PartPath& path) const {
     const auto range_of = [&](const ChunkRead& inner) {
-      const Dims& index = inner.piece.index;
-      return in_inner_chunk(index, [&] { return shard.index.find(ravel(index, counts), chunk); });
+      return index.find(ravel(inner.piece.index, counts), chunk);
     };
     const auto path_of = [&](const ChunkRead& inner) {
       PartPath longer = path;
@@ -144,13 +233,17 @@ struct ChunkReader {
       return longer;
     };
     const auto read_inner = [&](const ChunkRead& inner, const BlobPtr& blob) {
-      job.check_stop();
-      in_inner_chunk(inner.piece.index, [&] { read(codecs, blob, inner, path_of(inner)); });
+      const ChunkReader deeper{chunk,  job,      progress, cached,
+                               misses, failures, this,     &inner.piece.index};
+      deeper.read(codecs, blob, inner, path_of(inner));
     };
     const auto read_alone = [&](std::uint64_t position) {
+      job.check_stop();
       const ChunkRead inner = plan[position];
-      const std::optional<ByteRange> range = range_of(inner);
-      read_inner(inner, range ? slice_of(data, range->offset, range->length) : nullptr);
+      for_inner_chunk(inner, [&] {
+        const std::optional<ByteRange> range = range_of(inner);
+        read_inner(inner, range ? slice_of(data, range->offset, range->length) : nullptr);
+      });
     };
     if (!job.has_latency || plan.size() == 1)
       return job.scheduler.parallel_for(plan.size(), read_alone);
@@ -159,28 +252,67 @@ struct ChunkReader {
     std::vector<WantedRange> together;
     std::vector<std::uint64_t> alone;
     for (std::uint64_t position = 0; position < plan.size(); ++position) {
+      job.check_stop();
       const ChunkRead inner = plan[position];
-      if (const std::optional<ByteRange> range = range_of(inner); !range) {
-        read_inner(inner, nullptr);
-      } else if (cached != nullptr ? cached->has(path_of(inner))
-                                   : is_read_in_part(codecs, inner.piece)) {
-        alone.push_back(position);
-      } else {
-        together.push_back({*range, position});
-      }
+      for_inner_chunk(inner, [&] {
+        if (const std::optional<ByteRange> range = range_of(inner); !range) {
+          read_inner(inner, nullptr);
+        } else if (cached != nullptr ? cached->has(path_of(inner))
+                                     : is_read_in_part(codecs, inner)) {
+          alone.push_back(position);
+        } else {
+          together.push_back({*range, position});
+        }
+      });
     }
     read_merged(data, std::move(together), job, [&](std::uint64_t position, const BlobPtr& blob) {
-      read_inner(plan[position], blob);
+      job.check_stop();
+      const ChunkRead inner = plan[position];
+      for_inner_chunk(inner, [&] { read_inner(inner, blob); });
     });
     job.scheduler.parallel_for(alone.size(), [&](std::uint64_t i) { read_alone(alone[i]); });
   }
 
-  void deliver_piece(const EncodedChunk& encoded, const ChunkPiece& piece, const Output& out,
-                     const PartPath& path) const {
+  /// Gives each demand its elements from `box`, which holds the region of wanted.piece. A
+  /// StringSink copies the text of a block that has an owner, and only borrows a fill value.
+  void deliver_box(const Block& box, const DataType& type, const ChunkRead& wanted) const {
+    if (wanted.shared == nullptr) return deliver(box, type, wanted.picks, *wanted.out);
+    for (std::size_t i = 0; i < wanted.count; ++i) {
+      Demand demand = wanted[i];
+      for (std::size_t axis = 0; axis < box.view.shape.size(); ++axis)
+        demand.region.start[axis] -= wanted.piece.region.start[axis];
+      try {
+        deliver({box.view.select(demand.region), box.swap_width, box.owner}, type, demand.picks,
+                *demand.out);
+      } catch (const Error& error) {
+        fail_item(demand.item, error);
+      }
+    }
+  }
+
+  /// Reads the separate_boxes() of a chunk. Returns false if it is to be read another way.
+  bool read_separately(const EncodedChunk& encoded, const ChunkRead& wanted) const {
+    const std::vector<ChunkRead> boxes = separate_boxes(encoded.codecs, wanted, job.has_latency);
+    std::atomic<bool> are_read = !boxes.empty();
+    job.scheduler.parallel_for(boxes.size(), [&](std::uint64_t i) {
+      const ChunkRead& box = boxes[i];
+      try {
+        if (!read_plain_chunk(encoded.codecs, *encoded.blob, box.piece, *box.out, chunk, job))
+          are_read = false;
+      } catch (const Error& error) {
+        fail_item(box.item, error);
+      }
+    });
+    return are_read;
+  }
+
+  void deliver_wanted(const EncodedChunk& encoded, const ChunkRead& wanted,
+                      const PartPath& path) const {
     const ArraySpec& elements = encoded.codecs.elements();
+    const ChunkPiece& piece = wanted.piece;
+    const auto use_box = [&](const Block& box) { deliver_box(box, elements.type, wanted); };
     const auto deliver_from = [&](const Block& whole) {
-      // A StringSink copies the text of a block that has an owner, and only borrows a fill value.
-      deliver({whole.view.select(piece.region), whole.swap_width, whole.owner}, elements.type, out);
+      use_box({whole.view.select(piece.region), whole.swap_width, whole.owner});
     };
     if (!encoded.blob)
       return deliver_from({ConstView::repeated(elements.fill.element(), piece.shape)});
@@ -188,6 +320,14 @@ struct ChunkReader {
       return deliver_from(kept->block);
 
     if (misses != nullptr) misses->add();
+    if (!wanted.is_box()) {
+      if (!read_separately(encoded, wanted) &&
+          !with_plain_piece(encoded.codecs, *encoded.blob, piece, chunk, job, use_box)) {
+        deliver_from(decode_chunk(encoded, chunk, job));
+      }
+      return;
+    }
+    const Output& out = *wanted.out;
     if (read_plain_chunk(encoded.codecs, *encoded.blob, piece, out, chunk, job)) return;
     const std::span<std::byte> target = direct_target(encoded.codecs, piece, out);
     Block block = decode_chunk(encoded, chunk, job, target);
@@ -222,39 +362,79 @@ void touch_shared_pages(const ChunkGrid& grid, const Region& region, const Outpu
 
 }  // namespace
 
-void run_plan(const ArrayMetadata& array, const ChunkSource& chunks, const ReadPlan& plan,
-              const Job& job, const ReadCache* cache) {
-  Counter* const misses = cache != nullptr ? &job.counters->misses : nullptr;
-  job.scheduler.parallel_for(plan.size(), [&](std::uint64_t position) {
-    const ChunkRead wanted = plan[position];
-    ProgressShare progress(job.progress);
-    const auto attempt = [&](const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
-                             const CachedParts* cached) {
-      const ChunkContext chunk{&job.quirks, place};
-      const ChunkReader reader{chunk, job, &progress, cached, misses};
-      progress.start_attempt();
-      with_key(place,
-               [&] { reader.read(codecs != nullptr ? *codecs : *array.codecs, blob, wanted, {}); });
-    };
-    job.check_stop();
-    if ((cache != nullptr && cache->visit(wanted.piece.index, attempt)) || !wanted.out) return;
-    const FirstRead first = job.has_latency ? first_read(*array.codecs, wanted.piece) : FirstRead();
-    reread_on_conflict([&] {
-      job.check_stop();
-      const StoredChunk stored = chunks.open(wanted.piece.index, first, job.quirks);
-      const CountingBlob counting(stored.blob.get(), job.counters);
-      attempt(stored.blob ? borrowed(counting) : nullptr, stored.place, stored.codecs, nullptr);
-    });
-  });
+bool PlannedChunk::is_needed() const {
+  if (errors_ == nullptr || !errors_->has_any()) return true;
+  for (std::size_t i = 0; i < wanted_.count; ++i) {
+    if (!errors_->has_failed(wanted_[i].item)) return true;
+  }
+  return false;
+}
+
+FirstRead PlannedChunk::first_read() const {
+  const CodecChain& codecs = *array_.codecs;
+  if (codecs.sharding() != nullptr) return omnizarr::first_read(codecs, wanted_.piece);
+  return first_range_of(codecs, wanted_).value_or(FirstRead());
+}
+
+std::vector<ByteRange> PlannedChunk::first_ranges(const StoredChunk& stored,
+                                                  const CachedParts* cached) const {
+  if (!stored.blob || (cached != nullptr && cached->has({}))) return {};
+  const CodecChain& codecs = stored.codecs != nullptr ? *stored.codecs : *array_.codecs;
+  const std::uint64_t size = stored.blob->size();
+  if (!has_separate_inner_chunks(codecs) || codecs.has_bytes_codecs())
+    return ranges_to_read(codecs, wanted_, size, cached != nullptr);
+  const FirstRead index = omnizarr::first_read(codecs, wanted_.piece);
+  if (index.length > size) return {};
+  return {{index.part == FirstRead::Part::tail ? size - index.length : 0, index.length}};
+}
+
+void PlannedChunk::start(const BlobPtr& blob, std::string_view place, const CodecChain* codecs,
+                         const CachedParts* cached, std::vector<LaterRead>* later) {
+  chunk_ = {&job_.quirks, place};
+  ChunkReader reader{chunk_, job_,    job_.progress != nullptr ? &progress_ : nullptr,
+                     cached, misses_, errors_ != nullptr ? &failures_ : nullptr};
+  reader.later = later;
+  progress_.start_attempt();
+  failures_.clear();
+  is_complete_ = false;
+  with_key(place,
+           [&] { reader.read(codecs != nullptr ? *codecs : *array_.codecs, blob, wanted_, {}); });
+}
+
+void PlannedChunk::finish() {
+  is_complete_ = true;
+  failures_.throw_any();
+}
+
+bool PlannedChunk::absorb(const Error& error) {
+  if (errors_ == nullptr || error.code() == Errc::cancelled) return false;
+  failures_.report_to(*errors_);
+  for (std::size_t i = 0; !is_complete_ && i < wanted_.count; ++i)
+    errors_->record(wanted_[i].item, error);
+  return true;
+}
+
+void read_demands(const ArrayMetadata& array, const ChunkSource& chunks, const Demands& demands,
+                  const Job& job, const ReadCache* cache) {
+  if (job.progress != nullptr) job.progress->start({demands.elements()}, array.type().size());
+  if (Pipeline::is_worth_waiting_for(chunks, job) && Pipeline::can_read(array, demands, job)) {
+    Pipeline pipeline(job.stop);
+    pipeline.add(array, chunks, demands, job, cache);
+    pipeline.run();
+  } else {
+    if (demands.size() == 1) {
+      const Demand only = demands[0];
+      if (only.picks.empty()) touch_shared_pages(array.grid, only.region, *only.out, job);
+    }
+    for_each_plan(array.grid, array.shape, demands,
+                  [&](const ReadPlan& plan) { run_plan(array, chunks, plan, job, cache); });
+  }
+  if (job.progress != nullptr) job.progress->finish();
 }
 
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
-                 const Output& out, const Job& job, const ReadCache* cache) {
-  const ReadPlan plan(array.grid, array.shape, region, out);
-  if (job.progress != nullptr) job.progress->start(region.count, array.type().size());
-  touch_shared_pages(array.grid, region, out, job);
-  run_plan(array, chunks, plan, job, cache);
-  if (job.progress != nullptr) job.progress->finish();
+                 const Output& out, const Job& job) {
+  read_demands(array, chunks, Demands({region, out}), job);
 }
 
 void read_chunk(const CodecChain& codecs, const BlobPtr& blob, const ChunkPiece& piece,
@@ -271,8 +451,9 @@ Block decode_chunk(const EncodedChunk& encoded, const ChunkContext& chunk, const
   }
   const DataType& type = codecs.serialized_elements().type;
   const Elements elements(type, codecs.serialized_shape(encoded.shape));
-  const ChunkRead whole{ChunkPiece::whole(elements.view().shape), Output{elements.view(), type}};
-  ChunkReader{chunk, job}.read_shard(encoded, whole, {});
+  const Dims& shape = elements.view().shape;
+  const Demands whole({Region::whole(shape), Output{elements.view(), type}});
+  ChunkReader{chunk, job}.read_shard(encoded, shape, shape, whole, {});
   return codecs.decode_array(elements.block(), encoded.shape, chunk);
 }
 

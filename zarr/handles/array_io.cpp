@@ -2,9 +2,11 @@
 #include "core/buffer_pool.hpp"
 #include "core/cast.hpp"
 #include "core/selection.hpp"
+#include "core/stop.hpp"
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
+#include "zarr/handles/array_reading.hpp"
 #include "zarr/handles/array_writing.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/store/retries.hpp"
@@ -60,7 +62,7 @@ Shape Array::shape_of(const Selection& selection, const ReadOptions& options) co
   const auto state = impl_->state();
   return with_key(state->node->location().shown, [&] {
     return RecordField(state->metadata.type(), options.field)
-        .shape_in(ResolvedSelection(selection, state->metadata.shape).shape());
+        .shape_in(ResolvedSelection(selection, state->metadata.shape, Lists::allowed).shape());
   });
 }
 
@@ -79,25 +81,43 @@ Shape Array::shape_for(const Selection& selection, std::size_t count,
                   [&] { return shape_holding(shape_of(selection, options), count); });
 }
 
+Demand demand_of(const ArrayMetadata& array, const Selection& selection, const ArrayView& out,
+                 const ReadOptions& options, RecordField& field) {
+  require_convertible(field.type(), out.data_type, options.cast);
+  const ResolvedSelection resolved(selection, array.shape, Lists::allowed);
+  const ArrayView to = field.bind_output(out, resolved.shape());
+  return {resolved.region(),
+          Output{resolved.align(to.data, to.shape, to.byte_strides, to.data_type.size()),
+                 out.data_type, options.cast, nullptr, options.field.empty() ? nullptr : &field},
+          resolved.picks()};
+}
+
+ArrayRead::ArrayRead(Access::ArrayImpl& handle, const ArrayState& state, const Demands& demands,
+                     const std::stop_token& stop, ProgressMeter* progress)
+    : job(handle.job(state, stop)) {
+  job.progress = progress;
+  job.counters->reads.add(demands.size());
+  // Lists and batches follow no pattern from which the next read could be told.
+  if (const Demand first = demands[0]; demands.size() == 1 && first.picks.empty())
+    handle.tracker->before_read(state.cached, first.region);
+  if (state.cached) cache = state.cached->for_read(demands, job);
+}
+
+void meet_demands(Access::ArrayImpl& handle, const ArrayState& state, const Demands& demands,
+                  const std::stop_token& stop, ProgressMeter* progress) {
+  const ArrayRead read(handle, state, demands, stop, progress);
+  const BufferReuse reuse;
+  read_demands(state.metadata, *state.chunks, demands, read.job, read.cache.get());
+}
+
 void Array::read_into(const Selection& selection, const ArrayView& out,
                       const ReadOptions& options) const {
+  const StopScope stop(options.stop);
   const auto state = impl_->state();
-  const ArrayMetadata& array = state->metadata;
   with_progress(options.progress, state->node->location().shown, [&](ProgressMeter* progress) {
-    RecordField field(array.type(), options.field);
-    require_convertible(field.type(), out.data_type, options.cast);
-    const ResolvedSelection resolved(selection, array.shape);
-    const ArrayView to = field.bind_output(out, resolved.shape());
-    const Output output{resolved.align(to.data, to.shape, to.byte_strides, to.data_type.size()),
-                        out.data_type, options.cast, nullptr,
-                        options.field.empty() ? nullptr : &field};
-    Job job = impl_->job(*state, options.stop);
-    job.progress = progress;
-    job.counters->reads.add();
-    impl_->tracker->before_read(state->cached, resolved.region());
-    const BufferReuse reuse;
-    if (state->cached) return state->cached->read(resolved.region(), output, job);
-    read_region(array, *state->chunks, resolved.region(), output, job);
+    RecordField field(state->metadata.type(), options.field);
+    const Demands demands(demand_of(state->metadata, selection, out, options, field));
+    meet_demands(*impl_, *state, demands, options.stop, progress);
   });
 }
 
@@ -111,10 +131,11 @@ void Array::prefetch(const Selection& selection) const {
 
 void Array::write(const Selection& selection, const ConstArrayView& values,
                   const WriteOptions& options) const {
+  const StopScope stop(options.stop);
   const auto known = impl_->writable_state();
   with_progress(options.progress, known->node->location().shown, [&](ProgressMeter* progress) {
     require_convertible(values.data_type, known->metadata.type(), options.cast);
-    const ResolvedSelection resolved(selection, known->metadata.shape);
+    const ResolvedSelection resolved(selection, known->metadata.shape, Lists::allowed);
     write_checked(*impl_, *known, [&](const ArrayState& stored) {
       const Dims& shape = stored.metadata.shape;
       if (!lies_within(resolved.region(), shape)) refuse_reshaped(known->metadata.shape, shape);
@@ -137,7 +158,8 @@ void write_selection(const ArrayState& state, const Dims& stored_shape,
                      const WriteJob& job) {
   const Block block = accept_values(selection, values, state.metadata.type(), cast);
   const BufferReuse reuse;
-  write_region(state.metadata, *state.keyed, stored_shape, selection.region(), block.view, job);
+  write_region(state.metadata, *state.keyed, stored_shape, selection.region(), selection.picks(),
+               block.view, job);
 }
 
 Shape Array::grid_shape() const {

@@ -6,8 +6,10 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/cast.hpp"
+#include "core/gather.hpp"
 #include "core/os/per_process.hpp"
 #include "core/selection.hpp"
+#include "core/stop.hpp"
 #include "zarr/engine/reader.hpp"
 #include "zarr/engine/writer.hpp"
 #include "zarr/handles/array_writing.hpp"
@@ -40,6 +42,7 @@ class BufferedWriter::Impl {
   template <class Action>
   auto call(const Action& action) {
     const std::lock_guard lock(mutex_);
+    const StopScope stop(options_.write.stop);
     user_ = fork_depth();
     if (failure_) std::rethrow_exception(failure_);
     return with_key(array_.path(), [&] {
@@ -51,9 +54,16 @@ class BufferedWriter::Impl {
   const Dims& shape() const { return shape_; }
 
   void write(const Selection& selection, const ConstArrayView& values) {
-    const ResolvedSelection resolved(selection, shape_);
+    const ResolvedSelection resolved(selection, shape_, Lists::allowed);
     const Block block = accepted(resolved, values);
-    or_else_fail([&] { take(resolved.region(), block.view); });
+    // The boxes come in the order of the lists, so the last of a repeated position counts.
+    const View given{const_cast<std::byte*>(block.view.data), block.view.shape, block.view.strides};
+    const auto take_box = [&](const Dims& start, const View& place) {
+      Region box{resolved.region().start, resolved.region().step, place.shape};
+      for (std::size_t axis = 0; axis < start.size(); ++axis) box.start[axis] += start[axis];
+      take(box, place.as_const());
+    };
+    or_else_fail([&] { for_each_picked_box(resolved.picks(), given, take_box); });
   }
 
   void append(const ConstArrayView& values, std::size_t axis) {
@@ -87,6 +97,7 @@ class BufferedWriter::Impl {
   void close() {
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
+    const StopScope stop(options_.write.stop);
     if (!std::exchange(is_closed_, true)) with_key(array_.path(), [&] { flush(); });
   }
 
@@ -191,12 +202,13 @@ class BufferedWriter::Impl {
   void in_batches(std::uint64_t count,
                   FunctionRef<void(std::uint64_t, const WriteJob&)> action) const {
     if (count == 0) return;
-    const WriteJob writing = job();
+    WriteJob writing = job();
     // A chunk is in memory twice, decoded and encoded.
     const auto chunk_bytes = static_cast<std::uint64_t>(
         checked_product(array().grid.largest_chunk(), 2 * array().type().size())
             .value_or(std::numeric_limits<std::int64_t>::max()));
     std::uint64_t batch = options_.memory_bytes / 2 / std::max<std::uint64_t>(chunk_bytes, 1);
+    writing.scheduler = writing.scheduler.widening_at_most_to(batch);
     batch = batch >= writing.scheduler.width() ? count : std::max<std::uint64_t>(batch, 1);
     const BufferReuse reuse;
     write_checked(handle(), *state_, [&](const ArrayState& stored) {
@@ -292,8 +304,10 @@ BufferedWriter::Impl& BufferedWriter::impl() const {
 }
 
 Shape BufferedWriter::shape_for(const Selection& selection, std::size_t count) const {
-  return impl().call(
-      [&] { return shape_holding(ResolvedSelection(selection, impl_->shape()).shape(), count); });
+  return impl().call([&] {
+    return shape_holding(ResolvedSelection(selection, impl_->shape(), Lists::allowed).shape(),
+                         count);
+  });
 }
 
 Shape BufferedWriter::frames_for(std::size_t axis, std::size_t count) const {

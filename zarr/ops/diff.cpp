@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/stop.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/diff/elements.hpp"
@@ -110,6 +111,7 @@ DiffReport diff_roots(Crew& crew, const Root& a, const Root& b, const DiffOption
     fail(Errc::invalid_argument, "found the tolerances {} and {}, expected 0 or more", options.rtol,
          options.atol);
   }
+  const StopScope stop(options.stop);
   std::optional<TreeComparison> comparison;
   crew.agree([&] { return comparison.emplace(a, b, options).fingerprint(); },
              "do not see the same arrays");

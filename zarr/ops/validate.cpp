@@ -1,10 +1,13 @@
 // The walk over a hierarchy. It follows the keys of the store, never consolidated metadata, and a
 // fault in one node does not stop the checks of the others.
 #include <algorithm>
+#include <iterator>
 
 #include "core/document_names.hpp"
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "core/url_text.hpp"
+#include "zarr/handles/members.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
@@ -95,6 +98,29 @@ class Walk {
     Location scope;
   };
 
+  /// What the walk has found in and below one folder.
+  struct Branch {
+    explicit Branch(const ValidateOptions& options) : survey(options) {}
+
+    Survey survey;
+    Contents contents;
+    std::vector<Comparison> groups;
+  };
+
+  void adopt(Branch& branch) {
+    Survey& part = branch.survey;
+    for (SurveyedArray& array : part.arrays) array.summary += survey_.report.arrays.size();
+    std::ranges::move(part.arrays, std::back_inserter(survey_.arrays));
+    std::ranges::move(part.report.arrays, std::back_inserter(survey_.report.arrays));
+    std::ranges::move(part.repairs, std::back_inserter(survey_.repairs));
+    std::ranges::move(branch.groups, std::back_inserter(groups_));
+    survey_.report.groups += part.report.groups;
+    survey_.listed_bytes += part.listed_bytes;
+    survey_.documents.merge(part.documents);
+    survey_.repaired_documents.merge(part.repaired_documents);
+    findings_.add_packet(part.findings.packet());
+  }
+
   static void require_depth(int depth) {
     if (depth < deepest_hierarchy) return;
     fail(Errc::limit_exceeded, "the hierarchy is more than {} levels deep", deepest_hierarchy);
@@ -184,10 +210,23 @@ class Walk {
   Contents visit_members(const Location& location, Above above) {
     ++above.depth;
     Contents contents;
-    for (const StoreEntry& entry : entries_of(location, above)) {
-      if (is_document_name(entry.name)) continue;
-      if (entry.is_prefix && entry.name != "__MACOSX" && !is_temporary_name(entry.name)) {
-        add_folder(entry.name, visit(location.child(entry.name), above), above, contents);
+    std::vector<StoreEntry> entries = entries_of(location, above);
+    std::erase_if(entries, [](const StoreEntry& entry) { return is_document_name(entry.name); });
+    // Each folder gets a survey of its own, so that the report does not depend on which ends first.
+    std::vector<std::unique_ptr<Branch>> branches(entries.size());
+    for_each_member(*location.store, survey_.options.context, entries.size(), [&](std::size_t i) {
+      const StoreEntry& entry = entries[i];
+      if (!entry.is_prefix || entry.name == "__MACOSX" || is_temporary_name(entry.name)) return;
+      branches[i] = std::make_unique<Branch>(survey_.options);
+      Walk walk(branches[i]->survey);
+      branches[i]->contents = walk.visit(location.child(entry.name), above);
+      branches[i]->groups = std::move(walk.groups_);
+    });
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const StoreEntry& entry = entries[i];
+      if (const std::unique_ptr<Branch> branch = std::move(branches[i])) {
+        adopt(*branch);
+        add_folder(entry.name, branch->contents, above, contents);
         continue;
       }
       contents.strays.push_back(entry.name);
@@ -331,6 +370,8 @@ void survey_root(Crew& crew, FunctionRef<Location()> locate_root, Survey& survey
   report_zip_faults(survey.findings, root);
   for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
   walk.compare_consolidated();
+  // A check that a stop has cut short must not pass for one that found nothing.
+  require_no_stop(survey.options.stop);
 }
 
 ValidationReport report_of(Survey& survey) {
@@ -355,6 +396,7 @@ std::vector<Repair> apply_repairs(const Survey& survey) {
     require_no_stop(survey.options.stop);
     Repair& repair = repairs.emplace_back(planned.repair);
     try {
+      const StopScope stop = StopScope::uninterrupted();
       planned.apply();
       repair.status = Repair::Status::done;
     } catch (const Error& error) {
@@ -372,6 +414,7 @@ ValidationReport validate_root(Crew& crew, FunctionRef<Location()> locate_root,
   if (options.fix && crew.size() > 1)
     fail(Errc::invalid_argument,
          "repairs need to see every chunk, so they cannot be made in parts");
+  const StopScope stop(options.stop);
   std::optional<Survey> survey(std::in_place, options);
   survey_root(crew, locate_root, *survey);
   if (!options.fix || options.dry_run || survey->repairs.empty()) return report_of(*survey);

@@ -9,6 +9,7 @@
 
 #include "core/document_names.hpp"
 #include "core/local_paths.hpp"
+#include "core/stop.hpp"
 #include "omnizarr/convert.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
@@ -174,6 +175,7 @@ class Migration {
     report_quirks(tree_, false, report_);
     if (options_.dry_run) return std::move(report_);
     for (const TreeNode& node : tree_) sources.require_unchanged(node.node->location());
+    const StopScope stop = StopScope::uninterrupted();
     write_v3_documents();
     erase_documents(tree_, {v2_array_name, v2_group_name}, options_.durable,
                     [&](const Location& node) { sources.require_unchanged(node); });
@@ -291,6 +293,7 @@ class Migration {
 }  // namespace
 
 ConvertReport convert_in_place(const std::string& path, const ConvertOptions& options) {
+  const StopScope stop(options.stop);
   // Only a program's own store needs to be told. A zip file is not converted in place.
   const bool writes = !options.dry_run && has_own_scheme(path, options.context);
   const Location location = locate(path, writes ? Mode::read_write : Mode::read, options.context);
@@ -302,6 +305,7 @@ ConvertReport convert_in_place(const std::string& path, const ConvertOptions& op
 ConvertReport convert_in_place(const ArrayOrGroup& node, const ConvertOptions& options) {
   const NodePtr root = Access::of(node).node();
   if (!options.dry_run) Access::of(node).require_writable(*root);
+  const StopScope stop(options.stop);
   return Migration(root->location(), with_context_for(node, options)).run();
 }
 
