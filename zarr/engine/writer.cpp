@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <utility>
 
 #include "core/blob.hpp"
 #include "core/copy.hpp"
@@ -107,36 +106,6 @@ Block merge(const CodecChain& codecs, const Update& update, const ChunkContext& 
                elements.type.is_variable_length() ? old.owner : nullptr)};
 }
 
-/// Returns the rows of `values`, borrowed, if they are the chunk's stored form; otherwise no parts.
-/// The system then copies them straight into the file, which saves a pass through memory. That pays
-/// only if the chunk is too large for the processor's cache, and its rows are long.
-Parts rows_as_stored(const CodecChain& codecs, const ConstView& values) {
-  constexpr std::int64_t smallest_chunk = std::int64_t{1} << 20;
-  constexpr std::int64_t shortest_row = 512;
-  if (codecs.has_bytes_codecs() || codecs.plain_swap_width() != std::size_t{0}) return {};
-  const ConstView stored = values.permuted(*codecs.permutation());
-  auto row_bytes = static_cast<std::int64_t>(codecs.elements().type.size());
-  Dims rows = stored.shape;
-  for (std::size_t axis = rows.size(); axis-- > 0;) {
-    if (rows[axis] != 1 && stored.strides[axis] != row_bytes) break;
-    row_bytes *= std::exchange(rows[axis], 1);
-  }
-  const std::int64_t count = product(rows);
-  if (count == 1 || row_bytes < shortest_row || count * row_bytes < smallest_chunk) return {};
-  Parts parts;
-  parts.reserve(static_cast<std::size_t>(count));
-  Dims index(rows.size(), 0);
-  for (std::int64_t row = 0, offset = 0; row < count; ++row) {
-    parts.push_back(Bytes::borrow({stored.data + offset, static_cast<std::size_t>(row_bytes)}));
-    for (std::size_t axis = rows.size(); axis-- > 0;) {
-      offset += stored.strides[axis];
-      if (++index[axis] < rows[axis]) break;
-      offset -= stored.strides[axis] * std::exchange(index[axis], 0);
-    }
-  }
-  return parts;
-}
-
 /// A shard holds its parts until it is put, so they must not pin buffers sized for the worst case.
 void compact(Parts& parts, std::uint64_t decoded_size) {
   if (parts.size() == 1 && parts[0].size() < decoded_size / 4 * 3)
@@ -232,9 +201,6 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
     const Block whole = merge(codecs, update, chunk, job);
     if (may_omit && is_all_fill(whole.view, codecs.elements())) return {};
     if (sharding == nullptr) {
-      if (!job.has_latency && !whole.owner) {
-        if (Parts rows = rows_as_stored(codecs, whole.view); !rows.empty()) return rows;
-      }
       const ComputeSlot slot;
       return {codecs.encode(whole, chunk)};
     }

@@ -63,30 +63,5 @@ TEST_CASE("a write within a budget stops at the first failure") {
   CHECK(store->puts <= 2);
 }
 
-TEST_CASE("a large uncompressed chunk is the same, whether or not it is put row by row") {
-  const Shape shape{2, 600, 512};
-  std::vector<std::int32_t> values(element_count(shape));
-  std::iota(values.begin(), values.end(), 1);
-  const auto stored_chunks = [&](ArrayOptions options, std::shared_ptr<Store> store) {
-    options.shape = shape;
-    options.data_type = DataType::of<std::int32_t>();
-    options.chunks = {2, 600, 256};
-    const Array array = create_array(std::move(store), "", options);
-    array.write({all, range({}, {}, -1)}, std::span(values));
-    const auto found = array.read<std::int32_t>({all, range({}, {}, -1)});
-    CHECK(std::ranges::equal(found, values));
-    return std::string(array.read_encoded_chunk(ChunkIndex(3, 0)).value().text());
-  };
-  for (const ArrayOptions& options :
-       {ArrayOptions{.codecs = {"none"}}, ArrayOptions{.codecs = {"bytes:endian=big"}},
-        ArrayOptions{.codecs = {"transpose:order=[1,0,2]", "bytes"}},
-        ArrayOptions{.shards = shape, .codecs = {"none"}}}) {
-    const testing::TempDir folder;
-    // A store with latency gets each chunk in one part.
-    CHECK((stored_chunks(options, directory_store(folder.path())) ==
-           stored_chunks(options, std::make_shared<testing::WatchedStore>(4))));
-  }
-}
-
 }  // namespace
 }  // namespace omnizarr
