@@ -20,7 +20,6 @@ namespace omnizarr::conformance {
 namespace {
 
 constexpr std::size_t longest_reply = std::size_t{16} << 20;
-constexpr std::size_t longest_log_tail = 400;
 
 /// The leaders of the running groups, where a signal handler can reach them.
 std::array<std::atomic<pid_t>, 256> running;
@@ -87,30 +86,31 @@ class DriverProcess::Pipe {
   std::array<int, 2> ends_{-1, -1};
 };
 
-DriverProcess::DriverProcess(const std::vector<std::string>& argv) {
+DriverProcess::DriverProcess(const std::vector<std::string>& argv, DriverLog& log) : log_(log) {
   std::signal(SIGPIPE, SIG_IGN);  // A driver may die while a request is being sent.
   Pipe input;
   Pipe output;
-  Pipe log;
+  Pipe errors;
   if (const int error = spawn(
-          pid_, argv, {input[Pipe::read_end], output[Pipe::write_end], log[Pipe::write_end]})) {
+          pid_, argv, {input[Pipe::read_end], output[Pipe::write_end], errors[Pipe::write_end]})) {
     throw DriverFault(Verdict::crash, fmt::format("cannot start {}: {}", argv[0],
                                                   std::generic_category().message(error)));
   }
   replace_running(0, pid_);
   input_ = input.take_nonblocking(Pipe::write_end);
   output_ = output.take_nonblocking(Pipe::read_end);
-  log_ = log.take_nonblocking(Pipe::read_end);
+  errors_ = errors.take_nonblocking(Pipe::read_end);
 }
 
 DriverProcess::~DriverProcess() {
   if (pid_ != 0) finish();
-  for (int* descriptor : {&input_, &output_, &log_}) close_descriptor(*descriptor);
+  drain_log();
+  for (int* descriptor : {&input_, &output_, &errors_}) close_descriptor(*descriptor);
 }
 
 std::string DriverProcess::exchange(const std::string& line, Clock::time_point deadline) {
   std::string unsent = line + "\n";
-  log_tail_.clear();
+  log_.start_request();
   for (std::size_t searched = 0;;) {
     if (const std::size_t end = received_.find('\n', searched); end != std::string::npos) {
       std::string reply = received_.substr(0, end);
@@ -121,13 +121,15 @@ std::string DriverProcess::exchange(const std::string& line, Clock::time_point d
     }
     searched = received_.size();
     if (searched > longest_reply) throw DriverFault(Verdict::crash, "its reply does not end");
-    if (Clock::now() >= deadline) throw DriverFault(Verdict::timeout, "it did not reply in time");
-    if (pump(unsent, deadline)) continue;
-    const std::string ending = finish();
-    drain_log();
-    throw DriverFault(Verdict::crash, fmt::format("it {}{}{}", ending,
-                                                  log_tail_.empty() ? "" : ": ", trim(log_tail_)));
+    if (Clock::now() >= deadline) throw fault(Verdict::timeout, "it did not reply in time");
+    if (!pump(unsent, deadline)) throw fault(Verdict::crash, "it " + finish());
   }
+}
+
+DriverFault DriverProcess::fault(Verdict verdict, const std::string& message) {
+  drain_log();
+  const std::string logged = log_.request_excerpt();
+  return {verdict, logged.empty() ? message : message + ": " + logged};
 }
 
 bool DriverProcess::pump(std::string& unsent, Clock::time_point deadline) {
@@ -137,7 +139,7 @@ bool DriverProcess::pump(std::string& unsent, Clock::time_point deadline) {
     if (sent < 0 && errno == EPIPE) unsent.clear();
   }
   std::array<pollfd, 3> pipes{
-      {{output_, POLLIN, 0}, {log_, POLLIN, 0}, {unsent.empty() ? -1 : input_, POLLOUT, 0}}};
+      {{output_, POLLIN, 0}, {errors_, POLLIN, 0}, {unsent.empty() ? -1 : input_, POLLOUT, 0}}};
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   ::poll(pipes.data(), pipes.size(), static_cast<int>(std::clamp<long>(left.count(), 0, 60'000)));
   if (pipes[1].revents != 0) drain_log();
@@ -145,13 +147,9 @@ bool DriverProcess::pump(std::string& unsent, Clock::time_point deadline) {
 }
 
 void DriverProcess::drain_log() {
-  if (log_ >= 0 && !read_some(log_, log_tail_)) close_descriptor(log_);
-  log_tail_.erase(0, log_tail_.size() - std::min(log_tail_.size(), longest_log_tail));
-}
-
-bool DriverProcess::is_waiting() const {
-  pollfd output{output_, POLLIN, 0};
-  return received_.empty() && ::poll(&output, 1, 0) == 0;
+  std::string text;
+  if (errors_ >= 0 && !read_some(errors_, text)) close_descriptor(errors_);
+  log_.append(text);
 }
 
 void DriverProcess::hang_up() {

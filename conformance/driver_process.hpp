@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/driver_log.hpp"
 #include "conformance/results.hpp"
 
 namespace omnizarr::conformance {
@@ -23,16 +24,14 @@ struct DriverFault : std::runtime_error {
 /// The process leads a group of its own, all of which is killed on destruction.
 class DriverProcess {
  public:
-  /// Throws DriverFault if it cannot be started.
-  explicit DriverProcess(const std::vector<std::string>& argv);
+  /// Throws DriverFault if it cannot be started. Its standard error goes to `log`.
+  DriverProcess(const std::vector<std::string>& argv, DriverLog& log);
   DriverProcess(const DriverProcess&) = delete;
   DriverProcess& operator=(const DriverProcess&) = delete;
   ~DriverProcess();
 
   /// Sends a line, and returns the next one that is not blank. Throws DriverFault.
   std::string exchange(const std::string& line, Clock::time_point deadline);
-  /// Whether it has neither exited nor printed anything since its last reply.
-  bool is_waiting() const;
   /// Ends its input, and gives it a moment to clean up and exit.
   void hang_up();
 
@@ -43,13 +42,15 @@ class DriverProcess {
   void drain_log();
   /// Kills the group, and says how the process ended.
   std::string finish();
+  /// A fault whose message ends with what the driver logged during the request.
+  DriverFault fault(Verdict verdict, const std::string& message);
 
   pid_t pid_ = 0;
   int input_ = -1;
   int output_ = -1;
-  int log_ = -1;
+  int errors_ = -1;
   std::string received_;
-  std::string log_tail_;
+  DriverLog& log_;
 };
 
 /// Kills every running driver. A signal handler may call it.

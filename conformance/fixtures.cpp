@@ -68,16 +68,20 @@ std::vector<Case> fixture_cases(const std::string& folder) {
     const std::string path = folder + "/" + entry["path"].string();
     const std::string writer = entry["writer"].string() + " " + entry["writer_version"].string();
     const std::string format = entry["format"].string();
-    cases.push_back({.info = {.id = "fixture/" + entry["id"].string(),
-                              .suite = Suite::fixture,
-                              .level = level_of(entry, path),
-                              .feature = "fixtures",
-                              .format = format,
-                              .summary = "An array that " + writer + " wrote",
-                              .spec = format_url(format),
-                              .writer = writer,
-                              .codec = entry["codec"].string()},
-                     .script = [entry, path] { return reading(path, fixture_values(entry)); }});
+    cases.push_back(
+        {.info = {.id = "fixture/" + entry["id"].string(),
+                  .suite = Suite::fixture,
+                  .level = level_of(entry, path),
+                  .feature = "fixtures",
+                  .format = format,
+                  .summary = "An array that " + writer + " wrote",
+                  .spec = format_url(format),
+                  .writer = writer,
+                  .codec = entry["codec"].string(),
+                  .since = entry["since"].exists() ? static_cast<int>(entry["since"].integer(
+                                                         1, latest_catalogue_version))
+                                                   : 1},
+         .script = [entry, path] { return reading(path, fixture_values(entry)); }});
   }
   return cases;
 }

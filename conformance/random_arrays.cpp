@@ -141,14 +141,15 @@ class Explorer {
   /// Nothing if the writer gives the reader nothing sound to read.
   std::optional<Outcome> attempt(const RandomArray& array, const Route& route) {
     const Sample sample = array.sample().only(array.written()).select(array.selection());
+    const CaseInfo info{.id = "a random array", .format = sample.format()};
     Script reading{.steps = {sample.read_step()}};
     if (!route.writer) {
       reading.files = sample.files();
-      return runner_.session(*route.reader).perform(reading);
+      return runner_.session(*route.reader).perform(info, reading);
     }
     const Script writing = creating(sample, {{array.written()}});
     Session& writer = runner_.session(*route.writer);
-    const Outcome outcome = writer.perform(writing);
+    const Outcome outcome = writer.perform(info, writing);
     if (!route.reader) return outcome;
     if (outcome.verdict != Verdict::pass) return std::nullopt;
     reading.files = load_files(writer.store());
@@ -156,7 +157,7 @@ class Explorer {
     auto next = reading.steps[0].values->elements.begin();
     for_each_index(array.selection(),
                    [&](const Dims& at) { *next++ = stored.elements[ravel(at, stored.shape)]; });
-    return runner_.session(*route.reader).perform(reading);
+    return runner_.session(*route.reader).perform(info, reading);
   }
 
   RandomArray shrink(RandomArray array, const Route& route, Verdict verdict) {

@@ -50,6 +50,13 @@ Greeting parse_greeting(const JsonCursor& reply) {
   }
   Greeting greeting{.version = member_text(reply["version"]),
                     .takes_any_path = member_text(reply["any_path"]) == "true"};
+  if (reply["formats"].is_list()) {
+    for (const JsonCursor& format : reply["formats"].items()) {
+      std::string name = member_text(format);
+      if (name == "2" || name == "3") name.insert(0, 1, 'v');
+      if (name == "v2" || name == "v3" || name == "n5") greeting.formats.insert(name);
+    }
+  }
   if (!reply["ops"].is_list()) return greeting;
   for (const JsonCursor& op : reply["ops"].items()) greeting.ops.insert(member_text(op));
   return greeting;

@@ -21,6 +21,7 @@ struct Greeting {
   std::string version{};
   std::set<std::string, std::less<>> ops{"read"};
   bool takes_any_path = false;
+  std::set<std::string> formats{};  ///< Named as in CaseInfo. Empty if the driver states none.
 };
 
 /// Takes the reply to `hello`. Throws DriverFault if it is a refusal, or of another protocol.

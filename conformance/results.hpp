@@ -11,6 +11,10 @@
 
 namespace omnizarr::conformance {
 
+/// Goes up in each release that adds cases, or that checks an old case more strictly. A run that
+/// is pinned to an older version has neither the new cases nor the stricter checks.
+inline constexpr int latest_catalogue_version = 2;
+
 enum class Verdict {
   pass,
   unsupported,
@@ -35,12 +39,19 @@ constexpr bool is_failure(Verdict verdict) {
   return verdict != Verdict::pass && verdict != Verdict::unsupported;
 }
 
-/// A quirk is a form that no spec settles, or that a spec forbids and real writers produce. It
-/// never fails conformance.
-enum class Level { core, extension, quirk };
+enum class Level {
+  core,
+  extension,
+  /// A form that no spec settles, or that a spec forbids and real writers produce. It never fails
+  /// conformance.
+  quirk,
+  /// Bad input that a sound reader refuses, although no spec asks it to.
+  robustness,
+};
 
 constexpr std::string_view name_of(Level level) {
-  return level == Level::core ? "core" : level == Level::extension ? "extension" : "quirk";
+  constexpr std::array<std::string_view, 4> names = {"core", "extension", "quirk", "robustness"};
+  return names.at(static_cast<std::size_t>(level));
 }
 
 /// Where a case comes from.
@@ -81,6 +92,8 @@ struct DriverInfo {
   bool was_run = false;  ///< One that was not run has no results.
   std::string note{};    ///< Why it was not run.
   double seconds = 0;
+  std::vector<std::string> formats{};  ///< Those that its `hello` states, if any.
+  std::string log{};                   ///< Its standard error.
 };
 
 struct CaseInfo {
@@ -94,6 +107,7 @@ struct CaseInfo {
   bool valid = true;      ///< Otherwise it must be refused.
   std::string writer{};   ///< Of a fixture or a matrix case.
   std::string codec{};    ///< Of a fixture.
+  int since = 1;          ///< The version of the catalogue that introduced it.
 };
 
 /// The first element that differs, as text.
@@ -148,6 +162,8 @@ struct Run {
   /// Indices of the valid cases that rest on omnizarr's word alone: their bytes are not derived
   /// from the spec independently, and no other implementation is known to pass them.
   std::vector<std::size_t> unconfirmed{};
+  int catalogue_version = latest_catalogue_version;
+  std::vector<std::string> warnings{};  ///< They do not fail the run.
 };
 
 }  // namespace omnizarr::conformance

@@ -82,7 +82,11 @@ bool Filter::takes(const std::string& id) const {
 }
 
 Runner::Runner(std::vector<DriverSpec> drivers, RunOptions options)
-    : drivers_(std::move(drivers)), options_(std::move(options)), sessions_(drivers_.size()) {
+    : drivers_(std::move(drivers)),
+      options_(std::move(options)),
+      logs_(drivers_.size()),
+      sessions_(drivers_.size()) {
+  run_.catalogue_version = filter().catalogue_version;
   run_.omnizarr_version = version();
   for (const DriverSpec& driver : drivers_) {
     run_.drivers.push_back({.name = driver.name, .note = driver.missing});
@@ -94,8 +98,11 @@ Runner::Runner(std::vector<DriverSpec> drivers, RunOptions options)
     if (!info.note.empty()) return;
     try {
       sessions_[driver] =
-          std::make_unique<Session>(drivers_[driver].argv, new_path(), options_.seconds);
-      info.version = sessions_[driver]->version();
+          std::make_unique<Session>(drivers_[driver].argv, new_path(), options_.seconds,
+                                    filter().catalogue_version, logs_[driver]);
+      const Greeting& greeting = sessions_[driver]->greeting();
+      info.version = greeting.version;
+      info.formats.assign(greeting.formats.begin(), greeting.formats.end());
       info.was_run = true;
     } catch (const DriverFault& fault) {
       info.note = fmt::format("no answer to hello: {}", fault.what());
@@ -132,17 +139,18 @@ void Runner::run_cases(const std::vector<Case>& cases) {
   std::vector<std::pair<const Case*, std::size_t>> chosen;
   for (const Case& one : cases) {
     by_id[one.info.id] = &one;
-    if (filter().takes(one.info.id)) chosen.emplace_back(&one, add_case(one.info));
+    if (filter().takes(one.info)) chosen.emplace_back(&one, add_case(one.info));
   }
   in_parallel(running(), [&](std::size_t driver) {
     Session& driven = session(driver);
     std::map<std::string_view, Verdict> verdicts;
     for (const auto& [one, index] : chosen) {
       if (!one->twin.empty() && !verdicts.contains(one->twin)) {
-        verdicts[one->twin] = driven.perform(by_id.at(one->twin)->script()).verdict;
+        const Case& twin = *by_id.at(one->twin);
+        verdicts[one->twin] = driven.perform(twin.info, twin.script()).verdict;
       }
       const Clock::time_point start = Clock::now();
-      Outcome outcome = driven.perform(one->script());
+      Outcome outcome = driven.perform(one->info, one->script());
       if (outcome.verdict == Verdict::pass && !one->twin.empty() &&
           verdicts[one->twin] != Verdict::pass) {
         outcome = {Verdict::unsupported,
@@ -162,10 +170,10 @@ void Runner::run_matrix(const std::vector<Case>& arrays) {
       CaseInfo info = array.info;
       info.writer = drivers_[writer].name;
       info.id = fmt::format("matrix/{}/{}", label(writer), info.id);
-      if (!filter().takes(info.id)) continue;
+      if (!filter().takes(info)) continue;
       // A writer's own faults are the catalogue's to report, and no reader is to blame for them.
       const Script script = array.script();
-      const Outcome outcome = session(writer).perform(script);
+      const Outcome outcome = session(writer).perform(info, script);
       if (outcome.verdict != Verdict::pass && !outcome.is_readable) continue;
       if (outcome.is_readable) info.level = Level::quirk;
       const std::string path = new_path() + "/store";
@@ -179,7 +187,7 @@ void Runner::run_matrix(const std::vector<Case>& arrays) {
   in_parallel(running(), [&](std::size_t reader) {
     for (const Written& array : written) {
       const Clock::time_point start = Clock::now();
-      const Outcome outcome = session(reader).perform(array.reading);
+      const Outcome outcome = session(reader).perform(array.info, array.reading);
       record(reader, array.index, outcome, array.reading.existing,
              writer_argument(array.writer, reader), seconds_since(start));
     }
@@ -241,7 +249,17 @@ void Runner::record(std::size_t driver, std::size_t test_case, const Outcome& ou
 }
 
 Run Runner::finish() {
+  for (const std::size_t driver : running()) {
+    const std::vector<std::string>& crashes = session(driver).stray_crashes();
+    constexpr std::size_t most_shown = 5;
+    for (std::size_t i = 0; i < std::min(crashes.size(), most_shown); ++i) {
+      run_.warnings.push_back(
+          fmt::format("{}: crash {} of {} that did not recur in a fresh process: {}",
+                      drivers_[driver].name, i + 1, crashes.size(), crashes[i]));
+    }
+  }
   in_parallel(running(), [&](std::size_t driver) { sessions_[driver].reset(); });
+  for (std::size_t i = 0; i < logs_.size(); ++i) run_.drivers[i].log = logs_[i].whole();
   std::vector<Result>& results = run_.results;
   std::ranges::sort(results, {}, [](const Result& r) { return std::pair(r.driver, r.test_case); });
   const bool failed =

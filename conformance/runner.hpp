@@ -21,8 +21,12 @@ struct Filter {
   /// The part, from 1, of `parts`. A case's part depends on its id alone.
   std::uint64_t part = 1;
   std::uint64_t parts = 1;
+  int catalogue_version = latest_catalogue_version;  ///< Later cases are left out.
 
   bool takes(const std::string& id) const;
+  bool takes(const CaseInfo& info) const {
+    return info.since <= catalogue_version && takes(info.id);
+  }
 };
 
 struct RunOptions {
@@ -74,6 +78,7 @@ class Runner {
   const RunOptions options_;
   ScratchFolder scratch_;
   ScratchFolder kept_;
+  std::vector<DriverLog> logs_;
   std::vector<std::unique_ptr<Session>> sessions_;
   std::mutex mutex_;
   std::size_t paths_ = 0;

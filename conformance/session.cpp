@@ -11,8 +11,13 @@ namespace omnizarr::conformance {
 
 using namespace std::chrono_literals;
 
-Session::Session(std::vector<std::string> argv, std::string folder, std::optional<double> seconds)
-    : argv_(std::move(argv)), folder_(std::move(folder)), seconds_(seconds) {
+Session::Session(std::vector<std::string> argv, std::string folder, std::optional<double> seconds,
+                 int catalogue_version, DriverLog& log)
+    : argv_(std::move(argv)),
+      folder_(std::move(folder)),
+      seconds_(seconds),
+      catalogue_version_(catalogue_version),
+      log_(log) {
   start();
 }
 
@@ -21,7 +26,7 @@ Session::~Session() {
 }
 
 void Session::start() {
-  process_ = std::make_unique<DriverProcess>(argv_);
+  process_ = std::make_unique<DriverProcess>(argv_, log_);
   // Loading an interpreter and its libraries can take far longer than a case.
   deadline_ = Clock::now() + std::max<Clock::duration>(time_limit(), 30s);
   greeting_ = parse_greeting(call("hello", {}));
@@ -32,7 +37,10 @@ Clock::duration Session::time_limit() const {
   return timeouts_ < 2 ? 20s : std::clamp<Clock::duration>(10 * slowest_, 1s, 20s);
 }
 
-std::optional<Outcome> Session::obstacle(const Script& script) const {
+std::optional<Outcome> Session::obstacle(const CaseInfo& info, const Script& script) const {
+  if (!greeting_.formats.empty() && !greeting_.formats.contains(info.format)) {
+    return Outcome{Verdict::unsupported, "the driver does not state the format " + info.format};
+  }
   for (const Step& step : script.steps) {
     if (!is_check(step) && !greeting_.ops.contains(step.op)) {
       return Outcome{Verdict::unsupported, "the driver has no operation " + step.op};
@@ -44,16 +52,27 @@ std::optional<Outcome> Session::obstacle(const Script& script) const {
   return std::nullopt;
 }
 
-Outcome Session::perform(const Script& script) {
+Outcome Session::perform(const CaseInfo& info, const Script& script) {
+  const std::string previous = previous_case_;
+  Outcome first = attempt(info, script);
+  if (first.verdict != Verdict::crash || previous.empty()) return first;
+  Outcome second = attempt(info, script);
+  if (second.verdict != Verdict::crash) {
+    stray_crashes_.push_back(fmt::format("after {}, {}", previous, first.message));
+  }
+  return second;
+}
+
+Outcome Session::attempt(const CaseInfo& info, const Script& script) {
   if (!case_folder_.empty()) remove_tree(case_folder_);
   // The name tells the driver nothing of the case, and no library has anything cached under it.
   case_folder_ = fmt::format("{}/{}", folder_, ++scripts_);
   store_ = script.existing.empty() ? case_folder_ + "/store" : script.existing;
-  if (const auto outcome = obstacle(script)) return *outcome;
+  if (const auto outcome = obstacle(info, script)) return *outcome;
   make_folders(case_folder_);
   save_files(store_, script.files);
   try {
-    if (!process_ || !process_->is_waiting()) start();
+    if (!process_) start();
     const Clock::time_point begin = Clock::now();
     deadline_ = begin + time_limit();
     Outcome outcome;
@@ -62,9 +81,11 @@ Outcome Session::perform(const Script& script) {
       if (outcome.verdict != Verdict::pass) break;
     }
     slowest_ = std::max(slowest_, Clock::now() - begin);
+    previous_case_ = info.id;
     return outcome;
   } catch (const DriverFault& fault) {
     process_.reset();
+    previous_case_.clear();
     if (fault.verdict == Verdict::timeout) ++timeouts_;
     return {fault.verdict, fault.what()};
   }

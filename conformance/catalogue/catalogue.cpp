@@ -6,6 +6,7 @@ namespace omnizarr::conformance {
 
 std::vector<Case> catalogue() {
   CaseList list;
+  list.version = 1;
   for (const auto add :
        {add_type_cases, add_fill_cases, add_grid_cases, add_metadata_cases, add_codec_cases,
         add_filter_cases, add_sharding_cases, add_pairwise_cases, add_write_cases, add_node_cases,
@@ -13,6 +14,7 @@ std::vector<Case> catalogue() {
         add_damaged_chunk_cases}) {
     add(list);
   }
+  list.version = 2;
   return std::move(list.cases);
 }
 

@@ -60,13 +60,17 @@ Section::Section(CaseList& list, std::string feature, std::string_view clause_ke
 std::string Section::add(const std::string& format, const std::string& action,
                          const std::string& name, const std::string& summary,
                          std::function<Script()> script, const std::string& twin) const {
+  // The only thing that the v2 spec asks a reader to refuse is a bad path.
+  const bool is_robustness =
+      format == "v2" && !twin.empty() && clause_.level == Level::core && clause_.key != "v2.paths";
   list_.cases.push_back({.info = {.id = fmt::format("{}/{}/{}/{}", format, action, feature_, name),
-                                  .level = clause_.level,
+                                  .level = is_robustness ? Level::robustness : clause_.level,
                                   .feature = feature_,
                                   .format = format,
                                   .summary = summary,
                                   .spec = clause_.url,
-                                  .valid = twin.empty()},
+                                  .valid = twin.empty(),
+                                  .since = version_},
                          .script = std::move(script),
                          .twin = twin,
                          .clause = clause_.key});

@@ -27,6 +27,8 @@ struct CaseList {
   std::vector<Case> cases;
   /// The ids of the cases that read a sample without variations, by its signature.
   std::map<std::string, std::string> plain;
+  /// The version of the catalogue that new sections belong to.
+  int version = latest_catalogue_version;
 };
 
 /// Adds the cases of one feature under one clause, which gives their level and their link. Each
@@ -36,7 +38,15 @@ class Section {
   Section(CaseList& list, std::string feature, std::string_view clause_key);
 
   /// The same feature, under another clause.
-  Section under(std::string_view clause_key) const { return {list_, feature_, clause_key}; }
+  Section under(std::string_view clause_key) const {
+    return Section(list_, feature_, clause_key).since(version_);
+  }
+  /// The same section, for cases that a later version of the catalogue added to it.
+  Section since(int version) const {
+    Section later = *this;
+    later.version_ = version;
+    return later;
+  }
 
   void reads(const std::string& name, const std::string& summary, const Sample& sample) const;
   /// The sample's variations are faults. Its twin is the sample without them.
@@ -54,6 +64,7 @@ class Section {
   CaseList& list_;
   std::string feature_;
   const Clause& clause_;
+  int version_ = list_.version;
 };
 
 // Each is in the file of its name. Those with invalid cases come last, to find their twins.

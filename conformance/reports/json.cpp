@@ -45,7 +45,10 @@ std::string case_json(const CaseInfo& info) {
   record.text("id", info.id).text("suite", name_of(info.suite)).text("level", name_of(info.level));
   record.text("feature", info.feature).text("format", info.format).raw("valid", info.valid);
   record.text("summary", info.summary).text("spec", info.spec);
-  return record.text("writer", info.writer).text("codec", info.codec).line();
+  return record.text("writer", info.writer)
+      .text("codec", info.codec)
+      .raw("since", info.since)
+      .line();
 }
 
 std::string result_json(const Run& run, const Result& result) {
@@ -77,6 +80,7 @@ std::string json_report(const Run& run) {
   const auto id = [&](std::size_t index) { return quote_json(run.cases[index].id); };
   return ObjectText()
              .add("omnizarr", quote_json(run.omnizarr_version))
+             .add("catalogue_version", std::to_string(run.catalogue_version))
              .add("drivers", lines(run.drivers, driver_json))
              .add("cases", lines(run.cases, case_json))
              .add("results", lines(run.results, result))

@@ -42,7 +42,7 @@ std::string_view level_column(const CaseInfo& info) {
 ScoreTable scores_by_level(const Run& run) {
   std::vector<std::string> columns;
   for (const std::string_view name :
-       {"core", "extension", "quirk", "fixture", "matrix", "random"}) {
+       {"core", "robustness", "extension", "quirk", "fixture", "matrix", "random"}) {
     const auto is_in_column = [&](const Result& result) {
       return level_column(run.cases.at(result.test_case)) == name;
     };

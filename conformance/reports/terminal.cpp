@@ -75,12 +75,12 @@ std::string reader_table(const std::string& title, const std::vector<MatrixCell>
 }
 
 std::string score_table(const Run& run, Suite suite, const std::string& title) {
-  std::vector<Row> rows{{"driver", "version", "core", "extension", "quirk", "unsupported", "failed",
-                         "known", "unexpected"}};
+  std::vector<Row> rows{{"driver", "version", "core", "extension", "quirk", "robustness",
+                         "unsupported", "failed", "known", "unexpected"}};
   bool any = false;
   for (std::size_t driver = 0; driver < run.drivers.size(); ++driver) {
-    std::array<std::size_t, 3> passed{};
-    std::array<std::size_t, 3> total{};
+    std::array<std::size_t, 4> passed{};
+    std::array<std::size_t, 4> total{};
     std::map<Standing, std::size_t> standings;
     std::size_t unsupported = 0;
     for (const Result& result : run.results) {

@@ -39,6 +39,7 @@ struct ConformArguments {
   std::vector<std::string> run;
   std::vector<std::string> skip;
   std::string part = "1/1";
+  std::optional<std::uint64_t> catalogue_version;
   std::optional<std::uint64_t> random;
   std::optional<std::uint64_t> seed;
   double timeout = 0;
@@ -61,8 +62,13 @@ Filter parse_filter(const ConformArguments& arguments) {
     fail(Errc::invalid_argument, "--part: found \"{}\", expected K/N with K from 1 to N",
          arguments.part);
   }
+  const std::uint64_t version = arguments.catalogue_version.value_or(latest_catalogue_version);
+  if (version < 1 || version > latest_catalogue_version) {
+    fail(Errc::invalid_argument, "--catalogue-version: found {}, expected 1 to {}", version,
+         latest_catalogue_version);
+  }
   return {arguments.run, arguments.skip, static_cast<std::uint64_t>(part),
-          static_cast<std::uint64_t>(parts)};
+          static_cast<std::uint64_t>(parts), static_cast<int>(version)};
 }
 
 /// Takes "FILE", which is for every driver, or "NAME=FILE".
@@ -111,7 +117,7 @@ std::vector<Case> all_cases() {
 }
 
 std::vector<Case> taken(std::vector<Case> cases, const Filter& filter) {
-  std::erase_if(cases, [&](const Case& one) { return !filter.takes(one.info.id); });
+  std::erase_if(cases, [&](const Case& one) { return !filter.takes(one.info); });
   return cases;
 }
 
@@ -166,6 +172,9 @@ RunOptions run_options(const ConformArguments& arguments) {
   RunOptions options{.filter = parse_filter(arguments),
                      .jobs = arguments.jobs.value_or(0),
                      .command = shell_quoted(own_executable()) + " conform"};
+  if (arguments.catalogue_version) {
+    options.command += fmt::format(" --catalogue-version {}", *arguments.catalogue_version);
+  }
   if (arguments.timeout > 0) options.seconds = arguments.timeout;
   if (!arguments.keep.empty()) options.keep = absolute_path(arguments.keep);
   if (::isatty(STDERR_FILENO) != 0) options.progress = show_progress;
@@ -268,6 +277,8 @@ void add_conform(CommandLine& line) {
       .argument("--run", arguments->run, "Only the cases whose ids match a glob")
       .argument("--skip", arguments->skip, "Not the cases whose ids match a glob")
       .argument("--part", arguments->part, "K/N: only the Kth of N parts of the cases")
+      .argument("--catalogue-version", arguments->catalogue_version,
+                "Only the cases and checks of the catalogue up to this version")
       .argument("--known-failures", arguments->known_failures,
                 "[NAME=]FILE: cases that are expected to fail, with reasons")
       .argument("--write-known-failures", arguments->write_known_failures,
