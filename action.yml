@@ -14,6 +14,12 @@ inputs:
   known-failures:
     description: A file that lists the cases that are expected to fail.
     default: ""
+  baseline:
+    description: The results.json of an earlier run. Each case that got worse fails the step.
+    default: ""
+  catalogue-version:
+    description: The version of the catalogue to run, so that a new release adds no failures.
+    default: ""
   arguments:
     description: Further arguments of `omnizarr conform`, split at white space, with no quoting.
     default: ""
@@ -48,6 +54,8 @@ runs:
         INPUT_DRIVER: ${{ inputs.driver }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_CATALOGUE_VERSION: ${{ inputs.catalogue-version }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_REPORT: ${{ inputs.report }}
         INPUT_EXECUTABLE: ${{ inputs.executable }}

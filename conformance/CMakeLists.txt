@@ -27,4 +27,8 @@ set_property(SOURCE installation.cpp PROPERTY COMPILE_DEFINITIONS
 omnizarr_tests(conformance ${tests})
 if(TARGET conformance_tests)
   target_link_libraries(conformance_tests PRIVATE omnizarr_conformance)
+  # The starter is installed as source, and built here only to be tested.
+  add_executable(minimal_driver drivers/minimal_driver.cpp)
+  target_link_libraries(minimal_driver PRIVATE omnizarr omnizarr_settings)
+  target_compile_options(minimal_driver PRIVATE -O0)
 endif()

@@ -17,13 +17,6 @@ std::size_t character_start(std::string_view text, std::size_t at) {
   return at;
 }
 
-std::string without_middle(std::string_view line) {
-  constexpr std::size_t head = 160;
-  constexpr std::size_t tail = 80;
-  if (line.size() <= head + tail) return std::string(line);
-  return clipped(line, head).append(line.substr(character_start(line, line.size() - tail)));
-}
-
 }  // namespace
 
 void DriverLog::append(std::string_view text) {
@@ -43,9 +36,10 @@ std::string DriverLog::whole() const {
 
 std::string DriverLog::request_excerpt() const { return excerpt(request_); }
 
-std::string clipped(std::string_view text, std::size_t most) {
-  if (text.size() <= most) return std::string(text);
-  return std::string(text.substr(0, character_start(text, most))) + "...";
+std::string abridged(std::string_view text, std::size_t most) {
+  if (text.size() <= most || most < 3) return std::string(text);
+  return fmt::format("{} ... {}", text.substr(0, character_start(text, most - most / 3)),
+                     text.substr(character_start(text, text.size() - most / 3)));
 }
 
 std::string excerpt(std::string_view text) {
@@ -60,7 +54,7 @@ std::string excerpt(std::string_view text) {
   }
   std::string kept;
   for (const std::string_view line : lines)
-    kept += (kept.empty() ? "" : "\n") + without_middle(line);
+    kept += (kept.empty() ? "" : "\n") + abridged(line, 240);
   return kept;
 }
 

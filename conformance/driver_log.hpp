@@ -26,10 +26,11 @@ class DriverLog {
   std::string request_;
 };
 
-/// At most `most` bytes of `text` and an ellipsis. No UTF-8 sequence is cut in two.
-std::string clipped(std::string_view text, std::size_t most);
+/// About `most` bytes of a longer `text`: its start, an ellipsis and its end. No UTF-8 sequence is
+/// cut in two.
+std::string abridged(std::string_view text, std::size_t most);
 
-/// The first and last lines of `text`, with the middle of each long line left out: under 4 KiB.
+/// The first and last lines of `text`, each abridged: about 4 KiB at most.
 /// Node prints the cause of a crash before the stack trace, and Python prints it after.
 std::string excerpt(std::string_view text);
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/baseline.hpp"
 #include "conformance/known_failures.hpp"
 
 namespace omnizarr::conformance {
@@ -17,6 +18,7 @@ struct DriverSpec {
   std::string option{};   ///< The arguments of `conform` that select it, quoted for a shell.
   std::string missing{};  ///< Why it cannot be run, or "".
   KnownFailures known{};
+  Verdicts baseline{};
 };
 
 /// omnizarr's own driver, which is `executable`, and then the peers that `data_folder` lists.

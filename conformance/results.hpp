@@ -2,6 +2,7 @@
 // supplied (names, versions, messages) is kept as it came, and may hold any bytes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -35,8 +36,29 @@ constexpr std::string_view name_of(Verdict verdict) {
   return verdict_names.at(static_cast<std::size_t>(verdict));
 }
 
+constexpr std::optional<Verdict> parse_verdict(std::string_view name) {
+  for (std::size_t i = 0; i < verdict_names.size(); ++i) {
+    if (verdict_names.at(i) == name) return static_cast<Verdict>(i);
+  }
+  return std::nullopt;
+}
+
 constexpr bool is_failure(Verdict verdict) {
   return verdict != Verdict::pass && verdict != Verdict::unsupported;
+}
+
+/// How bad a verdict is. A refusal is better than the other failures, which have no order.
+constexpr int severity_of(Verdict verdict) {
+  if (verdict == Verdict::pass) return 0;
+  return verdict == Verdict::unsupported ? 1 : verdict == Verdict::rejected_valid ? 2 : 3;
+}
+
+/// How a verdict compares with the baseline's. Another failure of the same severity is a new fault,
+/// and so is worse.
+enum class Trend { same, better, worse };
+
+constexpr std::string_view name_of(Trend trend) {
+  return trend == Trend::same ? "same" : trend == Trend::better ? "better" : "worse";
 }
 
 enum class Level {
@@ -70,8 +92,8 @@ constexpr std::string_view name_of(Suite suite) {
 /// What a verdict means for the run.
 enum class Standing {
   fine,             ///< It passed or is unsupported.
-  failure,          ///< It fails the run.
-  known_failure,    ///< It failed, as the known-failures file says.
+  failure,          ///< It failed, or got worse than in the baseline. This fails the run.
+  known_failure,    ///< It failed, as the known-failures file or the baseline says.
   unexpected_pass,  ///< It is listed as a known failure and did not fail. This fails the run.
   tolerated,        ///< It failed at the level `quirk`.
 };
@@ -94,6 +116,7 @@ struct DriverInfo {
   double seconds = 0;
   std::vector<std::string> formats{};  ///< Those that its `hello` states, if any.
   std::string log{};                   ///< Its standard error.
+  bool lacks_pass = false;             ///< It fails the run by passing no case.
 };
 
 struct CaseInfo {
@@ -122,12 +145,19 @@ struct Result {
   std::size_t test_case = 0;  ///< An index into Run::cases.
   Verdict verdict = Verdict::pass;
   Standing standing = Standing::fine;
-  std::string reason{};   ///< From the known-failures file.
-  std::string message{};  ///< The driver's own words, or what the runner found.
+  std::optional<Verdict> before{};  ///< The verdict in the baseline.
+  std::string reason{};             ///< From the known-failures file.
+  std::string message{};            ///< The driver's own words, or what the runner found.
   std::optional<Difference> difference{};
   std::string store{};  ///< The folder that was kept of a failure, or "".
   std::string rerun{};  ///< For a failure, a shell command that runs this case alone.
   double seconds = 0;
+
+  std::optional<Trend> trend() const {
+    if (!before) return std::nullopt;
+    if (verdict == *before) return Trend::same;
+    return severity_of(verdict) < severity_of(*before) ? Trend::better : Trend::worse;
+  }
 };
 
 struct Score {
@@ -164,6 +194,11 @@ struct Run {
   std::vector<std::size_t> unconfirmed{};
   int catalogue_version = latest_catalogue_version;
   std::vector<std::string> warnings{};  ///< They do not fail the run.
+
+  bool failed() const {
+    return std::ranges::any_of(results, fails_run, &Result::standing) ||
+           std::ranges::any_of(drivers, &DriverInfo::lacks_pass);
+  }
 };
 
 }  // namespace omnizarr::conformance

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "conformance/gate.hpp"
 #include "core/error.hpp"
 #include "core/os/folder.hpp"
 #include "omnizarr/omnizarr.hpp"
@@ -34,21 +35,6 @@ std::string as_segment(const std::string& name) {
     segment += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02x}", c);
   }
   return segment;
-}
-
-void assess(Result& result, const DriverSpec& driver, const CaseInfo& info) {
-  // omnizarr promises to read every quirk, so it alone is held to them.
-  if (info.level == Level::quirk && driver.origin != DriverSpec::Origin::own) {
-    if (is_failure(result.verdict)) result.standing = Standing::tolerated;
-    return;
-  }
-  const KnownFailures::Entry* known = driver.known.find(info.id);
-  if (is_failure(result.verdict)) {
-    result.standing = known != nullptr ? Standing::known_failure : Standing::failure;
-  } else if (known != nullptr && !known->may_pass && result.verdict == Verdict::pass) {
-    result.standing = Standing::unexpected_pass;
-  }
-  if (known != nullptr && result.standing != Standing::fine) result.reason = known->reason;
 }
 
 std::vector<MatrixCell> sum_by_writer(const Run& run, Suite suite) {
@@ -174,7 +160,13 @@ void Runner::run_matrix(const std::vector<Case>& arrays) {
       // A writer's own faults are the catalogue's to report, and no reader is to blame for them.
       const Script script = array.script();
       const Outcome outcome = session(writer).perform(info, script);
-      if (outcome.verdict != Verdict::pass && !outcome.is_readable) continue;
+      if (outcome.verdict != Verdict::pass && !outcome.is_readable) {
+        // An array that was in the baseline's matrix must not drop out of this one unnoticed.
+        if (drivers_[writer].baseline.contains(info.id)) {
+          record(writer, add_case(info), outcome, session(writer).store());
+        }
+        continue;
+      }
       if (outcome.is_readable) info.level = Level::quirk;
       const std::string path = new_path() + "/store";
       save_files(path, load_files(session(writer).store()));
@@ -268,6 +260,7 @@ Run Runner::finish() {
     if (!result.store.starts_with(kept_.path())) continue;
     failed ? kept_.keep() : result.store.clear();
   }
+  require_passes(run_, drivers_);
   run_.fixture_matrix = sum_by_writer(run_, Suite::fixture);
   run_.live_matrix = sum_by_writer(run_, Suite::matrix);
   return std::move(run_);

@@ -3,7 +3,7 @@
 set -euo pipefail
 
 root=${OMNIZARR_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/omnizarr/peers}
-default_names=(zarr3 zarr2 tensorstore z5py-2.0.9 geo js)
+default_names=(zarr3 zarr2 tensorstore z5py-2.0.9 geo js zarr.js)
 optional_names=(tiledb lint s3 nginx newest)
 
 declare -A conda_pins=(
@@ -13,6 +13,7 @@ declare -A conda_pins=(
   [z5py-2.0.9]="python=3.9 z5py=2.0.9 numpy=1.26.4"
   [geo]="python=3.14 gdal=3.13.3 libnetcdf=4.10.0 netcdf4=1.7.4 numpy=2.5.2"
   [js]="nodejs=26.10.0"
+  [zarr.js]="nodejs=26.10.0"
   [tiledb]="python=3.13 tiledb-py=0.36.1 h5py=3.16.0 numpy=2.5.4"
   [lint]="python=3.11 ruff=0.16.9 mypy=2.3.0 numpy=2.4.6"
   [s3]="seaweedfs=4.18"
@@ -23,6 +24,7 @@ nlohmann_json=3.12.0 openssl=3.6.5 xtensor=0.27.1 xxhash=0.8.3 zfp=1.0.1 zlib=1.
 )
 declare -A npm_pins=(
   [js]="zarrita@0.7.7 @zarrita/storage@0.2.1"
+  [zarr.js]="zarr@0.6.3"
 )
 
 usage() {

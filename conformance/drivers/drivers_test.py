@@ -37,7 +37,7 @@ def start(name):
 def driver(request):
     client = start(request.param)
     client.formats = {"zarrita.js": [3]}.get(request.param, [2])
-    if request.param in ("zarr-python-3", "tensorstore", "gdal"):
+    if request.param in ("zarr-python-3", "zarr-python-3-fused", "tensorstore", "gdal"):
         client.formats = [2, 3]
     yield client
     client.close()

@@ -15,9 +15,12 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     array = zarr.open_array(request["path"], mode="r")
     if array.dtype.kind not in "biufc":
         return {"status": "unsupported", "message": f"the data type {array.dtype}"}
-    values = np.asarray(array[tuple(slice(*axis) for axis in request.get("selection", []))])
+    # A stop of -1 lies before the first element, and does not count from the end.
+    axes = request.get("selection", [])
+    slices = tuple(slice(start, None if stop < 0 else stop, step) for start, stop, step in axes)
+    values = np.asarray(array[slices])
     Path(request["out"]).write_bytes(values.astype(values.dtype.newbyteorder("<")).tobytes())
-    return {"shape": values.shape}
+    return {"shape": values.shape, "data_type": array.dtype.name}
 
 
 for line in sys.stdin:

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "conformance/reports/causes.hpp"
 #include "conformance/reports/reports.hpp"
+#include "conformance/reports/scores.hpp"
 #include "core/json_text.hpp"
 
 namespace omnizarr::conformance {
@@ -18,6 +20,11 @@ class Record {
   Record& raw(const char* name, const T& value) {
     members_.add(name, fmt::format("{}", value));
     return *this;
+  }
+  Record& counts(const Score& score) {
+    return raw("passed", score.passed)
+        .raw("unsupported", score.unsupported)
+        .raw("failed", score.failed);
   }
   std::string line() const { return members_.line(); }
 
@@ -37,6 +44,7 @@ std::string driver_json(const DriverInfo& driver) {
   record.text("name", driver.name).text("version", driver.version).raw("was_run", driver.was_run);
   return record.text("note", driver.note)
       .raw("seconds", fmt::format("{:.3f}", driver.seconds))
+      .text("stderr", driver.log)
       .line();
 }
 
@@ -58,6 +66,10 @@ std::string result_json(const Run& run, const Result& result) {
   record.text("verdict", name_of(result.verdict)).text("level", name_of(info.level));
   record.text("standing", name_of(result.standing)).text("reason", result.reason);
   record.text("message", result.message);
+  if (result.standing != Standing::fine) record.text("cause", cause_of(run, result));
+  if (result.before) {
+    record.text("baseline", name_of(*result.before)).text("trend", name_of(*result.trend()));
+  }
   if (const auto& difference = result.difference) {
     Record place;
     place.text("index", difference->index).text("expected", difference->expected);
@@ -67,10 +79,15 @@ std::string result_json(const Run& run, const Result& result) {
   return record.text("store", result.store).text("rerun", result.rerun).line();
 }
 
+std::string score_json(const Run& run, const FormatScore& one) {
+  Record record;
+  record.text("driver", run.drivers[one.driver].name).text("format", one.format);
+  return record.text("level", one.column).counts(one.score).line();
+}
+
 std::string cell_json(const MatrixCell& cell) {
   Record record;
-  record.text("writer", cell.writer).text("reader", cell.reader).raw("passed", cell.score.passed);
-  return record.raw("unsupported", cell.score.unsupported).raw("failed", cell.score.failed).line();
+  return record.text("writer", cell.writer).text("reader", cell.reader).counts(cell.score).line();
 }
 
 }  // namespace
@@ -78,10 +95,14 @@ std::string cell_json(const MatrixCell& cell) {
 std::string json_report(const Run& run) {
   const auto result = [&](const Result& one) { return result_json(run, one); };
   const auto id = [&](std::size_t index) { return quote_json(run.cases[index].id); };
+  const auto score = [&](const FormatScore& one) { return score_json(run, one); };
+  const auto quoted = [](const std::string& text) { return quote_json(text); };
   return ObjectText()
              .add("omnizarr", quote_json(run.omnizarr_version))
              .add("catalogue_version", std::to_string(run.catalogue_version))
              .add("drivers", lines(run.drivers, driver_json))
+             .add("warnings", lines(run.warnings, quoted))
+             .add("scores", lines(format_scores(run), score))
              .add("cases", lines(run.cases, case_json))
              .add("results", lines(run.results, result))
              .add("fixture_matrix", lines(run.fixture_matrix, cell_json))

@@ -1,6 +1,7 @@
 // JUnit's XML has no spec; this is the subset that Jenkins, GitLab and GitHub's actions all read.
 #include <fmt/format.h>
 
+#include "conformance/driver_log.hpp"
 #include "conformance/reports/escaping.hpp"
 #include "conformance/reports/reports.hpp"
 #include "conformance/reports/scores.hpp"
@@ -63,6 +64,16 @@ Tests tests_of(const Run& run, std::size_t driver) {
              passed ? "" : outcome_element(run, result));
     if (!passed) ++(failed ? suite.failures : suite.skipped);
   }
+  // The file must not look green when the run fails.
+  if (info.lacks_pass && suite.failures == 0) {
+    add_case(suite, info.name, "at least one pass", 0,
+             "      <failure type=\"no-pass\" message=\"no case passed\"/>\n");
+    ++suite.failures;
+  }
+  if (!info.log.empty()) {
+    constexpr std::size_t longest_log = std::size_t{1} << 20;  // XML parsers limit a text's size.
+    suite.xml += "    <system-err>" + xml_text(abridged(info.log, longest_log)) + "</system-err>\n";
+  }
   return suite;
 }
 
@@ -75,9 +86,11 @@ std::string junit_report(const Run& run) {
     const Tests suite = tests_of(run, driver);
     all.xml += fmt::format(
         "  <testsuite name=\"{}\" {} time=\"{:.3f}\">\n"
-        "    <properties><property name=\"version\" value=\"{}\"/></properties>\n"
+        "    <properties><property name=\"version\" value=\"{}\"/>"
+        "<property name=\"catalogue_version\" value=\"{}\"/></properties>\n"
         "{}  </testsuite>\n",
-        xml_text(info.name), suite.totals(), info.seconds, xml_text(info.version), suite.xml);
+        xml_text(info.name), suite.totals(), info.seconds, xml_text(info.version),
+        run.catalogue_version, suite.xml);
     all.count += suite.count;
     all.failures += suite.failures;
     all.skipped += suite.skipped;

@@ -1,5 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "conformance/driver_log.hpp"
+#include "conformance/reports/causes.hpp"
 #include "conformance/reports/escaping.hpp"
 #include "conformance/reports/reports.hpp"
 #include "conformance/reports/scores.hpp"
@@ -9,13 +13,20 @@ namespace {
 
 // GitHub drops a job summary of more than 1 MiB.
 constexpr std::size_t most_listed = 40;
-constexpr std::size_t longest_text = 600;
+constexpr std::size_t longest_text = 900;
 
-std::string shortened(std::string_view text) {
-  if (text.size() <= longest_text) return markdown_text(text);
-  std::size_t end = longest_text;
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
-  return markdown_text(text.substr(0, end)) + "...";
+std::string shortened(std::string_view text) { return markdown_text(abridged(text, longest_text)); }
+
+std::string left_out(std::size_t count) {
+  return count == 0 ? "" : fmt::format("\nThe HTML and JSON reports have {} more.\n", count);
+}
+
+std::string list_of(const std::string& title, const std::vector<std::string>& items) {
+  if (items.empty()) return "";
+  const std::size_t shown = std::min(items.size(), most_listed);
+  std::string text = "\n## " + title + "\n\n";
+  for (std::size_t i = 0; i < shown; ++i) text += "- <code>" + shortened(items[i]) + "</code>\n";
+  return text + left_out(items.size() - shown);
 }
 
 std::string cell_of(const Score& score) {
@@ -38,6 +49,7 @@ std::string table_of(std::string_view corner, const ScoreTable& table,
   std::string text = row_of(cells) + row_of(std::vector<std::string>(cells.size(), "---"));
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     cells = {shortened(table.rows[row])};
+    if (!table.formats.empty()) cells[0] += " " + table.formats[row];
     for (const Score& score : table.scores[row]) cells.push_back(cell_of(score));
     if (!outcomes.empty()) cells.push_back(shortened(outcomes[row]));
     text += row_of(cells);
@@ -60,10 +72,14 @@ std::string overview_of(const Run& run) {
   return table_of("implementation", table, outcomes);
 }
 
-std::string item_of(const Run& run, const Result& result) {
+std::string item_of(const Run& run, const Cause& cause) {
+  const Result& result = cause.example();
   std::string item = fmt::format("- **{}** {}", name_of(result.verdict),
                                  shortened(run.cases.at(result.test_case).id));
   if (result.standing != Standing::failure) item += fmt::format(" ({})", name_of(result.standing));
+  if (cause.results.size() > 1) {
+    item += fmt::format(", and {} more with this cause", cause.results.size() - 1);
+  }
   for (const Fact& fact : facts_of(run, result)) {
     item += fmt::format("\n  - {}: ", fact.label);
     item += fact.kind == Fact::Kind::link   ? "<" + fact.value + ">"
@@ -73,22 +89,21 @@ std::string item_of(const Run& run, const Result& result) {
   return item + "\n";
 }
 
-/// Those that fail the run come first.
-std::string failures_of(const Run& run, std::size_t driver) {
+std::string failures_of(const Run& run, std::size_t driver, const std::vector<Cause>& causes) {
   std::string items;
   std::size_t count = 0;
-  for (const Standing standing : {Standing::failure, Standing::unexpected_pass,
-                                  Standing::known_failure, Standing::tolerated}) {
-    for (const Result& result : run.results) {
-      if (result.driver != driver || result.standing != standing) continue;
-      if (++count <= most_listed) items += item_of(run, result);
+  std::size_t hidden = 0;
+  for (const Cause& cause : causes) {
+    if (cause.example().driver != driver) continue;
+    if (++count <= most_listed) {
+      items += item_of(run, cause);
+    } else {
+      hidden += cause.results.size();
     }
   }
   if (count == 0) return "";
-  if (count > most_listed) {
-    items += fmt::format("\nThe HTML and JSON reports have {} more.\n", count - most_listed);
-  }
-  return fmt::format("\n## Failures of {}\n\n{}", shortened(run.drivers[driver].name), items);
+  return fmt::format("\n## Failures of {}\n\n{}{}", shortened(run.drivers[driver].name), items,
+                     left_out(hidden));
 }
 
 std::string unconfirmed_list(const Run& run) {
@@ -108,12 +123,18 @@ std::string markdown_report(const Run& run) {
       "passed nor failed are unsupported.\n\n",
       markdown_text(headline_of(run)));
   text += overview_of(run);
+  text += section_of("Formats", "implementation", scores_by_format(run));
+  text += list_of("Warnings", run.warnings);
   text +=
       section_of("Arrays written in this run", "writer / reader", matrix_table(run.live_matrix));
   text += section_of("Fixtures", "writer / reader", matrix_table(run.fixture_matrix));
   text += section_of("Features", "feature", scores_by_feature(run));
+  const std::vector<Cause> causes = causes_of(run);
   for (std::size_t driver = 0; driver < run.drivers.size(); ++driver) {
-    text += failures_of(run, driver);
+    const std::string name = shortened(run.drivers[driver].name);
+    text += list_of("Worse than the baseline: " + name, changes_of(run, driver, Trend::worse));
+    text += list_of("Better than the baseline: " + name, changes_of(run, driver, Trend::better));
+    text += failures_of(run, driver, causes);
   }
   return text + unconfirmed_list(run);
 }

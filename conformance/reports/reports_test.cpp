@@ -1,7 +1,9 @@
 // Real parsers, and a browser, read the reports in tests/interop/reports_test.py.
 #include "conformance/reports/reports.hpp"
 
+#include "conformance/driver_log.hpp"
 #include "conformance/reports/escaping.hpp"
+#include "core/text.hpp"
 #include "tests/support/testing.hpp"
 
 namespace omnizarr::conformance {
@@ -11,9 +13,11 @@ namespace {
 /// supplies.
 Run sample_run(const std::string& text) {
   Run run{.omnizarr_version = "1.0",
-          .drivers = {{"d" + text, text, true}, {"absent", "", false, text}},
+          .drivers = {{.name = "d" + text, .version = text, .was_run = true, .log = text},
+                      {"absent", "", false, text}},
           .live_matrix = {{"w" + text, "d" + text, {3, 1, 2}}},
-          .unconfirmed = {0}};
+          .unconfirmed = {0},
+          .warnings = {text}};
   const auto add = [&](Verdict verdict, Standing standing, Level level = Level::core) {
     run.results.push_back({.test_case = run.cases.size(),
                            .verdict = verdict,
@@ -73,13 +77,17 @@ TEST_CASE("Markdown has the scores by level, by writer and by feature") {
 TEST_CASE("Markdown stays short however much fails") {
   Run run = sample_run(std::string(100000, 'x'));
   run.results.resize(100, run.results.back());
+  CHECK(has(markdown_report(run), "and 94 more with this cause"));
+  for (std::size_t i = 0; i < run.results.size(); ++i) {
+    run.results[i].message += "-cause" + std::to_string(i);
+  }
   const std::string text = markdown_report(run);
-  CHECK(text.size() < 200000);
+  CHECK(text.size() < 300000);
   CHECK(has(text, "have 58 more"));
 }
 
 TEST_CASE("no report passes on a driver's markup or control characters") {
-  for (const auto report : {junit_report, markdown_report, html_report}) {
+  for (const auto report : {junit_report, markdown_report, html_report, badge_report}) {
     const std::string text = report(sample_run("<img src=x>]]>\x1b[31m\xff\xEF\xBF\xBF"));
     for (const char* raw : {"<img", "]]>", "\x1b", "\xff", "\xEF\xBF\xBF"}) {
       CHECK_FALSE(has(text, raw));
@@ -91,6 +99,12 @@ TEST_CASE("no report passes on a driver's markup or control characters") {
         R"(a\|b \# !\[c\](http\://d) \`e\` \_f_g\_ www\.h)");
   CHECK_FALSE(is_web_address("javascript:alert(1)"));
   CHECK_FALSE(is_web_address("https://a/\"><b>"));
+}
+
+TEST_CASE("an abridged text keeps both ends, and cuts no character in two") {
+  CHECK(abridged("abcdef", 6) == "abcdef");
+  CHECK(abridged("abcdefg", 6) == "abcd ... fg");
+  for (std::size_t most = 3; most < 12; ++most) CHECK(is_utf8(abridged("語語語語", most)));
 }
 
 }  // namespace omnizarr::conformance

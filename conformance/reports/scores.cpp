@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "conformance/reports/escaping.hpp"
 
@@ -22,6 +24,15 @@ ScoreTable empty_table(const std::vector<std::string>& rows,
   return {rows, columns, std::vector(rows.size(), std::vector<Score>(columns.size()))};
 }
 
+std::vector<std::string> level_columns(const std::vector<FormatScore>& scores) {
+  std::vector<std::string> columns;
+  for (const std::string_view name :
+       {"core", "robustness", "extension", "quirk", "fixture", "matrix", "random"}) {
+    if (std::ranges::count(scores, name, &FormatScore::column) != 0) columns.emplace_back(name);
+  }
+  return columns;
+}
+
 std::size_t count_standing(const Run& run, std::size_t driver, Standing standing) {
   return static_cast<std::size_t>(
       std::count_if(run.results.begin(), run.results.end(), [&](const Result& result) {
@@ -39,24 +50,65 @@ std::string_view level_column(const CaseInfo& info) {
   return info.suite == Suite::catalogue ? name_of(info.level) : name_of(info.suite);
 }
 
-ScoreTable scores_by_level(const Run& run) {
-  std::vector<std::string> columns;
-  for (const std::string_view name :
-       {"core", "robustness", "extension", "quirk", "fixture", "matrix", "random"}) {
-    const auto is_in_column = [&](const Result& result) {
-      return level_column(run.cases.at(result.test_case)) == name;
-    };
-    if (std::any_of(run.results.begin(), run.results.end(), is_in_column)) {
-      columns.emplace_back(name);
+std::vector<std::set<std::string>> scored_formats(const Run& run) {
+  std::vector<std::set<std::string>> scored(run.drivers.size());
+  std::set<std::string> all;
+  for (const Result& result : run.results) {
+    const std::string& format = run.cases.at(result.test_case).format;
+    all.insert(format);
+    // A format that was lost since the baseline still counts.
+    if (result.verdict != Verdict::unsupported || result.standing != Standing::fine ||
+        std::ranges::count(run.drivers.at(result.driver).formats, format) != 0) {
+      scored[result.driver].insert(format);
     }
   }
+  std::ranges::replace(scored, std::set<std::string>(), all);
+  return scored;
+}
+
+std::vector<FormatScore> format_scores(const Run& run) {
+  const std::vector<std::set<std::string>> scored = scored_formats(run);
+  std::map<std::tuple<std::size_t, bool, std::string, std::string_view>, Score> sums;
+  for (const Result& result : run.results) {
+    const CaseInfo& info = run.cases[result.test_case];
+    if (!scored[result.driver].contains(info.format)) continue;
+    const bool comes_last = info.format == "n5";
+    sums[{result.driver, comes_last, info.format, level_column(info)}].add(result.verdict);
+  }
+  std::vector<FormatScore> scores;
+  scores.reserve(sums.size());
+  for (const auto& [key, score] : sums) {
+    scores.push_back({std::get<0>(key), std::get<2>(key), std::get<3>(key), score});
+  }
+  return scores;
+}
+
+ScoreTable scores_by_level(const Run& run) {
+  const std::vector<FormatScore> scores = format_scores(run);
   std::vector<std::string> drivers;
   drivers.reserve(run.drivers.size());
   for (const DriverInfo& driver : run.drivers) drivers.push_back(driver.name);
-  ScoreTable table = empty_table(drivers, columns);
-  for (const Result& result : run.results) {
-    const std::size_t column = position_of(columns, level_column(run.cases.at(result.test_case)));
-    table.scores.at(result.driver).at(column).add(result.verdict);
+  ScoreTable table = empty_table(drivers, level_columns(scores));
+  for (const FormatScore& one : scores) {
+    Score& sum = table.scores[one.driver][position_of(table.columns, one.column)];
+    sum.passed += one.score.passed;
+    sum.unsupported += one.score.unsupported;
+    sum.failed += one.score.failed;
+  }
+  return table;
+}
+
+ScoreTable scores_by_format(const Run& run) {
+  const std::vector<FormatScore> scores = format_scores(run);
+  ScoreTable table = empty_table({}, level_columns(scores));
+  for (const FormatScore& one : scores) {
+    const std::string& driver = run.drivers[one.driver].name;
+    if (table.rows.empty() || table.rows.back() != driver || table.formats.back() != one.format) {
+      table.rows.push_back(driver);
+      table.formats.push_back(one.format);
+      table.scores.emplace_back(table.columns.size());
+    }
+    table.scores.back()[position_of(table.columns, one.column)] = one.score;
   }
   return table;
 }
@@ -96,7 +148,7 @@ std::string outcome_of(const Run& run, std::size_t driver) {
   if (const DriverInfo& info = run.drivers.at(driver); !info.was_run) {
     return info.note.empty() ? "not run" : "not run: " + info.note;
   }
-  std::string outcome;
+  std::string outcome = run.drivers[driver].lacks_pass ? "no case passed" : "";
   const auto add = [&](Standing standing, std::string_view one, std::string_view many) {
     if (const std::size_t count = count_standing(run, driver, standing); count != 0) {
       outcome += (outcome.empty() ? "" : ", ") + counted(count, one, many);
@@ -114,11 +166,22 @@ std::string headline_of(const Run& run) {
                                      [](const DriverInfo& driver) { return driver.was_run; });
   const auto failing = std::count_if(run.results.begin(), run.results.end(),
                                      [](const Result& each) { return fails_run(each.standing); });
-  return fmt::format(
-      "omnizarr {} ran {} on {}; {} the run.", run.omnizarr_version,
-      counted(run.cases.size(), "case", "cases"),
-      counted(drivers, "implementation", "implementations"),
-      failing == 0 ? "no result fails" : counted(failing, "result fails", "results fail"));
+  return fmt::format("omnizarr {} ran {} (catalogue version {}) on {}; {} the run.",
+                     run.omnizarr_version, counted(run.cases.size(), "case", "cases"),
+                     run.catalogue_version, counted(drivers, "implementation", "implementations"),
+                     failing != 0   ? counted(failing, "result fails", "results fail")
+                     : run.failed() ? "an implementation that passed no case fails"
+                                    : "no result fails");
+}
+
+std::vector<std::string> changes_of(const Run& run, std::size_t driver, Trend trend) {
+  std::vector<std::string> changes;
+  for (const Result& result : run.results) {
+    if (result.driver != driver || result.trend() != trend) continue;
+    changes.push_back(fmt::format("{}: {}, was {}", run.cases.at(result.test_case).id,
+                                  name_of(result.verdict), name_of(*result.before)));
+  }
+  return changes;
 }
 
 std::vector<Fact> facts_of(const Run& run, const Result& result) {
@@ -135,7 +198,8 @@ std::vector<Fact> facts_of(const Run& run, const Result& result) {
     facts.push_back({"Found", result.difference->found, code});
   }
   add("Message", result.message, code);
-  add("Known because", result.reason, prose);
+  add("Listed as", result.reason, prose);
+  if (result.before) add("Baseline", std::string(name_of(*result.before)), prose);
   add("Store", result.store, code);
   add("Spec", info.spec, is_web_address(info.spec) ? link : code);
   add("Rerun", result.rerun, code);

@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "conformance/driver_log.hpp"
+#include "conformance/reports/causes.hpp"
 #include "conformance/reports/reports.hpp"
 #include "conformance/reports/scores.hpp"
 #include "core/text.hpp"
@@ -74,39 +76,53 @@ std::string reader_table(const std::string& title, const std::vector<MatrixCell>
   return table(title + " (pass/unsupported/fail)", rows, 1);
 }
 
-std::string score_table(const Run& run, Suite suite, const std::string& title) {
-  std::vector<Row> rows{{"driver", "version", "core", "extension", "quirk", "robustness",
-                         "unsupported", "failed", "known", "unexpected"}};
-  bool any = false;
+std::string format_table(const Run& run) {
+  const ScoreTable scores = scores_by_format(run);
+  std::vector<Row> rows{{"driver", "format"}};
+  rows[0].insert(rows[0].end(), scores.columns.begin(), scores.columns.end());
+  for (std::size_t i = 0; i < scores.rows.size(); ++i) {
+    Row& row = rows.emplace_back(Row{scores.rows[i], scores.formats[i]});
+    for (const Score& score : scores.scores[i]) row.push_back(score.text());
+  }
+  return table(fmt::format("Scores on catalogue version {} (passed/cases)", run.catalogue_version),
+               rows, 2);
+}
+
+/// Counts the results of every suite, as the last line does.
+std::string totals_table(const Run& run) {
+  std::vector<Row> rows{
+      {"driver", "version", "passed", "unsupported", "tolerated", "failed", "known", "unexpected"}};
   for (std::size_t driver = 0; driver < run.drivers.size(); ++driver) {
-    std::array<std::size_t, 4> passed{};
-    std::array<std::size_t, 4> total{};
+    Score score;
     std::map<Standing, std::size_t> standings;
-    std::size_t unsupported = 0;
     for (const Result& result : run.results) {
-      const CaseInfo& info = run.cases[result.test_case];
-      if (result.driver != driver || info.suite != suite) continue;
-      any = true;
-      ++total.at(static_cast<std::size_t>(info.level));
-      if (result.verdict == Verdict::pass) ++passed.at(static_cast<std::size_t>(info.level));
-      if (result.verdict == Verdict::unsupported) ++unsupported;
+      if (result.driver != driver) continue;
+      score.add(result.verdict);
       ++standings[result.standing];
     }
     const DriverInfo& info = run.drivers[driver];
     Row& row =
         rows.emplace_back(Row{info.name, info.was_run ? info.version.substr(0, 24) : "not run"});
     if (!info.was_run) continue;
-    for (std::size_t i = 0; i < total.size(); ++i) {
-      row.push_back(fmt::format("{}/{}", passed.at(i), total.at(i)));
-    }
-    const std::size_t known = standings[Standing::known_failure];
-    const std::size_t fresh = standings[Standing::failure];
+    const std::size_t tolerated = standings[Standing::tolerated];
     for (const std::size_t count :
-         {unsupported, known + fresh, known, fresh + standings[Standing::unexpected_pass]}) {
+         {score.passed, score.unsupported, tolerated, score.failed - tolerated,
+          standings[Standing::known_failure],
+          standings[Standing::failure] + standings[Standing::unexpected_pass]}) {
       row.push_back(std::to_string(count));
     }
   }
-  return any ? table(title + " (passed/cases)", rows, 2) : "";
+  return table("All results", rows, 2);
+}
+
+/// A labelled value, whose further lines are indented like its first.
+std::string labelled(std::string_view label, std::string_view value) {
+  if (value.empty()) return "";
+  std::string text;
+  for (const std::string_view line : split(value, '\n')) {
+    text += fmt::format("  {:<9}{}\n", text.empty() ? label : "", printable(line));
+  }
+  return text;
 }
 
 std::string finding(const Run& run, const Result& result) {
@@ -114,12 +130,14 @@ std::string finding(const Run& run, const Result& result) {
   const bool passed = result.standing == Standing::unexpected_pass;
   std::string text = printable(fmt::format("{}: {}: {}", run.drivers[result.driver].name, info.id,
                                            passed ? "unexpected pass" : name_of(result.verdict)));
-  const auto line = [&](std::string_view label, const std::string& value) {
-    if (!value.empty()) text += fmt::format("\n  {:<9}{}", label, printable(value));
+  text += '\n';
+  const auto line = [&](std::string_view label, std::string_view value) {
+    text += labelled(label, value);
   };
   line("case", info.summary);
   line("listed", result.reason);
-  line("message", passed ? "" : result.message.substr(0, 400));
+  if (result.before) line("baseline", name_of(*result.before));
+  line("message", passed ? "" : excerpt(result.message));
   if (result.difference) {
     line("at", result.difference->index);
     line("expected", result.difference->expected);
@@ -128,42 +146,83 @@ std::string finding(const Run& run, const Result& result) {
   line("store", result.store);
   line("spec", info.spec);
   line("rerun", result.rerun);
-  return text + "\n\n";
+  return text;
 }
 
-std::string findings(const Run& run, std::size_t most) {
-  std::string text;
-  std::vector<std::size_t> counts(run.drivers.size());
-  // A run of one case is a rerun, whose failure is of interest even if it is known.
-  for (const Result& result : run.results) {
-    const bool shown =
-        fails_run(result.standing) || (run.cases.size() == 1 && is_failure(result.verdict));
-    if (shown && ++counts[result.driver] <= most) text += finding(run, result);
+/// The first result in full, and the ids of some others.
+std::string summary_of(const Run& run, const Cause& cause) {
+  constexpr std::size_t most_ids = 5;
+  const std::size_t others = cause.results.size() - 1;
+  std::string text = finding(run, cause.example());
+  if (others != 0) {
+    std::string ids =
+        fmt::format("{} more with this cause{}", others, others > most_ids ? ", such as:" : ":");
+    for (std::size_t i = 1; i <= std::min(others, most_ids); ++i) {
+      ids += "\n" + run.cases[cause.results[i]->test_case].id;
+    }
+    text += labelled("also", ids);
   }
-  for (std::size_t driver = 0; driver < counts.size(); ++driver) {
+  return text + "\n";
+}
+
+std::string findings(const Run& run, bool verbose) {
+  constexpr std::size_t most_causes = 10;
+  std::string text;
+  std::vector<std::size_t> shown(run.drivers.size());
+  std::vector<std::size_t> hidden(run.drivers.size());
+  for (const Cause& cause : causes_of(run)) {
+    const Result& example = cause.example();
+    // A run of one case is a rerun, whose failure is of interest even if it is known.
+    if (!fails_run(example.standing) && run.cases.size() != 1) continue;
+    if (verbose) {
+      for (const Result* result : cause.results) text += finding(run, *result) + "\n";
+    } else if (++shown[example.driver] <= most_causes) {
+      text += summary_of(run, cause);
+    } else {
+      hidden[example.driver] += cause.results.size();
+    }
+  }
+  for (std::size_t driver = 0; driver < hidden.size(); ++driver) {
     const DriverInfo& info = run.drivers[driver];
-    if (counts[driver] > most) {
+    if (hidden[driver] != 0) {
       text += fmt::format("{}: {} more; --verbose shows all.\n\n", printable(info.name),
-                          counts[driver] - most);
+                          hidden[driver]);
     }
     if (!info.was_run) text += printable(info.name + ": not run: " + info.note) + "\n\n";
   }
   return text;
 }
 
+std::string change_lists(const Run& run) {
+  std::string text;
+  for (std::size_t driver = 0; driver < run.drivers.size(); ++driver) {
+    for (const Trend trend : {Trend::worse, Trend::better}) {
+      const std::vector<std::string> changes = changes_of(run, driver, trend);
+      if (changes.empty()) continue;
+      text += fmt::format("{}: {} {} than the baseline\n", printable(run.drivers[driver].name),
+                          changes.size(), name_of(trend));
+      for (const std::string& change : changes) text += "  " + printable(change) + "\n";
+      text += '\n';
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
-std::string terminal_report(const Run& run, std::size_t most_failures) {
-  std::string text = findings(run, most_failures) + fixture_table(run);
+std::string terminal_report(const Run& run, bool verbose) {
+  std::string text = findings(run, verbose) + change_lists(run) + fixture_table(run);
   if (std::ranges::count_if(run.drivers, &DriverInfo::was_run) > 1) {
     text += reader_table("The same arrays, by reader", run.fixture_matrix);
   }
   text += reader_table("Arrays written in this run", run.live_matrix);
-  text += score_table(run, Suite::catalogue, "The catalogue");
-  text += score_table(run, Suite::random, "Random arrays");
+  text += format_table(run) + totals_table(run);
   if (!run.unconfirmed.empty()) {
     text += fmt::format("No peer confirms {} of the valid cases; the reports list them.\n",
                         run.unconfirmed.size());
+  }
+  for (const DriverInfo& driver : run.drivers) {
+    if (driver.lacks_pass) text += printable(driver.name) + " passed no case, so the run fails.\n";
   }
   const auto unexpected = std::ranges::count_if(run.results, fails_run, &Result::standing);
   return text + fmt::format("{} results, {} unexpected.\n", run.results.size(),

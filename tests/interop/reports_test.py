@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import pytest
@@ -21,6 +22,7 @@ for line in sys.stdin:
     request = json.loads(line)
     reply = {{"status": "error", "message": {MARKUP!r} + "\\x1b[31m\\uffff"}}
     if request["op"] == "hello":
+        print({MARKUP!r}, "\\x1b[31m", file=sys.stderr)
         reply = dict(status="ok", protocol=1, name="x", version={MARKUP!r}, ops=["read"])
     print(json.dumps({{"id": request["id"], **reply}}), flush=True)
 """
@@ -54,6 +56,50 @@ seen.title = document.title;
 document.body.textContent = JSON.stringify(seen);
 </script>"""
 
+# Starts from the filters in the URL, changes them, and then compares the run with EARLIER.
+LINK_PROBE = """<script>
+const seen = {};
+const rows = [...document.querySelectorAll("#results > *")];
+const visible = () => rows.filter((row) => row.offsetHeight);
+const status = document.getElementById("compared");
+const changeOf = (node) =>
+  new Promise((done) => new MutationObserver(done).observe(node, { childList: true }));
+const load = (text) => {
+  const files = new DataTransfer();
+  files.items.add(new File([text], "old.json"));
+  document.getElementById("earlier").files = files.files;
+  document.getElementById("earlier").dispatchEvent(new Event("change"));
+  return changeOf(status);
+};
+(async () => {
+  seen.linked = visible().length;
+  seen.baseline = status.textContent;
+  document.querySelector("#formats button").click();
+  seen.url = location.hash;
+  document.querySelector("#causes button").click();
+  seen.by_cause = visible().length - document.querySelector("#causes button").textContent;
+  location.hash = "driver=<img src=x>";
+  await changeOf(document.getElementById("count"));
+  seen.foreign = visible().length;
+  await load("{}");
+  seen.refusal = status.textContent.split(":")[0];
+  await load(EARLIER);
+  seen.compared = status.textContent;
+  seen.changed = visible().map((row) => [row.dataset.case, row.querySelector(".was").textContent]);
+  seen.injected = document.querySelectorAll("img, i").length;
+  document.body.textContent = JSON.stringify(seen);
+})();
+</script>"""
+
+BADGE_PROBE = """<script>
+const texts = [...document.querySelectorAll("text")];
+const fits = (text) => {
+  const [inner, outer] = [text, text.previousElementSibling].map((e) => e.getBoundingClientRect());
+  return inner.left >= outer.left && inner.right <= outer.right && inner.bottom <= outer.bottom;
+};
+document.body.textContent = JSON.stringify(texts.filter(fits).map((text) => text.textContent));
+</script>"""
+
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
@@ -67,6 +113,7 @@ def report(omnizarr, driver, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     drivers = ("--peer", "omnizarr", "--driver", f"{NAME}={driver}")
     outputs = ("--report", folder / "out", "--junit", folder / "alone.xml", "--keep", folder)
+    outputs += ("--badge", folder / "alone.svg")
     omnizarr("conform", *drivers, *PART, *outputs, expect=1)
     return folder / "out"
 
@@ -84,6 +131,7 @@ def test_junit_agrees_with_the_json(report):
     assert failed == {(r["driver"], r["case"]) for r in results if r["standing"] == "failure"}
     assert int(root.get("failures")) == len(failed) > 0
     assert any(MARKUP in failure.text for failure in root.iter("failure"))
+    assert MARKUP in root.find("*/system-err").text
 
 
 def test_markdown_has_no_markup_of_the_driver(report):
@@ -94,19 +142,24 @@ def test_markdown_has_no_markup_of_the_driver(report):
         assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1
 
 
-def test_the_page_filters_and_shows_text_as_text(report, tmp_path):
+def browse(folder, page, probe, fragment=""):
+    """Returns what `probe` leaves in the page."""
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     if browser is None:
         pytest.skip("Chromium is not installed")
-    page = tmp_path / "page.html"
-    page.write_text((report / "index.html").read_text().replace("</body>", PROBE + "</body>"))
+    file = folder / "page.html"
+    file.write_text(page.replace("</body>", probe + "</body>"))
     command = [browser, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]
     command += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     command += ["--no-sandbox"] if os.geteuid() == 0 else []
-    command += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", page.as_uri()]
+    command += [f"--user-data-dir={folder / 'profile'}", "--virtual-time-budget=600000"]
+    command += ["--dump-dom", file.as_uri() + fragment]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
+    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
 
+
+def test_the_page_filters_and_shows_text_as_text(report, tmp_path):
+    seen = browse(tmp_path, (report / "index.html").read_text(), PROBE)
     results = results_of(report)
     failures = [r for r in results if r["standing"] != "fine"]
     passes = [r for r in results if r["verdict"] == "pass"]
@@ -132,6 +185,50 @@ def test_the_page_filters_and_shows_text_as_text(report, tmp_path):
     assert MARKUP in html.unescape((report / "index.html").read_text())
 
 
+def test_the_page_keeps_its_filters_in_the_url_and_compares_runs(omnizarr, driver, tmp_path):
+    def report_of(*verdicts):
+        results = zip(("omnizarr", NAME, NAME), (cases[0], *cases), verdicts)
+        return json.dumps(
+            {"results": [dict(zip(("driver", "case", "verdict"), r)) for r in results]}
+        )
+
+    cases = ["v2/read/types/int8", "v3/read/types/int8"]
+    (tmp_path / "base.json").write_text(report_of("pass", "pass", "rejected-valid"))
+    drivers = ("--peer", "omnizarr", "--driver", f"{NAME}={driver}", "--run", "v?/read/types/int8")
+    files = ("--baseline", "base.json", "--report", "out", "--keep", "kept")
+    omnizarr("conform", *drivers, *files, expect=1, cwd=tmp_path)
+    earlier = json.dumps("\ufeff" + report_of("crash", "rejected-valid", "unsupported"))
+    page = (tmp_path / "out" / "index.html").read_text()
+    link = "#" + urlencode({"driver": NAME, "format": "v3"})
+    assert browse(tmp_path, page, LINK_PROBE.replace("EARLIER", earlier), link) == {
+        "linked": 1,
+        "baseline": "Compared with the baseline: 1 worse, 0 better, 2 same, 1 new.",
+        "url": "#verdict=&driver=omnizarr&format=v2&level=core",
+        "by_cause": 0,
+        "foreign": 0,
+        "refusal": "old.json is not a report of omnizarr conform",
+        "compared": "Compared with old.json: 1 worse, 1 better, 1 same, 1 new.",
+        "changed": [[cases[1], "worse: was unsupported"], [cases[0], "better: was crash"]],
+        "injected": 0,
+    }
+
+
+def test_the_badge_shows_the_core_scores(report, tmp_path):
+    expected = []
+    scores = json.loads((report / "results.json").read_text())["scores"]
+    for name in ("omnizarr", NAME):
+        expected += [name, "Zarr core"]
+        for s in scores:
+            if (s["driver"], s["level"]) == (name, "core"):
+                total = s["passed"] + s["unsupported"] + s["failed"]
+                expected.append(f"{s['format']} {s['passed']}/{total}")
+    assert len(expected) == 8
+    badge = (report / "badge.svg").read_text()
+    assert (report.parent / "alone.svg").read_text() == badge
+    assert [text.text for text in ElementTree.fromstring(badge).findall("{*}text")] == expected
+    assert browse(tmp_path, f"<body>{badge}</body>", BADGE_PROBE) == expected
+
+
 def test_the_action_reports_and_passes_the_verdict_on(omnizarr, driver, tmp_path):
     def run_step(**inputs):
         environment = {
@@ -151,5 +248,10 @@ def test_the_action_reports_and_passes_the_verdict_on(omnizarr, driver, tmp_path
     assert (tmp_path / "output").read_text() == f"report={tmp_path}/omnizarr-report\n"
     assert (tmp_path / "omnizarr-report" / "stores" / "mine").is_dir()
     (tmp_path / "known").write_text("~* # It refuses everything.\n")
-    assert run_step(driver=driver, known_failures="known") == 0
+    # This driver refuses every v3 array but the first.
+    partial = f'{omnizarr.path} driver | sed -u \'3,$s/"ok"/"error"/\''
+    assert run_step(driver=partial, known_failures="known") == 0
+    shutil.copy(tmp_path / "omnizarr-report" / "results.json", tmp_path / "base.json")
+    assert run_step(driver=partial, baseline="base.json") == 0
+    assert run_step(driver=partial, baseline="base.json", catalogue_version="0") == 2
     assert run_step(driver="false") == 3

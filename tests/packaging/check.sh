@@ -122,6 +122,7 @@ check_deb() {
   if [[ -d $OMNIZARR_PEERS/zarr3 ]]; then
     quietly "$omnizarr" conform --peer zarr-python-3 --run 'v3/read/transpose/*' --timeout 120
   fi
+  ls deb/usr/share/omnizarr/conformance/drivers/minimal_driver.{py,mjs,cpp} >/dev/null
   # Damage to the package's own fixtures shows that it reads those, and not the checkout's.
   find deb/usr/share/omnizarr/fixtures/tensorstore/v3-gzip.zarr/c -type f -delete
   refuses wrong-data "$omnizarr" conform --run '*tensorstore*v3-gzip*'

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <set>
 
 #include "conformance/catalogue/catalogue.hpp"
 #include "conformance/catalogue/clauses.hpp"
 #include "conformance/export.hpp"
 #include "conformance/fixtures.hpp"
+#include "conformance/gate.hpp"
 #include "conformance/installation.hpp"
 #include "conformance/random_arrays.hpp"
 #include "conformance/reports/reports.hpp"
@@ -36,6 +38,7 @@ struct ConformArguments {
   std::vector<std::string> peers;
   std::vector<std::string> known_failures;
   std::string write_known_failures;
+  std::optional<std::string> baseline;
   std::vector<std::string> run;
   std::vector<std::string> skip;
   std::string part = "1/1";
@@ -48,6 +51,7 @@ struct ConformArguments {
   std::string json;
   std::string junit;
   std::string report;
+  std::string badge;
   bool verbose = false;
   bool list = false;
   bool clauses = false;
@@ -181,7 +185,8 @@ RunOptions run_options(const ConformArguments& arguments) {
   return options;
 }
 
-Run run_suite(const ConformArguments& arguments, const std::vector<DriverSpec>& drivers) {
+Run run_suite(const ConformArguments& arguments, const std::vector<DriverSpec>& drivers,
+              const std::vector<Case>& cases) {
   const RunOptions options = run_options(arguments);
   end_drivers_on_signals();
   Runner runner(drivers, options);
@@ -189,7 +194,6 @@ Run run_suite(const ConformArguments& arguments, const std::vector<DriverSpec>& 
     run_random_arrays(runner, *arguments.random, arguments.seed.value_or(0));
     return runner.finish();
   }
-  const std::vector<Case> cases = all_cases();
   runner.run_cases(cases);
   const auto names_matrix = [](const std::string& glob) { return glob.starts_with("matrix"); };
   if (runner.running().size() > 1 || std::ranges::any_of(arguments.run, names_matrix)) {
@@ -206,33 +210,93 @@ void save_report(const std::string& path, std::string_view text) {
   write_output_file(path, [&](const File& file) { file.write_at(0, as_bytes(text)); });
 }
 
-void write_reports(const ConformArguments& arguments, const Run& run) {
-  print(terminal_report(run, arguments.verbose ? run.results.size() : 10));
+/// `kept_baseline` is a file that must not be replaced, or "".
+void write_reports(const ConformArguments& arguments, const Run& run,
+                   const std::string& kept_baseline) {
+  print(terminal_report(run, arguments.verbose));
   flush_output();
-  if (!arguments.json.empty()) save_report(arguments.json, json_report(run));
-  if (!arguments.junit.empty()) save_report(arguments.junit, junit_report(run));
-  if (!arguments.report.empty()) {
-    save_report(arguments.report + "/index.html", html_report(run));
-    save_report(arguments.report + "/report.md", markdown_report(run));
-    save_report(arguments.report + "/junit.xml", junit_report(run));
-    save_report(arguments.report + "/results.json", json_report(run));
+  for (const std::string& warning : run.warnings) print_message("warning: " + warning);
+  const auto save = [&](const std::string& path, std::string (*report)(const Run&)) {
+    if (path.empty()) return;
+    if (std::error_code missing; std::filesystem::equivalent(path, kept_baseline, missing)) {
+      print_message(path +
+                    " is the baseline and stays as it is: only a run that passes and has all of "
+                    "its results replaces it");
+    } else {
+      save_report(path, report(run));
+    }
+  };
+  save(arguments.json, json_report);
+  save(arguments.junit, junit_report);
+  save(arguments.badge, badge_report);
+  if (arguments.report.empty()) return;
+  save(arguments.report + "/index.html", html_report);
+  save(arguments.report + "/report.md", markdown_report);
+  save(arguments.report + "/junit.xml", junit_report);
+  save(arguments.report + "/results.json", json_report);
+  save(arguments.report + "/badge.svg", badge_report);
+}
+
+/// The text that --write-known-failures updates: that of its file, or else of the driver's files.
+std::string known_failures_to_update(const std::string& path, const DriverSpec& driver) {
+  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) {
+    return driver.known.text();
   }
-  if (!arguments.write_known_failures.empty()) {
-    save_report(arguments.write_known_failures, known_failures_text(run, 0));
+  return plain_text(load_required_file(path), path);
+}
+
+/// `ids` are those of all cases, so that choosing fewer cases brings no warnings.
+std::set<std::string> glob_warnings(const ConformArguments& arguments,
+                                    const std::vector<DriverSpec>& drivers,
+                                    const std::vector<std::string>& ids) {
+  std::set<std::string> warnings;
+  const auto check = [&](const std::string& place, const std::string& glob) {
+    if (matches_nothing(glob, ids)) warnings.insert(place + ": " + glob + " matches no case");
+  };
+  for (const std::string& glob : arguments.run) check("--run", glob);
+  for (const std::string& glob : arguments.skip) check("--skip", glob);
+  for (const DriverSpec& driver : drivers) {
+    for (const KnownFailures::Entry& entry : driver.known.entries()) check(entry.place, entry.glob);
   }
+  return warnings;
 }
 
 int run_and_report(const ConformArguments& arguments) {
-  const std::vector<DriverSpec> drivers = choose_drivers(arguments);
-  if (!arguments.write_known_failures.empty() && drivers.size() != 1) {
+  std::vector<DriverSpec> drivers = choose_drivers(arguments);
+  const std::string& known_path = arguments.write_known_failures;
+  if (!known_path.empty() && drivers.size() != 1) {
     fail(Errc::invalid_argument, "--write-known-failures takes one driver, not {}", drivers.size());
   }
-  for (const std::string& path :
-       {arguments.json, arguments.junit, arguments.write_known_failures}) {
+  for (const std::string& path : {arguments.json, arguments.junit, arguments.badge, known_path}) {
     if (!path.empty()) require_no_store_file(path);
   }
-  const Run run = run_suite(arguments, drivers);
-  write_reports(arguments, run);
+  const std::string old_known =
+      known_path.empty() ? "" : known_failures_to_update(known_path, drivers[0]);
+  std::optional<Baseline> baseline;
+  std::vector<std::string> warnings;
+  if (arguments.baseline) {
+    baseline = parse_baseline(read_text(*arguments.baseline), *arguments.baseline);
+    warnings = attach_baseline(*baseline, drivers);
+  }
+
+  const std::vector<Case> cases = arguments.random ? std::vector<Case>() : all_cases();
+  Run run = run_suite(arguments, drivers, cases);
+  std::vector<std::string> ids;
+  ids.reserve(cases.size() + run.cases.size());
+  for (const Case& one : cases) ids.push_back(one.info.id);
+  for (const CaseInfo& info : run.cases) ids.push_back(info.id);
+  const auto warn = std::back_inserter(run.warnings);
+  std::ranges::copy(warnings, warn);
+  if (baseline) std::ranges::copy(baseline_warnings(*baseline, run), warn);
+  if (!arguments.random) std::ranges::copy(glob_warnings(arguments, drivers, ids), warn);
+
+  const bool keeps_baseline = baseline && (run.failed() || count_uncompared(*baseline, run) != 0);
+  write_reports(arguments, run, keeps_baseline ? *arguments.baseline : "");
+  if (!known_path.empty()) {
+    const bool is_whole = arguments.run.empty() && arguments.skip.empty() &&
+                          arguments.part == "1/1" && !arguments.random && !run.results.empty();
+    save_report(known_path, updated_known_failures(old_known, run, ids, is_whole));
+  }
   for (std::size_t i = 0; i < drivers.size(); ++i) {
     // With --peers, one that is not installed was not asked for by name.
     const bool is_optional =
@@ -244,7 +308,7 @@ int run_and_report(const ConformArguments& arguments) {
   if (run.cases.empty() && arguments.part == "1/1") {
     fail(Errc::invalid_argument, "no case was chosen; --list shows their ids");
   }
-  return std::ranges::any_of(run.results, fails_run, &Result::standing) ? exit_bad_data : exit_done;
+  return run.failed() ? exit_bad_data : exit_done;
 }
 
 int conform(const ConformArguments& arguments) {
@@ -282,7 +346,9 @@ void add_conform(CommandLine& line) {
       .argument("--known-failures", arguments->known_failures,
                 "[NAME=]FILE: cases that are expected to fail, with reasons")
       .argument("--write-known-failures", arguments->write_known_failures,
-                "List this run's failures in such a file")
+                "Create or update such a file with this run's failures")
+      .argument("--baseline", arguments->baseline,
+                "An earlier --json file; fail on each case that got worse since")
       .argument("--random", arguments->random, "Try this many random arrays, in place of the cases")
       .argument("--seed", arguments->seed, "For --random; by default 0")
       .argument("--timeout", arguments->timeout, "Seconds for each case; by default at most 20")
@@ -291,14 +357,16 @@ void add_conform(CommandLine& line) {
       .argument("--json", arguments->json, "Write the results to this file")
       .argument("--junit", arguments->junit, "Write the results to this file as JUnit XML")
       .argument("--report", arguments->report,
-                "A folder for index.html, report.md, junit.xml and results.json")
-      .flag("--verbose", arguments->verbose, "Show every finding, not ten for each driver")
+                "A folder for index.html, report.md, junit.xml, results.json and badge.svg")
+      .argument("--badge", arguments->badge, "Write the scores to this file as an SVG badge")
+      .flag("--verbose", arguments->verbose, "Show every finding, not one for each of ten causes")
       .flag("--list", arguments->list, "Print the cases, and run nothing")
       .flag("--clauses", arguments->clauses, "Print the specs' requirements with their cases")
       .argument("--export", arguments->export_folder,
                 "Write the catalogue to this folder as stores")
       .examples({"conform", "conform --peers --json results.json",
                  "conform --driver mine='python driver.py' --run 'v3/*/sharding/*'",
+                 "conform --driver mine=./driver --baseline results.json --catalogue-version 2",
                  "conform --peer omnizarr --peer tensorstore --random 100 --seed 7"})
       .reserves_exit_1()
       .runs([arguments] { return conform(*arguments); });

@@ -55,6 +55,7 @@ TEST_CASE("a driver that gives one answer to everything passes nothing") {
   for (const char* status : {"ok", "error", "unsupported"}) {
     const Conform run(
         {"--driver", shell_driver(":", status), "--skip", "*/pairwise/*", "--timeout", "120"});
+    CHECK(run.outcome.exit_code == 1);
     CHECK(run.results.size() > 1000);
     CHECK(run.count("verdict")["pass"] == 0);
     CHECK(run.count("verdict")["crash"] == 0);
@@ -113,7 +114,7 @@ TEST_CASE("known failures excuse failures, and report passes") {
   };
   write_file(file, "# A comment\nv2/read/types/*  It lacks types\nv3/*/int8\n");
   const Conform failing(with({"--driver", shell_driver(":")}));
-  CHECK(failing.outcome.exit_code == 0);
+  CHECK(failing.count("standing")["known-failure"] == 2);
   CHECK(failing.count("reason")["It lacks types"] == 2);
   const Conform passing(with({}));
   CHECK(passing.outcome.exit_code == 1);
@@ -127,12 +128,11 @@ TEST_CASE("known failures excuse failures, and report passes") {
   Strings broken = {"--driver", shell_driver(":"), "--run", "v?/read/types/int8"};
   broken.insert(broken.end(), {"--write-known-failures", file});
   CHECK(Conform(broken).outcome.exit_code == 1);
-  CHECK(Conform(with({"--driver", shell_driver(":")})).outcome.exit_code == 0);
+  CHECK(Conform(with({"--driver", shell_driver(":")})).count("standing")["known-failure"] == 2);
 }
 
-TEST_CASE("a quirk never fails a run") {
+TEST_CASE("a failed quirk is tolerated") {
   const Conform run({"--driver", shell_driver(":", "error"), "--run", "*/quirks/*"});
-  CHECK(run.outcome.exit_code == 0);
   CHECK(run.count("standing")["tolerated"] == run.results.size());
 }
 

@@ -11,6 +11,12 @@ arguments+=(--report "$report" --keep "$report/stores")
 if [[ -n ${INPUT_KNOWN_FAILURES:-} ]]; then
   arguments+=(--known-failures "$name=$INPUT_KNOWN_FAILURES")
 fi
+if [[ -n ${INPUT_BASELINE:-} ]]; then
+  arguments+=(--baseline "$INPUT_BASELINE")
+fi
+if [[ -n ${INPUT_CATALOGUE_VERSION:-} ]]; then
+  arguments+=(--catalogue-version "$INPUT_CATALOGUE_VERSION")
+fi
 # Unlike an unquoted variable, this leaves a glob for omnizarr to match.
 read -r -d '' -a further <<<"${INPUT_ARGUMENTS:-}" || true
 
