@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/os/status.hpp"
@@ -29,6 +30,12 @@ Group create_at(const Location& location, const GroupOptions& options) {
 std::string member_path(const Node& group, const std::string& name) {
   return with_key(group.location().shown, [&] {
     std::string path = normalized_path(name);
+    // The v2 spec takes a backslash for a slash. A member that has one in its name stays reachable.
+    if (group.format() == Format::v2 && path.find('\\') != std::string::npos &&
+        !group.child(path)) {
+      std::replace(path.begin(), path.end(), '\\', '/');
+      path = normalized_path(path);
+    }
     if (path.empty()) fail(Errc::invalid_argument, "the name of a member cannot be empty");
     return path;
   });
