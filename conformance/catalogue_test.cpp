@@ -16,6 +16,9 @@ namespace {
 std::string content_of(const Script& script) {
   std::string text;
   for (const auto& [key, bytes] : script.files) text.append(key).append("=").append(bytes);
+  for (const auto& [key, fault] : script.faults) {
+    text += key + std::to_string(fault.status) + (fault.cuts_body ? "cut" : "");
+  }
   for (const Step& step : script.steps) {
     text += step.op + step.node + step.members.line() + step.reply.line();
     if (step.selection) text += ranges_text(*step.selection);
@@ -40,11 +43,11 @@ TEST_CASE("the catalogue has 1,000 cases that differ, and 250 invalid ones with 
   CHECK(std::ranges::count_if(cases, [](const Case& one) { return !one.info.valid; }) >= 250);
 }
 
-TEST_CASE("a clause has cases or says why not, and the page about them is current") {
+TEST_CASE("each clause has cases, and the page about them is current") {
   const std::vector<Case> cases = catalogue();
   for (const Clause& clause : clauses()) {
     CAPTURE(clause.key);
-    CHECK((std::ranges::count(cases, clause.key, &Case::clause) > 0) == clause.untested.empty());
+    CHECK(std::ranges::count(cases, clause.key, &Case::clause) > 0);
   }
   INFO("omnizarr conform --clauses > docs/conformance-clauses.md");
   CHECK((testing::read_file(data_folder() + "/docs/conformance-clauses.md") == clause_page(cases)));

@@ -49,7 +49,9 @@ DriverSpec peer_driver(const JsonCursor& entry, const std::string& data_folder) 
         fmt::format("not installed; run {} {}",
                     shell_quoted(data_folder + "/tools/install_peers.sh"), entry["env"].string());
   }
-  const std::string known = data_folder + "/conformance/known-failures/" + peer.name + ".txt";
+  const JsonCursor shared = entry["known_failures"];
+  const std::string known = fmt::format("{}/conformance/known-failures/{}.txt", data_folder,
+                                        shared.exists() ? shared.string() : peer.name);
   peer.known.add(load_file(known).value_or(""), known);
   return peer;
 }

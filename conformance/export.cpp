@@ -21,16 +21,20 @@ std::string export_step(const Step& step, const std::string& folder, const std::
         .add("data_type", quote_json(step.values->type.name()))
         .add(step.op == "write" ? "in" : "expected", quote_json(file));
   }
+  if (!step.files.empty()) {
+    save_files(folder + "/" + stem, step.files);
+    entry.add("files", quote_json(stem));
+  }
   if (!step.reply.members().empty()) entry.add("reply", step.reply.line());
   if (step.must_fail) entry.add("must_fail", "true");
+  if (step.may_fail) entry.add("may_fail", "true");
   return entry.line();
 }
 
-std::string export_case(const Case& one, const std::string& folder) {
+std::string export_case(const Case& one, const Script& script, const std::string& folder) {
   const CaseInfo& info = one.info;
-  const Script script = one.script();
   const std::string store = info.id + "/store";
-  save_files(folder + "/" + store, script.files);
+  save_files(folder + "/" + store, script.files, script.gaps);
   std::vector<std::string> steps;
   steps.reserve(script.steps.size());
   for (const Step& step : script.steps) {
@@ -60,7 +64,9 @@ void export_cases(const std::vector<Case>& cases, const std::string& folder) {
   if (holds_anything(folder)) throw Error(Errc::already_exists, "the folder is not empty", folder);
   std::string manifest = "[";
   for (const Case& one : cases) {
-    manifest += (manifest.size() == 1 ? "\n" : ",\n") + export_case(one, folder);
+    const Script script = one.script();
+    if (script.is_served()) continue;
+    manifest += (manifest.size() == 1 ? "\n" : ",\n") + export_case(one, script, folder);
   }
   save_file(folder + "/manifest.json", manifest + "\n]\n");
 }

@@ -10,19 +10,52 @@
 #include "core/json.hpp"
 #include "core/os/file.hpp"
 #include "core/os/folder.hpp"
+#include "omnizarr/zip.hpp"
 #include "zarr/store/directory_store.hpp"
 
 namespace omnizarr::conformance {
+namespace {
+
+std::string content_of(const Blob& blob, const std::string& path) {
+  if (blob.size() > max_document_bytes) {
+    fail(Errc::limit_exceeded, "{}: found {} bytes, expected a small file", path, blob.size());
+  }
+  std::string content(blob.size(), '\0');
+  blob.read_into(0, std::as_writable_bytes(std::span(content)));
+  return content;
+}
+
+void load_below(const Store& store, const std::string& prefix, Files& files) {
+  std::vector<StoreEntry> entries;
+  store.list(prefix, [&](const StoreEntry& entry) {
+    entries.push_back(entry);
+    return true;
+  });
+  for (const StoreEntry& entry : entries) {
+    const std::string key = prefix + entry.name;
+    if (entry.is_prefix) {
+      load_below(store, key + "/", files);
+    } else if (const std::shared_ptr<Blob> blob = store.open(key, {})) {
+      files[key] = content_of(*blob, store.describe(key));
+    }
+  }
+}
+
+void save_sparse_file(const std::string& path, std::string_view content, const Gap& gap) {
+  make_folders(parent_path(path));
+  File file(path, File::Open::create);
+  file.require_open("create");
+  file.write_at(0, as_bytes(content.substr(0, gap.position)));
+  file.write_at(gap.position + gap.length, as_bytes(content.substr(gap.position)));
+  file.close();
+}
+
+}  // namespace
 
 std::optional<std::string> load_file(const std::string& path) {
   const std::shared_ptr<Blob> blob = open_file_blob(path);
   if (!blob) return std::nullopt;
-  if (blob->size() > max_document_bytes) {
-    fail(Errc::limit_exceeded, "{}: found {} bytes, expected a small file", path, blob->size());
-  }
-  std::string content(blob->size(), '\0');
-  blob->read_into(0, std::as_writable_bytes(std::span(content)));
-  return content;
+  return content_of(*blob, path);
 }
 
 std::string load_required_file(const std::string& path) {
@@ -44,22 +77,27 @@ void save_file(const std::string& path, std::string_view content) {
 
 Files load_files(const std::string& folder) {
   Files files;
-  directory_store(folder)->list("", [&](const StoreEntry& entry) {
-    const std::string path = folder + "/" + entry.name;
-    if (!entry.is_prefix) {
-      files[entry.name] = load_required_file(path);
-    } else {
-      for (auto& [key, content] : load_files(path)) files[entry.name + "/" + key] = content;
-    }
-    return true;
-  });
+  load_below(*directory_store(folder), "", files);
   return files;
 }
 
-void save_files(const std::string& folder, const Files& files) {
+Files load_zip_entries(const std::string& path) {
+  Files files;
+  load_below(*zip_store(path), "", files);
+  return files;
+}
+
+void save_files(const std::string& folder, const Files& files, const Gaps& gaps) {
   for (const auto& [key, content] : files) {
     const std::string path = fmt::format("{}/{}", folder, key);
-    key.ends_with('/') ? make_folders(path) : save_file(path, content);
+    const auto gap = gaps.find(key);
+    if (key.ends_with('/')) {
+      make_folders(path);
+    } else if (gap == gaps.end()) {
+      save_file(path, content);
+    } else {
+      save_sparse_file(path, content, gap->second);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // Small stores held as a map, and the folders that they are written to.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,6 +12,13 @@ namespace omnizarr::conformance {
 /// Contents by key. A key that ends in "/" is an empty folder.
 using Files = std::map<std::string, std::string>;
 
+/// A run of zeros that is inserted into a file's content, and takes no room on the disk.
+struct Gap {
+  std::uint64_t position = 0;
+  std::uint64_t length = 0;
+};
+using Gaps = std::map<std::string, Gap>;
+
 /// Nothing if there is no such file. One beyond 256 MiB is Errc::limit_exceeded.
 std::optional<std::string> load_file(const std::string& path);
 /// The same; a missing file is Errc::not_found.
@@ -19,7 +27,9 @@ std::string load_required_file(const std::string& path);
 void save_file(const std::string& path, std::string_view content);
 
 Files load_files(const std::string& folder);
-void save_files(const std::string& folder, const Files& files);
+void save_files(const std::string& folder, const Files& files, const Gaps& gaps = {});
+/// Loads the entries of the zip file at `path`.
+Files load_zip_entries(const std::string& path);
 
 bool is_folder(const std::string& path);
 

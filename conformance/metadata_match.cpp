@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/fill.hpp"
 #include "core/json_text.hpp"
@@ -177,6 +178,15 @@ bool same_json(const JsonCursor& a, const JsonCursor& b) {
   return std::ranges::equal(a.items(), b.items(), same_json);
 }
 
+Found value_difference(const JsonCursor& expected, const JsonCursor& found) {
+  if (!expected.is_object()) return compare(expected, found);
+  if (Found lost = missing_member(expected, found)) return lost;
+  for (const std::string& name : found.exists() ? found.names() : std::vector<std::string>()) {
+    if (!expected[name].exists()) return differ(expected[name], found[name]);
+  }
+  return std::nullopt;
+}
+
 bool has_no_names(const JsonCursor& names) {
   if (!names.is_list()) return !names.exists() || names.is_null();
   return std::ranges::all_of(names.items(), &JsonCursor::is_null);
@@ -203,6 +213,39 @@ Found metadata_difference(const std::string& requested, const std::string& writt
   const std::optional<std::string> fill = fill_of(requested);
   if (fill && fill != fill_of(written)) return differ(asked["fill_value"], given["fill_value"]);
   return std::nullopt;
+}
+
+Found meaning_difference(const std::string& expected, const std::string& found) {
+  const JsonCursor right = JsonCursor::parse(expected);
+  const JsonCursor given = JsonCursor::parse(found);
+  // These have several spellings, and are compared further down or by the caller.
+  static const std::set<std::string> spelled_freely = {"attributes",
+                                                       "chunk_grid",
+                                                       "chunk_key_encoding",
+                                                       "codecs",
+                                                       "compressor",
+                                                       "data_type",
+                                                       "dimension_names",
+                                                       "dimension_separator",
+                                                       "dtype",
+                                                       "fill_value",
+                                                       "consolidated_metadata",
+                                                       "filters",
+                                                       "storage_transformers"};
+  for (const std::string& name : right.names()) {
+    if (spelled_freely.contains(name)) continue;
+    if (Found changed = compare(right[name], given[name])) return changed;
+  }
+  const JsonCursor attributes = right["attributes"];
+  if (Found changed = value_difference(
+          attributes.exists() ? attributes : attributes.replaced_by("{}"), given["attributes"])) {
+    return changed;
+  }
+  if (!right["shape"].exists()) return std::nullopt;
+  if (Found changed = metadata_difference(expected, found)) return changed;
+  if (fill_of(expected) != fill_of(found)) return differ(right["fill_value"], given["fill_value"]);
+  if (has_no_names(given["dimension_names"])) return std::nullopt;
+  return compare(right["dimension_names"], given["dimension_names"]);
 }
 
 }  // namespace omnizarr::conformance

@@ -12,6 +12,9 @@ namespace omnizarr::conformance {
 /// Members in any order, and numbers by their value.
 bool same_json(const JsonCursor& a, const JsonCursor& b);
 
+/// Says where `found` differs from `expected`, unless they are the same JSON.
+std::optional<Difference> value_difference(const JsonCursor& expected, const JsonCursor& found);
+
 /// Whether `dimension_names` is missing, null, or a list of nulls.
 bool has_no_names(const JsonCursor& names);
 
@@ -22,5 +25,10 @@ std::optional<Difference> missing_member(const JsonCursor& requested, const Json
 /// further attributes and settings. Difference::index is a JSON pointer into `requested`.
 std::optional<Difference> metadata_difference(const std::string& requested,
                                               const std::string& written);
+
+/// Compares the document of an array or group with what a rewrite made of it. Other spellings
+/// match, but no attribute, name, fill value or unknown member may come or go. Consolidated
+/// metadata is left to the caller.
+std::optional<Difference> meaning_difference(const std::string& expected, const std::string& found);
 
 }  // namespace omnizarr::conformance

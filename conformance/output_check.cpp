@@ -1,6 +1,7 @@
 #include "conformance/output_check.hpp"
 
 #include "conformance/metadata_match.hpp"
+#include "conformance/store_check.hpp"
 #include "core/error.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/validate.hpp"
@@ -78,12 +79,36 @@ void check_chunk_headers(const JsonCursor& document, const Files& files) {
 /// Throws the first thing about the stored array that the spec forbids.
 void require_strictly_valid(const std::string& path, const std::string& document) {
   for (const Finding& finding : validate(path, {.context = open_options(true).context}).findings) {
-    if (finding.severity != Severity::error) continue;
+    // A driver that is given an array's own folder need not know of the groups above it.
+    const bool is_about_parents =
+        finding.id == "stale-consolidated" || finding.id == "implicit-group";
+    if (finding.severity != Severity::error || is_about_parents) continue;
     const Occurrence& place = finding.places.at(0);
     throw Error(Errc::corrupt_data, fmt::format("{} [{}]", place.message, finding.id), place.key,
                 place.pointer);
   }
   check_chunk_headers(JsonCursor::parse(document), load_files(path));
+}
+
+/// The steps of a check are all 1.
+Selection checked_part(const Step& step) {
+  Selection selection;
+  for (const Range& axis : step.selection.value_or(Ranges())) {
+    selection.push_back(range(axis.start, axis.stop));
+  }
+  return selection;
+}
+
+/// A build that lacks an optional codec cannot judge the arrays that need it.
+bool is_beyond_this_build(const Step& step) {
+  try {
+    const Array array =
+        create_array(memory_store(), "", {.metadata = *step.members.get("metadata")});
+    write_values(array, checked_part(step), *step.values);
+    return false;
+  } catch (const Error& error) {
+    return error.code() == Errc::unsupported;
+  }
 }
 
 Outcome check_array(const Step& step, const std::string& path) {
@@ -94,7 +119,7 @@ Outcome check_array(const Step& step, const std::string& path) {
   if (auto difference = metadata_difference(requested, written)) {
     return {Verdict::bad_output, "the metadata is not as requested", std::move(difference)};
   }
-  const Outcome values = compare_values(*step.values, read_values(array));
+  const Outcome values = compare_values(*step.values, read_values(array, checked_part(step)));
   try {
     require_strictly_valid(path, written);
   } catch (const Error& error) {
@@ -120,6 +145,32 @@ Outcome check_attributes(const Step& step, const std::string& path) {
   return {Verdict::wrong_data, "the stored attributes differ", std::move(difference)};
 }
 
+Outcome check_codec_objects(const std::string& path) {
+  const JsonCursor document = JsonCursor::parse(load_required_file(path + "/zarr.json"));
+  for (const JsonCursor& codec : document["codecs"].items()) {
+    if (!codec.is_object() || codec["must_understand"].exists()) {
+      return {Verdict::bad_output, "a reader of Zarr 3.0 cannot take the codec " + codec.shown()};
+    }
+  }
+  return {};
+}
+
+Outcome check_folder(const Step& step, const std::string& path) {
+  if (step.op == check_array_op) return check_array(step, path);
+  if (step.op == check_group_op) return check_group(step, path);
+  if (step.op == check_files_op) return check_files(step, load_files(path));
+  if (step.op == check_codec_objects_op) return check_codec_objects(path);
+  return check_attributes(step, path);
+}
+
+Outcome check_zip(const Step& step, const std::string& path) {
+  const ScratchFolder unpacked;
+  save_files(unpacked.path(), load_zip_entries(path));
+  Step within = step;
+  within.members.remove("store");
+  return check_output(within, unpacked.path() + (step.child().empty() ? "" : "/" + step.child()));
+}
+
 }  // namespace
 
 bool is_check(const Step& step) { return step.op.starts_with("check_"); }
@@ -127,10 +178,12 @@ bool is_check(const Step& step) { return step.op.starts_with("check_"); }
 Outcome check_output(const Step& step, const std::string& path) {
   Outcome outcome;
   try {
-    outcome = step.op == check_array_op   ? check_array(step, path)
-              : step.op == check_group_op ? check_group(step, path)
-                                          : check_attributes(step, path);
+    outcome = step.store() == "zip" ? check_zip(step, path) : check_folder(step, path);
   } catch (const Error& error) {
+    if (step.op == check_array_op && error.code() == Errc::unsupported &&
+        is_beyond_this_build(step)) {
+      return {Verdict::unsupported, "the runner cannot check it: " + error.cause()};
+    }
     outcome = {Verdict::bad_output, error.what()};
   }
   // The folder will be gone, or kept under another name.
@@ -156,6 +209,13 @@ Values read_values(const Array& array, const Selection& selection) {
   std::string bytes(count * type.size(), '\0');
   array.read_into(selection, {bytes.data(), type, shape});
   return from_element_file(bytes, type, to_dims(shape));
+}
+
+void write_values(const Array& array, const Selection& selection, const Values& values) {
+  const bool is_text = values.type.is_variable_length();
+  const std::string bytes = is_text ? "" : to_element_file(values);
+  const void* const strings = values.elements.data();
+  array.write(selection, {is_text ? strings : bytes.data(), values.type, to_shape(values.shape)});
 }
 
 }  // namespace omnizarr::conformance

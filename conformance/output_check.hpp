@@ -18,5 +18,6 @@ Outcome compare_values(const Values& expected, const Values& found);
 
 /// The selected elements, as omnizarr reads them.
 Values read_values(const Array& array, const Selection& selection = {});
+void write_values(const Array& array, const Selection& selection, const Values& values);
 
 }  // namespace omnizarr::conformance

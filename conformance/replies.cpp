@@ -1,9 +1,33 @@
 #include "conformance/replies.hpp"
 
+#include <algorithm>
+
 #include "conformance/metadata_match.hpp"
 #include "core/error.hpp"
+#include "core/type_spelling.hpp"
 
 namespace omnizarr::conformance {
+namespace {
+
+/// Fixed bytes and subarrays have no registered spelling in Zarr v3.
+bool has_v3_spelling(const DataType& type) {
+  return type.kind() != Kind::fixed_bytes &&
+         std::ranges::all_of(type.fields(), [](const DataType::Field& field) {
+           return field.shape.empty() && has_v3_spelling(field.type);
+         });
+}
+
+bool can_mean(const JsonCursor& spelling, const DataType& type) {
+  try {
+    const DataType stated = parse_v3_type(spelling);
+    return stated == type || (!has_v3_spelling(type) && number_format(stated) == nullptr);
+  } catch (const Error&) {
+    // Libraries have names of their own for the other types, which say nothing either way.
+    return !is_core_number(type);
+  }
+}
+
+}  // namespace
 
 std::string member_text(const JsonCursor& member) {
   constexpr std::size_t longest_message = 2000;
@@ -40,6 +64,33 @@ Outcome judge_members(const ObjectText& expected, const JsonCursor& reply) {
   return {};
 }
 
+Outcome judge_data_type(const DataType& expected, const JsonCursor& reply) {
+  const JsonCursor found = reply["data_type"];
+  if (!found.exists() || found.is_null() || can_mean(found, expected)) return {};
+  return {Verdict::wrong_data, "the reply has the wrong data_type",
+          Difference{"data_type", expected.name(), member_text(found)}};
+}
+
+Outcome judge_description(const Step& step, const JsonCursor& reply) {
+  if (!reply["data_type"].exists()) return {Verdict::wrong_data, "the reply has no data_type"};
+  ObjectText stated;
+  for (const auto& [name, text] : step.reply.members()) {
+    if (name == "shape" || (name != "data_type" && reply[name].exists())) stated.add(name, text);
+  }
+  const Outcome outcome = judge_data_type(DataType::parse(*step.reply.get("data_type")), reply);
+  return outcome.verdict == Verdict::pass ? judge_members(stated, reply) : outcome;
+}
+
+std::string lacking_for(const Step& step, const Greeting& greeting) {
+  if (!greeting.ops.contains(step.op)) return "operation " + step.op;
+  for (const std::string member : {"child", "overwrite"}) {
+    if (step.members.get(member) && !greeting.features.contains(member)) return "feature " + member;
+  }
+  const std::string store = step.store();
+  if (!store.empty() && !greeting.features.contains(store)) return "feature " + store;
+  return "";
+}
+
 Greeting parse_greeting(const JsonCursor& reply) {
   if (!reply["status"].is("ok")) {
     throw DriverFault(Verdict::crash, "it refused hello: " + member_text(reply["message"]));
@@ -55,6 +106,11 @@ Greeting parse_greeting(const JsonCursor& reply) {
       std::string name = member_text(format);
       if (name == "2" || name == "3") name.insert(0, 1, 'v');
       if (name == "v2" || name == "v3" || name == "n5") greeting.formats.insert(name);
+    }
+  }
+  if (reply["features"].is_list()) {
+    for (const JsonCursor& name : reply["features"].items()) {
+      greeting.features.insert(member_text(name));
     }
   }
   if (!reply["ops"].is_list()) return greeting;

@@ -22,10 +22,21 @@ struct Greeting {
   std::set<std::string, std::less<>> ops{"read"};
   bool takes_any_path = false;
   std::set<std::string> formats{};  ///< Named as in CaseInfo. Empty if the driver states none.
+  /// The optional members of requests, and the kinds of store, that it takes.
+  std::set<std::string, std::less<>> features{};
 };
 
 /// Takes the reply to `hello`. Throws DriverFault if it is a refusal, or of another protocol.
 Greeting parse_greeting(const JsonCursor& reply);
+
+/// Returns an operation or a feature that `step` needs and the driver lacks, in words, or "".
+std::string lacking_for(const Step& step, const Greeting& greeting);
+
+/// Whether the `data_type` of `reply`, if it has one, is `expected`.
+Outcome judge_data_type(const DataType& expected, const JsonCursor& reply);
+
+/// Judges a reply to `describe`, which may leave out all but `shape` and `data_type`.
+Outcome judge_description(const Step& step, const JsonCursor& reply);
 
 /// Whether `reply` has each of the members `expected`.
 Outcome judge_members(const ObjectText& expected, const JsonCursor& reply);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -140,6 +141,12 @@ struct Difference {
   std::string found{};
 };
 
+/// What the HTTP server answered in one case.
+struct Traffic {
+  std::uint64_t requests = 0;
+  std::uint64_t bytes = 0;  ///< Of the bodies.
+};
+
 struct Result {
   std::size_t driver = 0;     ///< An index into Run::drivers.
   std::size_t test_case = 0;  ///< An index into Run::cases.
@@ -152,6 +159,7 @@ struct Result {
   std::string store{};  ///< The folder that was kept of a failure, or "".
   std::string rerun{};  ///< For a failure, a shell command that runs this case alone.
   double seconds = 0;
+  std::optional<Traffic> traffic{};
 
   std::optional<Trend> trend() const {
     if (!before) return std::nullopt;

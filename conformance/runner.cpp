@@ -74,6 +74,7 @@ Runner::Runner(std::vector<DriverSpec> drivers, RunOptions options)
       sessions_(drivers_.size()) {
   run_.catalogue_version = filter().catalogue_version;
   run_.omnizarr_version = version();
+  keep_loopback_from_proxies();
   for (const DriverSpec& driver : drivers_) {
     run_.drivers.push_back({.name = driver.name, .note = driver.missing});
   }
@@ -229,7 +230,8 @@ void Runner::record(std::size_t driver, std::size_t test_case, const Outcome& ou
                 .verdict = outcome.verdict,
                 .message = outcome.message,
                 .difference = outcome.difference,
-                .seconds = seconds};
+                .seconds = seconds,
+                .traffic = outcome.traffic};
   assess(result, drivers_[driver], info);
   if (is_failure(result.verdict)) result.store = keep_store(driver, info.id, store);
   if (result.standing != Standing::fine) {

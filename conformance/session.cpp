@@ -1,8 +1,10 @@
 #include "conformance/session.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "conformance/output_check.hpp"
+#include "conformance/store_check.hpp"
 #include "core/error.hpp"
 #include "core/os/folder.hpp"
 #include "core/text.hpp"
@@ -42,9 +44,8 @@ std::optional<Outcome> Session::obstacle(const CaseInfo& info, const Script& scr
     return Outcome{Verdict::unsupported, "the driver does not state the format " + info.format};
   }
   for (const Step& step : script.steps) {
-    if (!is_check(step) && !greeting_.ops.contains(step.op)) {
-      return Outcome{Verdict::unsupported, "the driver has no operation " + step.op};
-    }
+    const std::string lacking = is_check(step) ? "" : lacking_for(step, greeting_);
+    if (!lacking.empty()) return Outcome{Verdict::unsupported, "the driver has no " + lacking};
   }
   if (!script.existing.empty() && !greeting_.takes_any_path && !is_folder(script.existing)) {
     return Outcome{Verdict::unsupported, "the driver takes only folders"};
@@ -70,21 +71,18 @@ Outcome Session::attempt(const CaseInfo& info, const Script& script) {
   store_ = script.existing.empty() ? case_folder_ + "/store" : script.existing;
   if (const auto outcome = obstacle(info, script)) return *outcome;
   make_folders(case_folder_);
-  save_files(store_, script.files);
+  if (!script.is_served()) save_files(store_, script.files, script.gaps);
   try {
     if (!process_) start();
     const Clock::time_point begin = Clock::now();
     deadline_ = begin + time_limit();
-    Outcome outcome;
-    for (const Step& step : script.steps) {
-      outcome = take(step);
-      if (outcome.verdict != Verdict::pass) break;
-    }
+    const Outcome outcome = take_steps(script);
     slowest_ = std::max(slowest_, Clock::now() - begin);
     previous_case_ = info.id;
     return outcome;
   } catch (const DriverFault& fault) {
     process_.reset();
+    server_.reset();
     previous_case_.clear();
     if (fault.verdict == Verdict::timeout) ++timeouts_;
     return {fault.verdict, fault.what()};
@@ -99,8 +97,30 @@ JsonCursor Session::call(const std::string& op, const ObjectText& members) {
   return parse_reply(process_->exchange(escape_non_ascii(line), deadline_), id);
 }
 
+Outcome Session::take_steps(const Script& script) {
+  std::optional<FolderWatch> watch;
+  if (script.is_served()) {
+    server_ = std::make_unique<HttpServer>(script);
+  } else if (catalogue_version_ >= 2 && script.existing.empty() && script.only_reads()) {
+    watch.emplace(store_);
+  }
+  Outcome outcome;
+  for (const Step& step : script.steps) {
+    outcome = take(step);
+    if (outcome.verdict == Verdict::pass) continue;
+    if (step.may_fail) outcome = take({.op = std::string(check_files_op), .files = script.files});
+    break;
+  }
+  if (watch && outcome.verdict == Verdict::pass) {
+    if (Outcome change = watch->check(); change.verdict != Verdict::pass) return change;
+  }
+  if (server_) outcome.traffic = std::exchange(server_, nullptr)->traffic();
+  return outcome;
+}
+
 Outcome Session::take(const Step& step) {
-  const std::string path = step.node.empty() ? store_ : store_ + "/" + step.node;
+  const std::string folder = step.node.empty() ? store_ : store_ + "/" + step.node;
+  const std::string path = server_ ? server_->url(step.node) : folder;
   if (is_check(step)) return check_output(step, path);
   ObjectText request = step.members;
   request.add("path", quote_json(path));
@@ -119,11 +139,15 @@ Outcome Session::take(const Step& step) {
     return {step.must_fail ? Verdict::pass : refusal, member_text(reply["message"])};
   }
   if (step.must_fail) return {Verdict::accepted_invalid, step.op + " succeeded"};
+  if (step.op == "describe") return judge_description(step, reply);
   return step.op == "read" ? judge_read(*step.values, reply) : judge_members(step.reply, reply);
 }
 
 Outcome Session::judge_read(const Values& expected, const JsonCursor& reply) const {
   Outcome outcome = judge_members(ObjectText().add("shape", to_string(expected.shape)), reply);
+  if (outcome.verdict == Verdict::pass && catalogue_version_ >= 2) {
+    outcome = judge_data_type(expected.type, reply);
+  }
   if (outcome.verdict != Verdict::pass) return outcome;
   try {
     const std::string content = load_required_file(case_folder_ + "/out");

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "conformance/driver_process.hpp"
+#include "conformance/http_server.hpp"
 #include "conformance/replies.hpp"
 #include "conformance/script.hpp"
 #include "core/json_cursor.hpp"
@@ -40,6 +41,7 @@ class Session {
   std::optional<Outcome> obstacle(const CaseInfo& info, const Script& script) const;
   Outcome attempt(const CaseInfo& info, const Script& script);
   JsonCursor call(const std::string& op, const ObjectText& members);
+  Outcome take_steps(const Script& script);
   Outcome take(const Step& step);
   Outcome judge_read(const Values& expected, const JsonCursor& reply) const;
 
@@ -47,9 +49,10 @@ class Session {
   const std::string folder_;
   const std::optional<double> seconds_;
   /// A check that an old case did not have at first applies only from its own version on.
-  [[maybe_unused]] const int catalogue_version_;
+  const int catalogue_version_;
   DriverLog& log_;
   std::unique_ptr<DriverProcess> process_;
+  std::unique_ptr<HttpServer> server_;  ///< For the current case, if it needs one.
   std::string previous_case_;  ///< The last that `process_` finished, or "" if it is fresh.
   std::vector<std::string> stray_crashes_;
   Greeting greeting_;

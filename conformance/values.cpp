@@ -20,12 +20,6 @@ Element significant_bits(const DataType& type, Element element) {
   return element;
 }
 
-std::string hex_text(std::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return text;
-}
-
 std::string real_text(const NumberFormat& format, std::string_view bytes) {
   if (format.family == NumberFormat::Family::boolean) return "0x" + hex_text(bytes);
   const Number value = format.load(as_bytes(bytes).data());
@@ -135,6 +129,12 @@ std::string element_text(const DataType& type, const Element& element) {
   if (type.kind() != Kind::complex) return real_text(*format, bytes);
   return list_text({real_text(*format, bytes.substr(0, format->size())),
                     real_text(*format, bytes.substr(format->size()))});
+}
+
+std::string hex_text(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return text;
 }
 
 std::string hex_bytes(std::string_view digits) {

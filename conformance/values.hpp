@@ -47,6 +47,8 @@ Values from_element_file(std::string_view content, const DataType& type, const D
 std::optional<Difference> first_difference(const Values& expected, const Values& found);
 std::string element_text(const DataType& type, const Element& element);
 
+/// Two lower-case hex digits for each byte.
+std::string hex_text(std::string_view bytes);
 /// The bytes that pairs of hex digits spell; spaces are skipped.
 std::string hex_bytes(std::string_view digits);
 

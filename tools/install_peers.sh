@@ -7,8 +7,9 @@ default_names=(zarr3 zarr2 tensorstore z5py-2.0.9 geo js zarr.js)
 optional_names=(tiledb lint s3 nginx newest)
 
 declare -A conda_pins=(
-  [zarr3]="python=3.12 zarr=3.4.1 numcodecs=0.16.5 numpy=2.5.4 z5py=2.1.2 h5py=3.16.0 xarray=2026.9.0 pillow=12.3.0 pytest=9.1.1"
-  [zarr2]="python=3.11 zarr=2.18.7 numcodecs=0.15.1 numpy=2.4.6"
+  [zarr3]="python=3.12 zarr=3.4.1 numcodecs=0.16.5 numpy=2.5.4 z5py=2.1.2 h5py=3.16.0 xarray=2026.9.0 pillow=12.3.0 pytest=9.1.1 \
+fsspec=2026.9.0 aiohttp=3.14.5 requests=2.34.2"
+  [zarr2]="python=3.11 zarr=2.18.7 numcodecs=0.15.1 numpy=2.4.6 fsspec=2026.9.0 aiohttp=3.13.5 requests=2.34.2"
   [tensorstore]="python=3.11 tensorstore=0.1.82 ml_dtypes=0.5.4 numpy=2.4.6"
   [z5py-2.0.9]="python=3.9 z5py=2.0.9 numpy=1.26.4"
   [geo]="python=3.14 gdal=3.13.3 libnetcdf=4.10.0 netcdf4=1.7.4 numpy=2.5.2"

@@ -24,8 +24,11 @@ std::string registry(const char* path) {
 }
 
 constexpr const char* numcodecs = "https://numcodecs.readthedocs.io/en/stable/";
-constexpr const char* no_names = "The protocol passes folders, not paths within a hierarchy.";
-constexpr const char* for_authors = "It binds the authors of specs, not implementations.";
+constexpr const char* changes_intent =
+    "A resize, a write or an attribute change alters nothing else, in the node or around it. This "
+    "follows the spec's intent, not its letter.";
+constexpr const char* reads_intent =
+    "Reading changes nothing in the store. This follows the spec's intent, not its letter.";
 
 std::vector<Clause> v2_clauses() {
   const std::string metadata = v2("metadata");
@@ -58,12 +61,15 @@ std::vector<Clause> v2_clauses() {
        "`.zgroup` MUST have `zarr_format`, and a group's members are its direct children."},
       {"v2.attributes", core, v2("attributes"),
        "`.zattrs` is a JSON object, and means no attributes when absent."},
-      {"v2.groups.other-members", core, v2("groups"), "`.zgroup` MUST NOT have other members.",
-       "It binds writers; no case makes a reader refuse such a group, since NCZarr writes them."},
+      {"v2.groups.other-members", core, v2("groups"),
+       "`.zgroup` MUST NOT have other members. Only writers are held to this, since NCZarr writes "
+       "such groups."},
       {"v2.groups.ancestors", core, v2("groups"),
-       "Creating a node MUST create the groups above it.", no_names},
+       "Creating a node MUST create the groups above it."},
       {"v2.paths", core, v2("logical-storage-paths"),
-       "Paths MUST be normalized, and `.` or `..` MUST be an error.", no_names},
+       "A path is any ASCII string. It MUST be normalized, and `.` or `..` MUST be an error."},
+      {"v2.changes", core, metadata, changes_intent},
+      {"v2.reads", core, v2("storage"), reads_intent},
   };
 }
 
@@ -94,7 +100,9 @@ std::vector<Clause> v3_clauses() {
       {"v3.fill.float", core, types,
        "That of a float is a number, rounded half to even, or one of four kinds of string."},
       {"v3.fill.complex", core, types, "That of a complex type must be a pair of float values."},
-      {"v3.fill.raw", core, types, "That of a raw type is a list of bytes."},
+      {"v3.fill.raw", core, types,
+       "That of a raw type is a list of its bytes. This follows the spec's intent, not its letter, "
+       "which asks for as many integers as the type has bits."},
       {"v3.codecs", core, v3("chunk-encoding"),
        "`codecs` MUST hold one array-to-bytes codec, with array codecs before it and bytes codecs "
        "after it."},
@@ -137,19 +145,18 @@ std::vector<Clause> v3_clauses() {
       {"v3.sharding.location", core, shards,
        "`index_location` must be `start` or `end`, the default."},
       {"v3.names", core, v3("node-names"),
-       "A node's name must not be empty, all periods or `zarr.json`, hold `/`, or start with `__`.",
-       no_names},
+       "A node's name is any Unicode text, and is case sensitive. It must not be empty, all "
+       "periods or `zarr.json`, hold `/`, or start with `__`."},
       {"v3.stores", core, v3("abstract-store-interface"),
-       "A store must support the abstract operations, and partial writes must not overlap.",
-       "The protocol reaches a store only through arrays and groups."},
-      {"v3.compatibility", core, v3("array-metadata-codecs"),
-       "A writer that needs Zarr 3.0 readers must not use bare names or `must_understand` in "
-       "`codecs`.",
-       "It applies only to writers that choose that aim."},
+       "A store must support the abstract operations. Erasing a node erases the keys with its "
+       "prefix, and no others."},
+      {"v3.changes", core, v3("array-metadata"), changes_intent},
+      {"v3.reads", core, v3("operations"), reads_intent},
       {"v3.extension-specs", core, v3("extension-naming"),
-       "Registered names MUST match a pattern; a codec's spec MUST declare its name and a type's "
-       "spec its fill values; core codecs MUST change only with the spec.",
-       for_authors},
+       "An extension's name is a registered one, which MUST be in lower case, or a URI. The other "
+       "rules for names bind the authors of specs."},
+      {"file-system", core, v3_page("stores/filesystem"),
+       "A store may be any folder, and a key is a path below it."},
   };
 }
 
@@ -190,8 +197,25 @@ std::vector<Clause> other_clauses() {
       {"numcodecs", extension, numcodecs,
        "The compressors, filters and checksums of numcodecs, which v2 applies in order and v3 "
        "names `numcodecs.*`."},
-      {"zfp", extension, registry("codecs/zfp"), "The requirements of `zfp`.",
-       "The reference encoder has no zfp, and no peer as installed could confirm a case."},
+      {"zfp", extension, registry("codecs/zfp"),
+       "`zfp` stores a stream without a header, and requires a mode and that mode's settings."},
+      {"v2.consolidated", extension,
+       "https://zarr.readthedocs.io/en/stable/user-guide/consolidated_metadata/",
+       "`.zmetadata` holds copies of the documents below a group. It is zarr-python's convention."},
+      {"v2.kept-members", extension, v2("metadata"),
+       "A change keeps the members of `.zarray` that it ignores. The spec does not ask for this, "
+       "but NCZarr stores its dimensions there."},
+      {"replacing", extension, v3("operations"),
+       "Creating a node where one exists is refused, or replaces that node whole. This follows the "
+       "spec's intent, not its letter."},
+      {"http", extension, "https://www.rfc-editor.org/rfc/rfc9110",
+       "A key is a path below a URL. Only status 404 means that it is absent, a body must be "
+       "complete, and a server may ignore a range."},
+      {"zip", extension, "https://pkware.cachefly.net/webdocs/casestudies/APPNOTE.TXT",
+       "A key is the name of an entry in a zip file."},
+      {"v3.compatibility", quirk, v3("array-metadata-codecs"),
+       "A writer that needs Zarr 3.0 readers must not use bare names or `must_understand` in "
+       "`codecs`. A writer need not have that aim."},
       {"quirks", quirk, "",
        "Forms that a spec forbids or leaves open, and that real writers produce. A tolerant reader "
        "takes them."},
@@ -242,16 +266,10 @@ std::string format_url(std::string_view format) {
 std::string clause_page(const std::vector<Case>& cases) {
   std::map<std::string, std::vector<std::string>> ids;
   for (const Case& one : cases) ids[one.clause].push_back(one.info.id);
-  std::string untested;
   std::string tested;
   for (const Clause& clause : clauses()) {
-    if (!ids.contains(clause.key)) {
-      untested += fmt::format("| [{}]({}) | {} | {} |\n", clause.key, clause.url, clause.text,
-                              clause.untested);
-      continue;
-    }
-    tested += fmt::format("\n### [{}]({})\n\n{} Level: {}. Cases: {}.\n\n{}", clause.key,
-                          clause.url, clause.text, name_of(clause.level), ids[clause.key].size(),
+    tested += fmt::format("\n## [{}]({})\n\n{} Level: {}. Cases: {}.\n\n{}", clause.key, clause.url,
+                          clause.text, name_of(clause.level), ids[clause.key].size(),
                           id_list(ids[clause.key]));
   }
   return fmt::format(
@@ -260,12 +278,9 @@ std::string clause_page(const std::vector<Case>& cases) {
       "maps\n"
       "each requirement to its cases in the [conformance suite](conformance.md). The catalogue "
       "has\n"
-      "{} cases, of which {} are invalid.\n\n"
-      "## Requirements with no case\n\n| clause | requirement | why not |\n| --- | --- | --- "
-      "|\n{}\n"
-      "## Requirements with cases\n{}",
+      "{} cases, of which {} are invalid.\n{}",
       cases.size(), std::ranges::count_if(cases, [](const Case& c) { return !c.info.valid; }),
-      untested, tested);
+      tested);
 }
 
 }  // namespace omnizarr::conformance

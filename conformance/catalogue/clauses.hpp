@@ -14,7 +14,6 @@ struct Clause {
   Level level;
   std::string url;
   std::string text;
-  std::string untested{};  ///< Why no case tests it, or "".
 };
 
 const std::vector<Clause>& clauses();

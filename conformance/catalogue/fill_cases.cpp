@@ -224,7 +224,7 @@ void add_v3_fills(const Section& s) {
   s.reads("big-endian-hex", "Hex digits do not follow the byte order of chunks",
           Sample::v3("float32").codecs({big()}).fill("'0x3fc00001'", bits("3fc00001")).sparse());
   s.under("v3.fill.raw")
-      .reads("raw", "A raw fill value is a list of bytes",
+      .reads("raw", "A raw fill value is a list of bytes, by the spec's intent and not its letter",
              Sample::v3("r24").fill("[1, 128, 255]", hex_bytes("0180ff")).sparse());
 
   const Section vlen = s.under("vlen");

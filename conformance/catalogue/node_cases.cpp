@@ -1,63 +1,17 @@
 // Groups, attributes and dimension names, which the protocol's optional operations reach.
 #include "conformance/catalogue/section.hpp"
+#include "conformance/catalogue/trees.hpp"
 
 namespace omnizarr::conformance {
 namespace {
-
-Step asking(const char* op, const char* member, const std::string& answer, const char* node = "") {
-  return {.op = op, .node = node, .reply = ObjectText().add(member, json(answer))};
-}
-
-Step telling(std::string_view op, const char* member, const std::string& value,
-             const char* node = "") {
-  return {.op = std::string(op), .node = node, .members = ObjectText().add(member, json(value))};
-}
-
-/// The stores of one format.
-struct Stores {
-  Sample array;
-
-  std::string number() const { return array.is_v2() ? "2" : "3"; }
-  std::string group_key() const { return array.is_v2() ? ".zgroup" : "zarr.json"; }
-
-  Files group(const std::string& attributes = {}) const {
-    ObjectText document;
-    document.add("zarr_format", number());
-    if (!array.is_v2()) document.add("node_type", R"("group")");
-    if (attributes.empty()) return {{group_key(), document.text()}};
-    if (array.is_v2()) return {{group_key(), document.text()}, {".zattrs", json(attributes)}};
-    return {{group_key(), document.add("attributes", json(attributes)).text()}};
-  }
-
-  Sample array_with(const std::string& attributes) const {
-    return array.is_v2() ? array.with_file(".zattrs", attributes)
-                         : array.set("attributes", attributes);
-  }
-
-  /// A group that holds `children`.
-  Files tree(const std::map<std::string, Files>& children) const {
-    Files files = group();
-    for (const auto& child : children) {
-      for (const auto& [key, content] : child.second) files[child.first + "/" + key] = content;
-    }
-    return files;
-  }
-};
-
-std::string add(const Section& s, const Stores& stores, const char* name, const char* summary,
-                const Script& script, const std::string& twin = {}) {
-  return s.add(
-      stores.array.format(), twin.empty() ? "node" : "invalid", name, summary,
-      [script] { return script; }, twin);
-}
 
 void add_groups(const Section& s, const Stores& stores) {
   const Files array = stores.array.grid({2}, {2}).keys("default", "/").files();
   const Files group = stores.group();
   const auto lists = [&](const char* name, const char* summary, const Files& files,
                          const char* children, const char* node = "") {
-    return add(s, stores, name, summary,
-               {files, {asking("list_children", "children", children, node)}});
+    return s.node(stores, name, summary,
+                  {files, {asking("list_children", "children", children, node)}});
   };
   const std::string twin = lists("empty", "A group may have no children", group, "{}");
   lists("children", "Arrays and groups are told apart", stores.tree({{"a", array}, {"b", group}}),
@@ -79,22 +33,22 @@ void add_groups(const Section& s, const Stores& stores) {
 
   Step read = stores.array.read_step();
   read.node = "a/b";
-  add(s, stores, "nested-array", "An array within groups",
-      {stores.tree({{"a", stores.tree({{"b", stores.array.files()}})}}), {read}});
+  s.node(stores, "nested-array", "An array within groups",
+         {stores.tree({{"a", stores.tree({{"b", stores.array.files()}})}}), {read}});
   const auto creates = [&](const char* name, const char* summary, const Files& files,
                            const char* node) {
-    add(s, stores, name, summary,
-        {files,
-         {telling("create_group", "zarr_format", stores.number(), node),
-          telling(check_group_op, "zarr_format", stores.number(), node)}});
+    s.node(stores, name, summary,
+           {files,
+            {telling("create_group", "zarr_format", stores.number(), node),
+             telling(check_group_op, "zarr_format", stores.number(), node)}});
   };
   creates("create", "A group is created in the requested format", {}, "");
   creates("create-child", "A group is created within another", group, "a");
 
   const auto refuses = [&](const char* name, const char* summary, const std::string& document) {
-    add(s, stores, name, summary,
-        {{{stores.group_key(), json(document)}}, {{.op = "list_children", .must_fail = true}}},
-        twin);
+    s.node(stores, name, summary,
+           {{{stores.group_key(), json(document)}}, {{.op = "list_children", .must_fail = true}}},
+           twin);
   };
   const std::string type = stores.array.is_v2() ? "" : ", 'node_type': 'group'";
   refuses("not-json", "A group's document is JSON", "{'zarr_format': ");
@@ -116,20 +70,21 @@ void add_v3_groups(const Section& s, const Stores& stores) {
     return files;
   };
   const Step list = asking("list_children", "children", "{'a': 'group'}");
-  add(s.under("v3.must-understand"), stores, "ignorable-member",
-      "An unknown member may ask to be ignored",
-      {with("extra", "{'name': 'extra', 'must_understand': false}"), {list}});
-  add(s, stores, "unicode-name", "A name is any Unicode text",
-      {stores.tree({{"\xE8\xAA\x9E", stores.group()}}),
-       {asking("list_children", "children", "{'\\u8a9e': 'group'}")}});
+  s.under("v3.must-understand")
+      .node(stores, "ignorable-member", "An unknown member may ask to be ignored",
+            {with("extra", "{'name': 'extra', 'must_understand': false}"), {list}});
+  s.node(stores, "unicode-name", "A name is any Unicode text",
+         {stores.tree({{"\xE8\xAA\x9E", stores.group()}}),
+          {asking("list_children", "children", "{'\\u8a9e': 'group'}")}});
   const Section consolidated = s.under("v3.consolidated");
-  const std::string twin =
-      add(consolidated, stores, "consolidated", "Consolidated metadata is used or ignored",
-          {with("consolidated_metadata",
-                "{'must_understand': false, 'kind': 'inline', 'metadata': {'a': {'zarr_format': 3, "
-                "'node_type': 'group'}}}"),
-           {list}});
-  add(consolidated, stores, "consolidated-number", "Consolidated metadata is an object",
+  const std::string twin = consolidated.node(
+      stores, "consolidated", "Consolidated metadata is used or ignored",
+      {with("consolidated_metadata",
+            "{'must_understand': false, 'kind': 'inline', 'metadata': {'a': {'zarr_format': 3, "
+            "'node_type': 'group'}}}"),
+       {list}});
+  consolidated.node(
+      stores, "consolidated-number", "Consolidated metadata is an object",
       {with("consolidated_metadata", "7"), {{.op = "list_children", .must_fail = true}}}, twin);
 }
 
@@ -154,28 +109,29 @@ void add_attributes(const Section& s, const Stores& stores) {
        "{'a': 'NaN', 'b': '12', 'c': '[1]'}"},
   };
   for (const auto& [name, summary, text] : kinds) {
-    add(s, stores, (std::string("get-") + name).c_str(), summary,
-        {stores.group(text), {asking("get_attributes", "attributes", text)}});
-    add(s, stores, (std::string("set-") + name).c_str(), summary,
-        {stores.group(),
-         {telling("set_attributes", "attributes", text),
-          telling(check_attributes_op, "attributes", text)}});
+    s.node(stores, std::string("get-") + name, summary,
+           {stores.group(text), {asking("get_attributes", "attributes", text)}});
+    s.node(stores, std::string("set-") + name, summary,
+           {stores.group(),
+            {telling("set_attributes", "attributes", text),
+             telling(check_attributes_op, "attributes", text)}});
   }
-  const Sample array = stores.array_with("{'a': 1, 'b': 'old'}");
+  const Sample array = stores.array.attributes("{'a': 1, 'b': 'old'}");
   const std::string twin =
-      add(s, stores, "get-of-array", "An array has attributes too",
-          {array.files(), {asking("get_attributes", "attributes", "{'a': 1, 'b': 'old'}")}});
-  add(s, stores, "get-none", "Absent attributes are empty",
-      {stores.group(), {asking("get_attributes", "attributes", "{}")}});
+      s.node(stores, "get-of-array", "An array has attributes too",
+             {array.files(), {asking("get_attributes", "attributes", "{'a': 1, 'b': 'old'}")}});
+  s.node(stores, "get-none", "Absent attributes are empty",
+         {stores.group(), {asking("get_attributes", "attributes", "{}")}});
   Script update = updating(array, {});
   update.steps[0].members.set("metadata", stores.array.document().line());
   update.steps.insert(update.steps.begin(),
                       {telling("set_attributes", "attributes", "{'b': 'new', 'c': 3}"),
                        telling(check_attributes_op, "attributes", "{'a': 1, 'b': 'new', 'c': 3}")});
-  add(s, stores, "set-of-array", "Other attributes, and the array, stay as they were", update);
+  s.node(stores, "set-of-array", "Other attributes, and the array, stay as they were", update);
   const auto refuses = [&](const char* name, const char* summary, const char* text) {
-    add(s, stores, name, summary,
-        {stores.array_with(text).files(), {{.op = "get_attributes", .must_fail = true}}}, twin);
+    s.node(stores, name, summary,
+           {stores.array.attributes(text).files(), {{.op = "get_attributes", .must_fail = true}}},
+           twin);
   };
   if (!stores.array.is_v2()) return;
   refuses("not-json", "Damaged attributes are not taken for none", "{'a': 1, ");
@@ -184,19 +140,19 @@ void add_attributes(const Section& s, const Stores& stores) {
 
 void add_dimension_names(const Section& s, const Stores& stores) {
   const auto gets = [&](const char* name, const char* summary, const char* names) {
-    add(s, stores, name, summary,
-        {stores.array.set("dimension_names", names).files(),
-         {asking("get_dimension_names", "dimension_names", names)}});
+    s.node(stores, name, summary,
+           {stores.array.set("dimension_names", names).files(),
+            {asking("get_dimension_names", "dimension_names", names)}});
   };
   gets("get", "Names come in the order of the axes", "['y', 'x']");
   gets("get-partial", "An unnamed axis keeps its place", "[null, 'x']");
   gets("get-unicode", "A name is any text", "['\\u00b5m', 'a b']");
-  add(s, stores, "get-none", "No names are made up",
-      {stores.array.files(), {asking("get_dimension_names", "dimension_names", "null")}});
+  s.node(stores, "get-none", "No names are made up",
+         {stores.array.files(), {asking("get_dimension_names", "dimension_names", "null")}});
   const Sample named = stores.array.set("dimension_names", "['y', 'x']");
-  add(s, stores, "get-transposed", "A transpose does not permute the names",
-      {named.codecs({transpose({1, 0}), little()}).files(),
-       {asking("get_dimension_names", "dimension_names", "['y', 'x']")}});
+  s.node(stores, "get-transposed", "A transpose does not permute the names",
+         {named.codecs({transpose({1, 0}), little()}).files(),
+          {asking("get_dimension_names", "dimension_names", "['y', 'x']")}});
   s.creates("named", "The names are recorded", named, {});
   s.creates("partial", "An unnamed axis is recorded as null",
             named.set("dimension_names", "[null, 'x']"), {});
@@ -214,7 +170,7 @@ void add_node_cases(CaseList& list) {
   const Section attributes(list, "attributes", "v3.attributes");
   add_attributes(attributes, v3);
   attributes.creates("given", "Attributes in the metadata are recorded",
-                     v3.array_with("{'a': [1, {'b': null}]}"), {});
+                     v3.array.attributes("{'a': [1, {'b': null}]}"), {});
   add_dimension_names(Section(list, "dimension-names", "v3.dimension-names"), v3);
 }
 

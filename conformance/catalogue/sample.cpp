@@ -129,6 +129,10 @@ Sample Sample::roomy() const {
 Sample Sample::codecs(const Texts& list) const { return set("codecs", list_text(list)); }
 Sample Sample::filters(const Texts& list) const { return set("filters", list_text(list)); }
 
+Sample Sample::attributes(const std::string& members) const {
+  return is_v2() ? with_file(".zattrs", members) : set("attributes", members);
+}
+
 Sample Sample::keys(const std::string& encoding, const std::string& separator) const {
   if (is_v2()) return separator.empty() ? *this : set("dimension_separator", quote_json(separator));
   return set("chunk_key_encoding",
@@ -251,16 +255,16 @@ Values Sample::generate(const Ranges& ranges, std::uint64_t generation) const {
 
 Values Sample::values(const Ranges& ranges) const {
   Values values{type_, shape_of(ranges)};
-  for_each_index(ranges,
-                 [&](const Dims& at) { values.elements.push_back(written(at).value_or(fill_)); });
+  for_each_index(ranges, [&](const Dims& at) { values.elements.push_back(element(at)); });
   return values;
 }
 
 Files Sample::files() const {
   Files files;
   if (literal_) {
-    std::string key = is_v2() ? "0" : "c/0";
-    for (std::size_t axis = 1; axis < shape_.size(); ++axis) key += is_v2() ? ".0" : "/0";
+    std::string key = is_v2() ? "0" : "c";
+    for (std::size_t axis = is_v2() ? 1 : 0; axis < shape_.size(); ++axis)
+      key += is_v2() ? ".0" : "/0";
     files[key] = *literal_;
   } else {
     const Content content{type_, fill_, only_.value_or(whole(shape_)),

@@ -29,6 +29,8 @@ class Sample {
   Sample roomy() const;
   Sample codecs(const Texts& list) const;
   Sample compressor(const std::string& value) const { return set("compressor", value); }
+  /// `members` is the text of an object.
+  Sample attributes(const std::string& members) const;
   Sample filters(const Texts& list) const;
   /// For v2, `encoding` is ignored. A `separator` of "" is left out.
   Sample keys(const std::string& encoding, const std::string& separator) const;
@@ -76,6 +78,7 @@ class Sample {
 
   /// What writing `ranges` for the nth time writes; the array itself holds generation 0.
   Values generate(const Ranges& ranges, std::uint64_t generation) const;
+  Element element(const Dims& index) const { return written(index).value_or(fill_); }
   Values values(const Ranges& ranges) const;
   Files files() const;
   Step read_step() const;

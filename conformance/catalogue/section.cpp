@@ -1,21 +1,63 @@
 #include "conformance/catalogue/section.hpp"
 
+#include <algorithm>
+
+#include "conformance/catalogue/trees.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr::conformance {
 namespace {
 
-Values resized(const Values& old, const Dims& shape, const Element& fill) {
-  Values values{old.type, shape};
-  const Ranges kept = whole(old.shape);
-  for_each_index(whole(shape), [&](const Dims& index) {
-    values.elements.push_back(contains(kept, index) ? old.elements[ravel(index, old.shape)] : fill);
-  });
-  return values;
-}
+/// What an array should hold as it is changed. It keeps only the changes, so it may be of any size.
+class ArrayModel {
+ public:
+  /// Unless `is_stored`, the array starts with nothing written.
+  ArrayModel(const Sample& sample, bool is_stored) : sample_(sample), shape_(sample.shape()) {
+    if (is_stored) original_ = whole(shape_);
+  }
 
-/// Adds the steps that make `changes` to an array that holds `model`, and the check of the result.
-Script changing(Script script, const Sample& sample, Values model, const Changes& changes) {
+  const Dims& shape() const { return shape_; }
+
+  void resize(const Dims& shape) {
+    shape_ = shape;
+    for (std::size_t axis = 0; original_ && axis < shape.size(); ++axis) {
+      (*original_)[axis].stop = std::min((*original_)[axis].stop, shape[axis]);
+    }
+    std::erase_if(written_, [&](const auto& entry) {
+      return !std::ranges::equal(entry.first, shape, std::less());
+    });
+  }
+
+  void write(const Ranges& ranges, const Values& values) {
+    auto next = values.elements.begin();
+    for_each_index(ranges,
+                   [&](const Dims& at) { written_[Index(at.begin(), at.end())] = *next++; });
+  }
+
+  Values values(const Ranges& ranges) const {
+    Values values{sample_.type(), shape_of(ranges)};
+    for_each_index(ranges, [&](const Dims& at) {
+      const auto written = written_.find(Index(at.begin(), at.end()));
+      const bool is_original = original_ && contains(*original_, at);
+      values.elements.push_back(written != written_.end() ? written->second
+                                : is_original             ? sample_.element(at)
+                                                          : sample_.fill());
+    });
+    return values;
+  }
+
+ private:
+  using Index = std::vector<std::int64_t>;
+
+  const Sample& sample_;
+  Dims shape_;
+  std::optional<Ranges> original_;  ///< The part of the sample that no resize has cut off.
+  std::map<Index, Element> written_;
+};
+
+/// Adds the steps that make `changes` to an array that holds `model`, and the checks of the result.
+Script changing(Script script, const Sample& sample, ArrayModel model, const Changes& changes,
+                const Windows& windows) {
   ObjectText document = sample.document();
   std::uint64_t generation = 0;
   for (const Change& change : changes) {
@@ -23,35 +65,36 @@ Script changing(Script script, const Sample& sample, Values model, const Changes
       const std::string shape = to_string(*change.resize);
       script.steps.push_back({.op = "resize", .members = ObjectText().add("shape", shape)});
       document.set("shape", shape);
-      model = resized(model, *change.resize, sample.fill());
+      model.resize(*change.resize);
       continue;
     }
-    const Ranges ranges = change.selection.value_or(whole(model.shape));
+    const Ranges ranges = change.selection.value_or(whole(model.shape()));
     Values values = sample.generate(ranges, ++generation);
     if (change.constant) values.elements.assign(values.elements.size(), *change.constant);
-    auto next = values.elements.begin();
-    for_each_index(ranges,
-                   [&](const Dims& at) { model.elements[ravel(at, model.shape)] = *next++; });
+    model.write(ranges, values);
     script.steps.push_back({.op = "write", .selection = change.selection, .values = values});
   }
-  script.steps.push_back({.op = std::string(check_array_op),
-                          .members = ObjectText().add("metadata", document.line()),
-                          .values = std::move(model)});
+  const auto check = [&](const std::optional<Ranges>& window) {
+    script.steps.push_back({.op = std::string(check_array_op),
+                            .members = ObjectText().add("metadata", document.line()),
+                            .selection = window,
+                            .values = model.values(window.value_or(whole(model.shape())))});
+  };
+  if (windows.empty()) check(std::nullopt);
+  for (const Ranges& window : windows) check(window);
   return script;
 }
 
 }  // namespace
 
-Script creating(const Sample& sample, const Changes& changes) {
+Script creating(const Sample& sample, const Changes& changes, const Windows& windows) {
   const Step create{.op = "create",
                     .members = ObjectText().add("metadata", sample.document().line())};
-  const auto count = static_cast<std::size_t>(product(sample.shape()));
-  return changing({.steps = {create}}, sample,
-                  {sample.type(), sample.shape(), std::vector(count, sample.fill())}, changes);
+  return changing({.steps = {create}}, sample, {sample, false}, changes, windows);
 }
 
-Script updating(const Sample& sample, const Changes& changes) {
-  return changing({.files = sample.files()}, sample, sample.values(whole(sample.shape())), changes);
+Script updating(const Sample& sample, const Changes& changes, const Windows& windows) {
+  return changing({.files = sample.files()}, sample, {sample, true}, changes, windows);
 }
 
 Section::Section(CaseList& list, std::string feature, std::string_view clause_key)
@@ -75,6 +118,13 @@ std::string Section::add(const std::string& format, const std::string& action,
                          .twin = twin,
                          .clause = clause_.key});
   return list_.cases.back().info.id;
+}
+
+std::string Section::node(const Stores& stores, const std::string& name, const std::string& summary,
+                          Script script, const std::string& twin) const {
+  return add(
+      stores.format(), twin.empty() ? "node" : "invalid", name, summary,
+      [script = std::move(script)] { return script; }, twin);
 }
 
 void Section::reads(const std::string& name, const std::string& summary,

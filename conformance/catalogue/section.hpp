@@ -18,10 +18,18 @@ struct Change {
 };
 using Changes = std::vector<Change>;
 
+/// The boxes of an array that a check looks at. None stands for the whole array.
+using Windows = std::vector<Ranges>;
+
 /// The driver creates the array, whose holes mean nothing, makes the changes, and is checked.
-Script creating(const Sample& sample, const Changes& changes = {{}});
+Script creating(const Sample& sample, const Changes& changes = {{}}, const Windows& windows = {});
 /// The same, for an array that is there already.
-Script updating(const Sample& sample, const Changes& changes);
+Script updating(const Sample& sample, const Changes& changes, const Windows& windows = {});
+/// The driver reads part of a shard whose inner chunks follow `gap` unused bytes. `location` is
+/// that of the index.
+Script reading_far_shard(const std::string& location, std::uint64_t gap);
+
+struct Stores;
 
 struct CaseList {
   std::vector<Case> cases;
@@ -55,6 +63,9 @@ class Section {
                const Changes& changes = {{}}) const;
   void updates(const std::string& name, const std::string& summary, const Sample& sample,
                const Changes& changes) const;
+  /// A script about the nodes of a hierarchy. It is invalid if it has a `twin`. Returns the id.
+  std::string node(const Stores& stores, const std::string& name, const std::string& summary,
+                   Script script, const std::string& twin = {}) const;
   /// Any other script. It is invalid if it has a `twin`. Returns the id.
   std::string add(const std::string& format, const std::string& action, const std::string& name,
                   const std::string& summary, std::function<Script()> script,
@@ -82,5 +93,13 @@ void add_quirk_cases(CaseList& list);
 void add_invalid_metadata_cases(CaseList& list);
 void add_invalid_codec_cases(CaseList& list);
 void add_damaged_chunk_cases(CaseList& list);
+void add_preservation_cases(CaseList& list);
+void add_large_cases(CaseList& list);
+void add_hierarchy_cases(CaseList& list);
+void add_name_cases(CaseList& list);
+void add_absent_write_cases(CaseList& list);
+void add_store_cases(CaseList& list);
+void add_extension_cases(CaseList& list);
+void add_tracker_cases(CaseList& list);
 
 }  // namespace omnizarr::conformance

@@ -150,4 +150,6 @@ def get_attributes(request: Request) -> Json:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     operations = [read, create, write, create_group, list_children, get_attributes]
-    serve("netCDF-C", netCDF4.__netcdf4libversion__, operations, LACKS, isolate=True)
+    serve(
+        "netCDF-C", netCDF4.__netcdf4libversion__, operations, LACKS, isolate=True, formats=["v2"]
+    )

@@ -10,6 +10,20 @@ process.stdout.write = (text) => writeSync(2, text) > 0;
 // would then exit during a later request, which is not to blame.
 process.on("unhandledRejection", (error) => console.error(error));
 
+class Lacking extends Error {}
+
+/** Answers `unsupported`, naming `feature`, unless `condition` holds. */
+export function need(condition, feature) {
+  if (!condition) throw new Lacking(`${feature} is not supported`);
+}
+
+/** A wider integer has been rounded by now, and the library could take it only as a Number. */
+function needExactNumbers({ selection, shape, metadata, attributes }) {
+  const numbers = [selection, shape, metadata?.shape, Object.values(attributes ?? {})].flat(2);
+  const isWide = (number) => Number.isInteger(number) && !Number.isSafeInteger(number);
+  need(!numbers.some(isWide), "an integer beyond 2^53");
+}
+
 /** Keeps a 64-bit fill value exact, which JSON.parse alone would round. */
 function reviveFillValue(key, value, { source } = {}) {
   const isWide = key === "fill_value" && /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
@@ -33,13 +47,13 @@ export async function serve(hello, operations, lacks) {
       if (request.op === "hello") {
         return { id, status: "ok", protocol: 1, ...hello, ops: Object.keys(operations) };
       }
-      if (!Object.hasOwn(operations, request.op)) {
-        return { id, status: "unsupported", message: `no operation ${request.op}` };
-      }
+      need(Object.hasOwn(operations, request.op), `the operation ${request.op}`);
+      needExactNumbers(request);
       return { id, status: "ok", ...(await operations[request.op](request)) };
     } catch (error) {
       const message = errorText(error).toWellFormed();
-      return { id, status: lacks.test(message) ? "unsupported" : "error", message };
+      const isLacking = error instanceof Lacking || lacks.test(message);
+      return { id, status: isLacking ? "unsupported" : "error", message };
     }
   }
 

@@ -38,6 +38,20 @@ class Request:
     def path(self) -> Path:
         return Path(self["path"])
 
+    @property
+    def store(self) -> str:
+        """The kind of store at `path`: "folder", "http" or "zip"."""
+        return str(self.members.get("store", "folder"))
+
+    @property
+    def child(self) -> str:
+        """The node's logical path within the group at `path`, or "" for the node at `path`."""
+        return str(self.members.get("child", ""))
+
+    @property
+    def overwrite(self) -> bool:
+        return bool(self.members.get("overwrite"))
+
     def ranges(self, shape: Iterable[int]) -> list[range]:
         """The selected indices of each axis of an array of this shape."""
         selection = self.members.get("selection")
@@ -58,7 +72,13 @@ Operation = Callable[[Request], "Json | None"]
 
 
 def serve(
-    name: str, version: str, operations: Iterable[Operation], lacks: str, isolate: bool = False
+    name: str,
+    version: str,
+    operations: Iterable[Operation],
+    lacks: str,
+    isolate: bool = False,
+    features: Iterable[str] = (),
+    formats: Iterable[str] = (),
 ) -> None:
     """Answers requests until standard input ends.
 
@@ -70,6 +90,7 @@ def serve(
     """
     by_name = {operation.__name__: operation for operation in operations}
     hello = {"protocol": PROTOCOL_VERSION, "name": name, "version": version, "ops": list(by_name)}
+    hello.update(features=list(features), formats=list(formats))
     by_name["hello"] = lambda _: hello
 
     # Replies get a private descriptor, so that not even a library's C code can print into them.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorstore as ts
 
-from element_files import load_input, save_output
+from element_files import data_type, fill_hex, load_input, save_output
 from node_folder import detect_format, peek_metadata
 from protocol import Json, Request, require, serve
 
@@ -20,20 +20,30 @@ LACKS = (
 DRIVERS = {"v3": "zarr3", "v2": "zarr", "n5": "n5"}
 
 
-def _open(request: Request, format_name: str, **members: Any) -> Any:
-    kvstore = {"driver": "file", "path": f"{request.path}/"}
-    # Flushing every chunk to the disk would only slow the run.
-    context = {"file_io_sync": False}
+def _kvstore(request: Request) -> Json:
+    if request.store == "http":
+        return {"driver": "http", "base_url": request["path"].removesuffix("/") + "/"}
+    if request.store == "zip":
+        return {"driver": "zip", "base": {"driver": "file", "path": request["path"]}}
+    return {"driver": "file", "path": f"{request.path}/"}
+
+
+def _open(request: Request, driver: str, **members: Any) -> Any:
+    # Flushing every chunk to the disk, or retrying for long, would only slow the run.
+    retries = {"max_retries": 1, "initial_delay": "1ms"}
+    context = {"file_io_sync": False, "http_request_retries": retries}
     return ts.open(
-        {"driver": DRIVERS[format_name], "kvstore": kvstore, "context": context, **members}
+        {"driver": driver, "kvstore": _kvstore(request), "context": context, **members}
     ).result()
 
 
 def _open_existing(request: Request) -> Any:
+    if request.store != "folder":
+        return _open(request, "auto")
     format_name = detect_format(request.path, tuple(DRIVERS))
-    if format_name == "v2":
+    if format_name == "v2" and (request.path / ".zarray").exists():
         _require_scalar_type(peek_metadata(request.path))
-    array = _open(request, format_name, open=True)
+    array = _open(request, DRIVERS[format_name], open=True)
     return array.T if format_name == "n5" else array
 
 
@@ -46,13 +56,27 @@ def _require_scalar_type(metadata: Json) -> None:
 
 def read(request: Request) -> Json:
     array = _open_existing(request)
-    return save_output(request, np.asarray(array[request.slices(array.shape)].read().result()))
+    values = np.asarray(array[request.slices(array.shape)].read().result())
+    return save_output(request, values) | {"data_type": data_type(values.dtype)}
+
+
+def describe(request: Request) -> Json:
+    array = _open_existing(request)
+    dtype = array.dtype.numpy_dtype
+    return {
+        "shape": array.shape,
+        "data_type": data_type(dtype),
+        "chunks": array.chunk_layout.read_chunk.shape or (),
+        "fill_hex": fill_hex(array.fill_value, dtype),
+    }
 
 
 def create(request: Request) -> None:
     metadata = request["metadata"]
     _require_scalar_type(metadata)
-    _open(request, f"v{metadata['zarr_format']}", metadata=metadata, create=True)
+    require(request.store == "folder", "writing a zip file")
+    driver = DRIVERS[f"v{metadata['zarr_format']}"]
+    _open(request, driver, metadata=metadata, create=True, delete_existing=request.overwrite)
 
 
 def write(request: Request) -> None:
@@ -66,11 +90,13 @@ def resize(request: Request) -> None:
 
 
 def get_dimension_names(request: Request) -> Json:
-    labels = _open_existing(request).domain.labels
-    return {"dimension_names": [label or None for label in labels] if any(labels) else None}
+    # The labels of the domain cannot be empty or repeated, but the names in the spec can.
+    metadata = _open_existing(request).spec().to_json()["metadata"]
+    return {"dimension_names": metadata.get("dimension_names")}
 
 
 def get_attributes(request: Request) -> Json:
+    require(request.store == "folder", "a group, which this may be")
     detect_format(request.path, ("v3",))
     require(peek_metadata(request.path).get("node_type") != "group", "a group")
     metadata = _open_existing(request).spec().to_json()["metadata"]
@@ -78,5 +104,11 @@ def get_attributes(request: Request) -> Json:
 
 
 if __name__ == "__main__":
-    operations = [read, create, write, resize, get_dimension_names, get_attributes]
-    serve("tensorstore", version("tensorstore"), operations, LACKS)
+    operations = [read, describe, create, write, resize, get_dimension_names, get_attributes]
+    serve(
+        "tensorstore",
+        version("tensorstore"),
+        operations,
+        LACKS,
+        features=["overwrite", "http", "zip"],
+    )

@@ -101,4 +101,11 @@ def set_attributes(request: Request) -> None:
 
 if __name__ == "__main__":
     nodes = [create_group, list_children, get_attributes, set_attributes]
-    serve("z5py", z5py.__version__, [read, create, write, *nodes], LACKS, isolate=True)
+    serve(
+        "z5py",
+        z5py.__version__,
+        [read, create, write, *nodes],
+        LACKS,
+        isolate=True,
+        formats=["v2", "n5"],
+    )

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { serve } from "./protocol.mjs";
+import { need, serve } from "./protocol.mjs";
 
 const folder = join(process.argv[2], "node_modules/zarr");
 const zarr = await import(pathToFileURL(join(folder, "zarr.mjs")));
@@ -34,16 +34,17 @@ class FolderStore {
   }
 }
 
-function need(condition, feature) {
-  if (!condition) throw new Error(`${feature} is not supported`);
-}
-
 function storeOf({ path, store }) {
   return store === "http" ? new zarr.HTTPStore(path) : new FolderStore(path);
 }
 
 function openArray(request, mode) {
   return zarr.openArray({ store: storeOf(request), mode });
+}
+
+/** This call says that a type is not supported, where a read or write blames a buffer's size. */
+function needType(array) {
+  zarr.getTypedArrayCtr(array.dtype);
 }
 
 async function openNode(request, mode) {
@@ -60,6 +61,7 @@ function slices({ selection }) {
 const operations = {
   async read(request) {
     const array = await openArray(request, "r");
+    needType(array);
     const { data, shape } = await array.getRaw(slices(request));
     writeFileSync(request.out, data);
     return { shape };
@@ -86,7 +88,7 @@ const operations = {
   async write(request) {
     const array = await openArray(request, "r+");
     const { buffer } = new Uint8Array(readFileSync(request.in));
-    zarr.getTypedArrayCtr(array.dtype); // NestedArray would blame the buffer's size instead.
+    needType(array);
     await array.set(slices(request), new zarr.NestedArray(buffer, request.shape, array.dtype));
   },
 

@@ -1,21 +1,15 @@
 // Driver for zarrita.js. Usage: node zarrita_driver.mjs FOLDER_WITH_NODE_MODULES
-import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-// Standard output is for replies alone.
-const writeReply = process.stdout.write.bind(process.stdout);
-process.stdout.write = (text) => writeSync(2, text) > 0;
-
-// When one chunk of a request fails, zarrita can leave the rejections of others unhandled. Node would
-// then exit during a later request, which is not to blame.
-process.on("unhandledRejection", (error) => console.error(error));
+import { need, serve } from "./protocol.mjs";
 
 const modules = join(process.argv[2], "node_modules");
 const load = (file) => import(pathToFileURL(join(modules, file)));
 const zarr = await load("zarrita/dist/src/index.js");
 const { default: FileSystemStore } = await load("@zarrita/storage/dist/src/fs.js");
+const { default: ZipFileStore } = await load("@zarrita/storage/dist/src/zip.js");
 const { version } = JSON.parse(readFileSync(join(modules, "zarrita/package.json")));
 
 const LACKS = /^(UnsupportedError|UnknownCodecError)|[Uu]nsupported|Unknown codec|not supported/;
@@ -34,16 +28,33 @@ const ELEMENT_ARRAYS = {
   float64: Float64Array,
 };
 
-function need(condition, feature) {
-  if (!condition) throw new zarr.UnsupportedError(feature);
+function storeOf({ path, store }) {
+  if (store === "http") return new zarr.FetchStore(path);
+  if (store === "zip") return ZipFileStore.fromBlob(new Blob([readFileSync(path)]));
+  return new FileSystemStore(path);
 }
 
-function open({ path }, kind) {
-  const has = (name) => existsSync(join(path, name));
+/** Where a new node goes. */
+function target(request) {
+  need(!request.store, "writing a zip file");
+  const root = zarr.root(storeOf(request));
+  return request.child ? root.resolve(request.child) : root;
+}
+
+async function open(request, kind) {
+  const has = (name) => existsSync(join(request.path, name));
   need(!has("attributes.json") || ["zarr.json", ".zarray", ".zgroup"].some(has), "N5");
   // Left to guess the format, zarrita reports a document that it refuses as not found.
-  const openFormat = has("zarr.json") ? zarr.open.v3 : zarr.open.v2;
-  return openFormat(new FileSystemStore(path), { kind });
+  const openFormat = request.store ? zarr.open : has("zarr.json") ? zarr.open.v3 : zarr.open.v2;
+  if (!request.child) return openFormat(storeOf(request), { kind });
+  const store = await zarr.withMaybeConsolidatedMetadata(storeOf(request));
+  const group = await openFormat(store, { kind: "group" });
+  return openFormat(group.resolve(request.child), { kind });
+}
+
+/** The v3 name of the array's type, or null for the types that zarrita knows only from v2. */
+function dataType({ dtype }) {
+  return dtype.startsWith("v2:") ? null : dtype;
 }
 
 function slices({ selection }) {
@@ -91,17 +102,24 @@ const operations = {
       ? await zarr.get(array, slices(request))
       : await array.getChunk([]);
     writeFileSync(request.out, elementFile(chunk));
-    return { shape: chunk.shape };
+    return { shape: chunk.shape, data_type: dataType(array) };
   },
 
-  async create({ path, metadata }) {
+  async describe(request) {
+    const array = await open(request, "array");
+    need(ELEMENT_ARRAYS[array.dtype] || array.dtype === "string", `the data type ${array.dtype}`);
+    return { shape: array.shape, data_type: dataType(array), chunks: array.chunks };
+  },
+
+  async create(request) {
+    const { metadata } = request;
     need(metadata.zarr_format === 3, "creating Zarr v2");
     const { data_type: dtype, chunk_grid: grid, chunk_key_encoding: keys } = metadata;
     need(dtype === "string" || ELEMENT_ARRAYS[dtype], `the data type ${JSON.stringify(dtype)}`);
     need(grid.name === "regular", `the chunk grid ${grid.name}`);
     need((keys.name ?? keys) === "default", "creating with v2 chunk keys");
     need(!metadata.storage_transformers?.length, "storage transformers");
-    await zarr.create(new FileSystemStore(path), {
+    await zarr.create(target(request), {
       shape: metadata.shape,
       dtype,
       chunkShape: grid.configuration.chunk_shape,
@@ -114,6 +132,7 @@ const operations = {
   },
 
   async write(request) {
+    need(!request.store, "writing a zip file");
     const array = await open(request, "array");
     const { shape } = request;
     const content = readFileSync(request.in);
@@ -130,9 +149,9 @@ const operations = {
     return { dimension_names: (await open(request, "array")).dimensionNames ?? null };
   },
 
-  async create_group({ path, zarr_format: format }) {
-    need(format === 3, "creating Zarr v2");
-    await zarr.create(new FileSystemStore(path));
+  async create_group(request) {
+    need(request.zarr_format === 3, "creating Zarr v2");
+    await zarr.create(target(request));
   },
 
   async get_attributes(request) {
@@ -140,33 +159,5 @@ const operations = {
   },
 };
 
-/** Keeps a 64-bit fill value exact, which JSON.parse alone would round. */
-function reviveFillValue(key, value, { source } = {}) {
-  const isWide = key === "fill_value" && /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
-  return isWide ? BigInt(source) : value;
-}
-
-function describe(error) {
-  return error?.cause ? `${error}: ${describe(error.cause)}` : String(error);
-}
-
-async function answer(line) {
-  let id = null;
-  try {
-    const request = JSON.parse(line, reviveFillValue);
-    id = request.id;
-    if (request.op === "hello") {
-      const ops = Object.keys(operations);
-      return { id, status: "ok", protocol: 1, name: "zarrita.js", version, ops };
-    }
-    need(Object.hasOwn(operations, request.op), `the operation ${request.op}`);
-    return { id, status: "ok", ...(await operations[request.op](request)) };
-  } catch (error) {
-    const message = describe(error).toWellFormed();
-    return { id, status: LACKS.test(message) ? "unsupported" : "error", message };
-  }
-}
-
-for await (const line of createInterface({ input: process.stdin })) {
-  if (line.trim()) writeReply(`${JSON.stringify(await answer(line))}\n`);
-}
+const hello = { name: "zarrita.js", version, features: ["child", "http", "zip"] };
+await serve(hello, operations, LACKS);

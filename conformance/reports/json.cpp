@@ -75,6 +75,9 @@ std::string result_json(const Run& run, const Result& result) {
     place.text("index", difference->index).text("expected", difference->expected);
     record.raw("difference", place.text("found", difference->found).line());
   }
+  if (const auto& traffic = result.traffic) {
+    record.raw("requests", traffic->requests).raw("bytes", traffic->bytes);
+  }
   if (is_failure(result.verdict)) record.text("spec", info.spec);
   return record.text("store", result.store).text("rerun", result.rerun).line();
 }

@@ -1,8 +1,9 @@
 // What a driver of the conformance suite hands back: a reply, a file of elements, and the metadata
-// of an array that it made.
+// of an array that it made. And what it sends to the suite's HTTP server.
 #include <array>
 
 #include "conformance/formula.hpp"
+#include "conformance/http_server.hpp"
 #include "conformance/metadata_match.hpp"
 #include "conformance/output_check.hpp"
 #include "conformance/replies.hpp"
@@ -31,17 +32,26 @@ void check_reply(const std::string& line) {
   try {
     const JsonCursor reply = parse_reply(line, 1);
     judge_members(expected, reply);
+    judge_data_type(DataType::parse("int16"), reply);
     parse_greeting(reply);
   } catch (const DriverFault& fault) {
     require(is_utf8(xml_text(fault.what())), "a report is UTF-8");
   }
 }
 
+void check_http_request(const std::string& request) {
+  static const conformance::Script site{.files = {{"a b/0", "0123456789"}},
+                                        .gaps = {{"a b/0", {4, 90}}}};
+  require(answer_http(site, request).body.size() <= 100, "a body is no longer than its file");
+}
+
 void run_driver(std::string_view input) {
   Files files = unpack(input);
   if (files.contains("reply.json")) check_reply(files["reply.json"]);
+  if (files.contains("request")) check_http_request(files["request"]);
   if (files.contains("written.json")) {
     succeeds([&] { conformance::metadata_difference(files["asked.json"], files["written.json"]); });
+    succeeds([&] { conformance::meaning_difference(files["asked.json"], files["written.json"]); });
   }
   for (const char* type : element_types) {
     if (!files.contains(type)) continue;
@@ -58,14 +68,19 @@ void run_driver(std::string_view input) {
 
 Seeds driver_seeds(const Samples& samples) {
   Seeds seeds;
-  for (const char* members :
-       {R"("ok", "protocol": 1, "version": "1.0", "ops": ["read", "write"], "any_path": true)",
-        R"("ok", "shape": [3], "dimension_names": null, "attributes": {"a": [1.5, {"b": "c"}]})",
-        R"("error", "message": "no such array")", R"("unsupported")"}) {
+  for (
+      const char* members :
+      {R"("ok", "protocol": 1, "version": "1.0", "ops": ["read", "write"], "any_path": true)",
+       R"("ok", "shape": [3], "data_type": "int16", "dimension_names": null, "attributes": {"a": [1.5, {"b": "c"}]})",
+       R"("error", "message": "no such array")", R"("unsupported")"}) {
     for (const char* type : element_types) {
       seeds.push_back(pack({{"reply.json", fmt::format(R"({{"id": 1, "status": {}}})", members)},
                             {type, to_element_file(expected_values(type))}}));
     }
+  }
+  for (const char* range : {"2-95", "97-", "-5"}) {
+    seeds.push_back(pack(
+        {{"request", fmt::format("GET /a%20b/0 HTTP/1.1\r\nRange: bytes={}\r\n\r\n", range)}}));
   }
   for (std::size_t i = 0; i < samples.stores.size(); i += 16) {
     for (const auto& [key, content] : samples.stores[i]) {

@@ -21,6 +21,7 @@ Samples gather_samples() {
     }
   }
   for (const Case& each : catalogue()) {
+    if (each.info.feature == "large") continue;  // Too large to be good seeds.
     if (Files files = each.script().files; !files.empty()) {
       samples.stores.push_back(std::move(files));
     }

@@ -1,7 +1,9 @@
 """The conformance suite catches bugs that are planted in a driver, one at a time."""
 
 import json
+import re
 import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +13,7 @@ import pytest
 import zarr
 
 from planted_driver import BUGS
+from planted_store_bugs import STORE_BUGS
 
 PLANTED = Path(__file__).with_name("planted_driver.py")
 
@@ -50,7 +53,7 @@ CAUGHT_BY = {
     "writes-float-for-int": ("*/create/fill/uint8*", "bad-output"),
     "writes-bare-nan": ("*/create/fill/*nan", "bad-output"),
     "resize-drops-separator": ("v2/update/resize/*", "bad-output"),
-}
+} | {name: (cases, verdict) for name, (_, cases, verdict) in STORE_BUGS.items()}
 
 
 def planted(omnizarr, *bug):
@@ -128,3 +131,56 @@ def test_zarr_python_reads_the_export_without_a_driver(omnizarr, tmp_path):
         array = zarr.open_array(tmp_path / case["path"], mode="r")
         found = array[tuple(slice(*axis) for axis in step["selection"])]
         np.testing.assert_array_equal(found, expected)
+
+
+def test_the_export_has_sparse_shards_and_expected_files_but_no_served_case(omnizarr, tmp_path):
+    chosen = ["*/offset-2-31-index-end", "v2/*/grow-plain", "v3/store/http/chunk"]
+    omnizarr("conform", "--export", tmp_path, *(word for one in chosen for word in ("--run", one)))
+    grow, far = json.loads((tmp_path / "manifest.json").read_text())
+    assert (tmp_path / grow["steps"][-1]["files"] / "a/.zattrs").exists()
+    shard = (tmp_path / far["path"] / "c/0/0").stat()
+    assert shard.st_size > 2**31 > 2**20 > shard.st_blocks * 512
+    expected = np.fromfile(tmp_path / far["steps"][0]["expected"], "<i4").reshape(2, 5)
+    np.testing.assert_array_equal(
+        zarr.open_array(tmp_path / far["path"], mode="r")[2:, 1:], expected
+    )
+
+
+def test_traffic_is_reported_and_passes_no_proxy(omnizarr, tmp_path, monkeypatch):
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{refusing.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "example.org")
+        run = conform(omnizarr, tmp_path, "--run", "v3/store/http/offset-2-32", expect=0)
+    (result,) = run["results"]
+    assert result["verdict"] == "pass"
+    assert 3 <= result["requests"] <= 10  # At least the document, the index and the inner chunks
+    assert 68 + 40 < result["bytes"] < 2000
+
+
+def test_a_driver_gets_only_what_it_declares(omnizarr, tmp_path):
+    old = 'sed -u -E \'s/, "features": [^]]*]//; s/"(describe|erase)"/"other"/g\''
+    log = tmp_path / "requests"
+    driver = f"x=tee {shlex.quote(str(log))} | {shlex.quote(str(omnizarr.path))} driver | {old}"
+    chosen = ["v3/*/hierarchy/*", "v3/*/http/*", "v3/*/zip/*", "v3/describe/grid/*"]
+    globs = [word for one in chosen for word in ("--run", one)]
+    run = conform(omnizarr, tmp_path, "--driver", driver, *globs, expect=0)
+    assert {result["verdict"] for result in run["results"]} == {"pass", "unsupported"}
+    for request in map(json.loads, log.read_text().splitlines()):
+        assert request["op"] not in ("describe", "erase")
+        assert not request.keys() & {"child", "overwrite", "store"}
+
+
+def test_catalogue_version_1_lacks_the_stricter_checks(omnizarr, tmp_path):
+    for bug in ("read-leaves-a-lock", "floats-as-unsigned"):
+        arguments = [*planted(omnizarr, bug), "--run", "v3/read/types/float32"]
+        conform(omnizarr, tmp_path, *arguments, expect=1)
+        conform(omnizarr, tmp_path, *arguments, "--catalogue-version", 1, expect=0)
+
+
+def test_each_tracked_bug_has_a_case(omnizarr):
+    page = (Path(__file__).parents[2] / "docs/conformance-bugs.md").read_text()
+    cited = re.findall(r"^\| \[.*\(https://github\.com/.*\| `(\S+)` \|$", page, re.MULTILINE)
+    listed = {line.split("\t")[0] for line in omnizarr("conform", "--list").stdout.splitlines()}
+    assert len(cited) == page.count("\n| [") >= 30
+    assert set(cited) <= listed
