@@ -62,6 +62,15 @@ int spawn(pid_t& pid, std::vector<std::string> argv, const std::array<int, 3>& s
   return error;
 }
 
+/// Waits for about this long at most, and leaves the process to be reaped.
+void await_driver_exit(pid_t pid, int milliseconds) {
+  siginfo_t exited{};
+  for (int tries = 0; tries < milliseconds && exited.si_pid == 0; ++tries) {
+    if (tries > 0) ::poll(nullptr, 0, 1);
+    ::waitid(P_PID, static_cast<id_t>(pid), &exited, WEXITED | WNOHANG | WNOWAIT);
+  }
+}
+
 }  // namespace
 
 class DriverProcess::Pipe {
@@ -122,7 +131,11 @@ std::string DriverProcess::exchange(const std::string& line, Clock::time_point d
     searched = received_.size();
     if (searched > longest_reply) throw DriverFault(Verdict::crash, "its reply does not end");
     if (Clock::now() >= deadline) throw fault(Verdict::timeout, "it did not reply in time");
-    if (!pump(unsent, deadline)) throw fault(Verdict::crash, "it " + finish());
+    if (!pump(unsent, deadline)) {
+      // An interpreter may close its output well before it has printed why, and exits.
+      await_driver_exit(pid_, 300);
+      throw fault(Verdict::crash, "it " + finish());
+    }
   }
 }
 
@@ -161,11 +174,7 @@ void DriverProcess::hang_up() {
 
 std::string DriverProcess::finish() {
   // A process closes its output a little before it exits, and its own status says more than ours.
-  siginfo_t exited{};
-  for (int tries = 0; tries < 20 && exited.si_pid == 0; ++tries) {
-    if (tries > 0) ::poll(nullptr, 0, 1);
-    ::waitid(P_PID, static_cast<id_t>(pid_), &exited, WEXITED | WNOHANG | WNOWAIT);
-  }
+  await_driver_exit(pid_, 20);
   ::kill(-pid_, SIGKILL);
   ::kill(pid_, SIGKILL);  // It may have left its group.
   replace_running(pid_, 0);
