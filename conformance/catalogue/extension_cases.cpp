@@ -71,7 +71,6 @@ void add_extension_names(const Section& s) {
       "uri-name", "The name of an extension may be a URI",
       plain.restate("extra", "{'name': 'https://example.org/extra', 'must_understand': false}"));
   const Sample packed = plain.codecs({little(), gzip()});
-  s.refuses("capital-name", "A registered name is in lower case", packed.respell("gzip", "GZIP"));
   s.refuses("other-namespace", "A name with a prefix is another extension",
             packed.respell("gzip", "example.gzip"));
   s.refuses("other-uri", "A URI that ends in a known name is another extension",

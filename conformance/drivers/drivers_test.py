@@ -114,6 +114,8 @@ def test_refuses_a_format_that_it_lacks(driver, tmp_path):
 def test_passes_a_wide_fill_value_on_exactly(driver, zarr_format, tmp_path):
     if driver.ask("hello")["name"] == "z5py":
         pytest.skip("z5py itself keeps fill values in a double")
+    if driver.ask("hello")["name"] == "zarr.js":
+        pytest.skip("zarr.js has no 64-bit integers")
     data_type = {"dtype": "<i8"} if zarr_format == 2 else {"data_type": "int64"}
     wide = metadata(zarr_format, fill_value=2**53 + 1, **data_type)
     ok(driver, "create", path=tmp_path / "a", metadata=wide)
