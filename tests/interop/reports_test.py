@@ -249,7 +249,7 @@ def test_the_action_reports_and_passes_the_verdict_on(omnizarr, driver, tmp_path
     assert (tmp_path / "omnizarr-report" / "stores" / "mine").is_dir()
     (tmp_path / "known").write_text("~* # It refuses everything.\n")
     # This driver refuses every v3 array but the first.
-    partial = f'{omnizarr.path} driver | sed -u \'3,$s/"ok"/"error"/\''
+    partial = f'{omnizarr.path} driver | sed -u \'1,2!s/"ok"/"error"/\''
     assert run_step(driver=partial, known_failures="known") == 0
     shutil.copy(tmp_path / "omnizarr-report" / "results.json", tmp_path / "base.json")
     assert run_step(driver=partial, baseline="base.json") == 0
