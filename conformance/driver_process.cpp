@@ -20,7 +20,6 @@ namespace omnizarr::conformance {
 namespace {
 
 constexpr std::size_t longest_reply = std::size_t{16} << 20;
-constexpr std::size_t longest_log_tail = 400;
 
 /// The leaders of the running groups, where a signal handler can reach them.
 std::array<std::atomic<pid_t>, 256> running;
@@ -63,6 +62,15 @@ int spawn(pid_t& pid, std::vector<std::string> argv, const std::array<int, 3>& s
   return error;
 }
 
+/// Waits for about this long at most, and leaves the process to be reaped.
+void await_driver_exit(pid_t pid, int milliseconds) {
+  siginfo_t exited{};
+  for (int tries = 0; tries < milliseconds && exited.si_pid == 0; ++tries) {
+    if (tries > 0) ::poll(nullptr, 0, 1);
+    ::waitid(P_PID, static_cast<id_t>(pid), &exited, WEXITED | WNOHANG | WNOWAIT);
+  }
+}
+
 }  // namespace
 
 class DriverProcess::Pipe {
@@ -87,30 +95,31 @@ class DriverProcess::Pipe {
   std::array<int, 2> ends_{-1, -1};
 };
 
-DriverProcess::DriverProcess(const std::vector<std::string>& argv) {
+DriverProcess::DriverProcess(const std::vector<std::string>& argv, DriverLog& log) : log_(log) {
   std::signal(SIGPIPE, SIG_IGN);  // A driver may die while a request is being sent.
   Pipe input;
   Pipe output;
-  Pipe log;
+  Pipe errors;
   if (const int error = spawn(
-          pid_, argv, {input[Pipe::read_end], output[Pipe::write_end], log[Pipe::write_end]})) {
+          pid_, argv, {input[Pipe::read_end], output[Pipe::write_end], errors[Pipe::write_end]})) {
     throw DriverFault(Verdict::crash, fmt::format("cannot start {}: {}", argv[0],
                                                   std::generic_category().message(error)));
   }
   replace_running(0, pid_);
   input_ = input.take_nonblocking(Pipe::write_end);
   output_ = output.take_nonblocking(Pipe::read_end);
-  log_ = log.take_nonblocking(Pipe::read_end);
+  errors_ = errors.take_nonblocking(Pipe::read_end);
 }
 
 DriverProcess::~DriverProcess() {
   if (pid_ != 0) finish();
-  for (int* descriptor : {&input_, &output_, &log_}) close_descriptor(*descriptor);
+  drain_log();
+  for (int* descriptor : {&input_, &output_, &errors_}) close_descriptor(*descriptor);
 }
 
 std::string DriverProcess::exchange(const std::string& line, Clock::time_point deadline) {
   std::string unsent = line + "\n";
-  log_tail_.clear();
+  log_.start_request();
   for (std::size_t searched = 0;;) {
     if (const std::size_t end = received_.find('\n', searched); end != std::string::npos) {
       std::string reply = received_.substr(0, end);
@@ -121,13 +130,19 @@ std::string DriverProcess::exchange(const std::string& line, Clock::time_point d
     }
     searched = received_.size();
     if (searched > longest_reply) throw DriverFault(Verdict::crash, "its reply does not end");
-    if (Clock::now() >= deadline) throw DriverFault(Verdict::timeout, "it did not reply in time");
-    if (pump(unsent, deadline)) continue;
-    const std::string ending = finish();
-    drain_log();
-    throw DriverFault(Verdict::crash, fmt::format("it {}{}{}", ending,
-                                                  log_tail_.empty() ? "" : ": ", trim(log_tail_)));
+    if (Clock::now() >= deadline) throw fault(Verdict::timeout, "it did not reply in time");
+    if (!pump(unsent, deadline)) {
+      // An interpreter may close its output well before it has printed why, and exits.
+      await_driver_exit(pid_, 300);
+      throw fault(Verdict::crash, "it " + finish());
+    }
   }
+}
+
+DriverFault DriverProcess::fault(Verdict verdict, const std::string& message) {
+  drain_log();
+  const std::string logged = log_.request_excerpt();
+  return {verdict, logged.empty() ? message : message + ": " + logged};
 }
 
 bool DriverProcess::pump(std::string& unsent, Clock::time_point deadline) {
@@ -137,7 +152,7 @@ bool DriverProcess::pump(std::string& unsent, Clock::time_point deadline) {
     if (sent < 0 && errno == EPIPE) unsent.clear();
   }
   std::array<pollfd, 3> pipes{
-      {{output_, POLLIN, 0}, {log_, POLLIN, 0}, {unsent.empty() ? -1 : input_, POLLOUT, 0}}};
+      {{output_, POLLIN, 0}, {errors_, POLLIN, 0}, {unsent.empty() ? -1 : input_, POLLOUT, 0}}};
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   ::poll(pipes.data(), pipes.size(), static_cast<int>(std::clamp<long>(left.count(), 0, 60'000)));
   if (pipes[1].revents != 0) drain_log();
@@ -145,13 +160,9 @@ bool DriverProcess::pump(std::string& unsent, Clock::time_point deadline) {
 }
 
 void DriverProcess::drain_log() {
-  if (log_ >= 0 && !read_some(log_, log_tail_)) close_descriptor(log_);
-  log_tail_.erase(0, log_tail_.size() - std::min(log_tail_.size(), longest_log_tail));
-}
-
-bool DriverProcess::is_waiting() const {
-  pollfd output{output_, POLLIN, 0};
-  return received_.empty() && ::poll(&output, 1, 0) == 0;
+  std::string text;
+  if (errors_ >= 0 && !read_some(errors_, text)) close_descriptor(errors_);
+  log_.append(text);
 }
 
 void DriverProcess::hang_up() {
@@ -163,11 +174,7 @@ void DriverProcess::hang_up() {
 
 std::string DriverProcess::finish() {
   // A process closes its output a little before it exits, and its own status says more than ours.
-  siginfo_t exited{};
-  for (int tries = 0; tries < 20 && exited.si_pid == 0; ++tries) {
-    if (tries > 0) ::poll(nullptr, 0, 1);
-    ::waitid(P_PID, static_cast<id_t>(pid_), &exited, WEXITED | WNOHANG | WNOWAIT);
-  }
+  await_driver_exit(pid_, 20);
   ::kill(-pid_, SIGKILL);
   ::kill(pid_, SIGKILL);  // It may have left its group.
   replace_running(pid_, 0);

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "conformance/gate.hpp"
 #include "core/error.hpp"
 #include "core/os/folder.hpp"
 #include "omnizarr/omnizarr.hpp"
@@ -34,21 +35,6 @@ std::string as_segment(const std::string& name) {
     segment += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02x}", c);
   }
   return segment;
-}
-
-void assess(Result& result, const DriverSpec& driver, const CaseInfo& info) {
-  // omnizarr promises to read every quirk, so it alone is held to them.
-  if (info.level == Level::quirk && driver.origin != DriverSpec::Origin::own) {
-    if (is_failure(result.verdict)) result.standing = Standing::tolerated;
-    return;
-  }
-  const KnownFailures::Entry* known = driver.known.find(info.id);
-  if (is_failure(result.verdict)) {
-    result.standing = known != nullptr ? Standing::known_failure : Standing::failure;
-  } else if (known != nullptr && !known->may_pass && result.verdict == Verdict::pass) {
-    result.standing = Standing::unexpected_pass;
-  }
-  if (known != nullptr && result.standing != Standing::fine) result.reason = known->reason;
 }
 
 std::vector<MatrixCell> sum_by_writer(const Run& run, Suite suite) {
@@ -82,8 +68,13 @@ bool Filter::takes(const std::string& id) const {
 }
 
 Runner::Runner(std::vector<DriverSpec> drivers, RunOptions options)
-    : drivers_(std::move(drivers)), options_(std::move(options)), sessions_(drivers_.size()) {
+    : drivers_(std::move(drivers)),
+      options_(std::move(options)),
+      logs_(drivers_.size()),
+      sessions_(drivers_.size()) {
+  run_.catalogue_version = filter().catalogue_version;
   run_.omnizarr_version = version();
+  keep_loopback_from_proxies();
   for (const DriverSpec& driver : drivers_) {
     run_.drivers.push_back({.name = driver.name, .note = driver.missing});
   }
@@ -94,8 +85,11 @@ Runner::Runner(std::vector<DriverSpec> drivers, RunOptions options)
     if (!info.note.empty()) return;
     try {
       sessions_[driver] =
-          std::make_unique<Session>(drivers_[driver].argv, new_path(), options_.seconds);
-      info.version = sessions_[driver]->version();
+          std::make_unique<Session>(drivers_[driver].argv, new_path(), options_.seconds,
+                                    filter().catalogue_version, logs_[driver]);
+      const Greeting& greeting = sessions_[driver]->greeting();
+      info.version = greeting.version;
+      info.formats.assign(greeting.formats.begin(), greeting.formats.end());
       info.was_run = true;
     } catch (const DriverFault& fault) {
       info.note = fmt::format("no answer to hello: {}", fault.what());
@@ -132,17 +126,18 @@ void Runner::run_cases(const std::vector<Case>& cases) {
   std::vector<std::pair<const Case*, std::size_t>> chosen;
   for (const Case& one : cases) {
     by_id[one.info.id] = &one;
-    if (filter().takes(one.info.id)) chosen.emplace_back(&one, add_case(one.info));
+    if (filter().takes(one.info)) chosen.emplace_back(&one, add_case(one.info));
   }
   in_parallel(running(), [&](std::size_t driver) {
     Session& driven = session(driver);
     std::map<std::string_view, Verdict> verdicts;
     for (const auto& [one, index] : chosen) {
       if (!one->twin.empty() && !verdicts.contains(one->twin)) {
-        verdicts[one->twin] = driven.perform(by_id.at(one->twin)->script()).verdict;
+        const Case& twin = *by_id.at(one->twin);
+        verdicts[one->twin] = driven.perform(twin.info, twin.script()).verdict;
       }
       const Clock::time_point start = Clock::now();
-      Outcome outcome = driven.perform(one->script());
+      Outcome outcome = driven.perform(one->info, one->script());
       if (outcome.verdict == Verdict::pass && !one->twin.empty() &&
           verdicts[one->twin] != Verdict::pass) {
         outcome = {Verdict::unsupported,
@@ -162,11 +157,17 @@ void Runner::run_matrix(const std::vector<Case>& arrays) {
       CaseInfo info = array.info;
       info.writer = drivers_[writer].name;
       info.id = fmt::format("matrix/{}/{}", label(writer), info.id);
-      if (!filter().takes(info.id)) continue;
+      if (!filter().takes(info)) continue;
       // A writer's own faults are the catalogue's to report, and no reader is to blame for them.
       const Script script = array.script();
-      const Outcome outcome = session(writer).perform(script);
-      if (outcome.verdict != Verdict::pass && !outcome.is_readable) continue;
+      const Outcome outcome = session(writer).perform(info, script);
+      if (outcome.verdict != Verdict::pass && !outcome.is_readable) {
+        // An array that was in the baseline's matrix must not drop out of this one unnoticed.
+        if (drivers_[writer].baseline.contains(info.id)) {
+          record(writer, add_case(info), outcome, session(writer).store());
+        }
+        continue;
+      }
       if (outcome.is_readable) info.level = Level::quirk;
       const std::string path = new_path() + "/store";
       save_files(path, load_files(session(writer).store()));
@@ -179,7 +180,7 @@ void Runner::run_matrix(const std::vector<Case>& arrays) {
   in_parallel(running(), [&](std::size_t reader) {
     for (const Written& array : written) {
       const Clock::time_point start = Clock::now();
-      const Outcome outcome = session(reader).perform(array.reading);
+      const Outcome outcome = session(reader).perform(array.info, array.reading);
       record(reader, array.index, outcome, array.reading.existing,
              writer_argument(array.writer, reader), seconds_since(start));
     }
@@ -229,7 +230,8 @@ void Runner::record(std::size_t driver, std::size_t test_case, const Outcome& ou
                 .verdict = outcome.verdict,
                 .message = outcome.message,
                 .difference = outcome.difference,
-                .seconds = seconds};
+                .seconds = seconds,
+                .traffic = outcome.traffic};
   assess(result, drivers_[driver], info);
   if (is_failure(result.verdict)) result.store = keep_store(driver, info.id, store);
   if (result.standing != Standing::fine) {
@@ -241,7 +243,17 @@ void Runner::record(std::size_t driver, std::size_t test_case, const Outcome& ou
 }
 
 Run Runner::finish() {
+  for (const std::size_t driver : running()) {
+    const std::vector<std::string>& crashes = session(driver).stray_crashes();
+    constexpr std::size_t most_shown = 5;
+    for (std::size_t i = 0; i < std::min(crashes.size(), most_shown); ++i) {
+      run_.warnings.push_back(
+          fmt::format("{}: crash {} of {} that did not recur in a fresh process: {}",
+                      drivers_[driver].name, i + 1, crashes.size(), crashes[i]));
+    }
+  }
   in_parallel(running(), [&](std::size_t driver) { sessions_[driver].reset(); });
+  for (std::size_t i = 0; i < logs_.size(); ++i) run_.drivers[i].log = logs_[i].whole();
   std::vector<Result>& results = run_.results;
   std::ranges::sort(results, {}, [](const Result& r) { return std::pair(r.driver, r.test_case); });
   const bool failed =
@@ -250,6 +262,7 @@ Run Runner::finish() {
     if (!result.store.starts_with(kept_.path())) continue;
     failed ? kept_.keep() : result.store.clear();
   }
+  require_passes(run_, drivers_);
   run_.fixture_matrix = sum_by_writer(run_, Suite::fixture);
   run_.live_matrix = sum_by_writer(run_, Suite::matrix);
   return std::move(run_);

@@ -6,11 +6,18 @@ namespace omnizarr::conformance {
 
 std::vector<Case> catalogue() {
   CaseList list;
+  list.version = 1;
   for (const auto add :
        {add_type_cases, add_fill_cases, add_grid_cases, add_metadata_cases, add_codec_cases,
         add_filter_cases, add_sharding_cases, add_pairwise_cases, add_write_cases, add_node_cases,
         add_quirk_cases, add_invalid_metadata_cases, add_invalid_codec_cases,
         add_damaged_chunk_cases}) {
+    add(list);
+  }
+  list.version = 2;
+  for (const auto add :
+       {add_preservation_cases, add_large_cases, add_hierarchy_cases, add_name_cases,
+        add_absent_write_cases, add_store_cases, add_extension_cases, add_tracker_cases}) {
     add(list);
   }
   return std::move(list.cases);
