@@ -31,17 +31,23 @@ TEST_CASE("a fork waits for a guard, whose owner can still make guards of the la
   for (std::size_t first = 0; first < all_stages.size(); ++first) {
     std::latch is_guarded(1);
     std::atomic<bool> finished = false;
+    std::latch has_forked(1);
     const std::jthread owner([&] {
-      const ForkGuard guard(all_stages[first]);
-      is_guarded.count_down();
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-      for (std::size_t later = first; later < all_stages.size(); ++later) {
-        const ForkGuard nested(all_stages[later]);
+      {
+        const ForkGuard guard(all_stages[first]);
+        is_guarded.count_down();
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        for (std::size_t later = first; later < all_stages.size(); ++later) {
+          const ForkGuard nested(all_stages[later]);
+        }
+        finished = true;
       }
-      finished = true;
+      // ThreadSanitizer reports a thread that ended before the fork as a leak in the child.
+      has_forked.wait();
     });
     is_guarded.wait();
     CHECK(holds_in_child([&] { return finished.load(); }));
+    has_forked.count_down();
   }
 }
 
