@@ -18,7 +18,7 @@ class JsonOutline {
  public:
   /// What the outline has of a member.
   enum class Part {
-    all,
+    everything,
     /// If the value is an object, the rule decides for each of its members.
     some_members,
     /// If the value is an object, the outline has none of its members.

@@ -12,7 +12,10 @@ namespace {
 
 JsonOutline::Part rule_by_name(std::string_view name, int /*depth*/) {
   using enum JsonOutline::Part;
-  return name == "all" ? all : name == "some" ? some_members : name == "no" ? no_members : nothing;
+  return name == "all"    ? everything
+         : name == "some" ? some_members
+         : name == "no"   ? no_members
+                          : nothing;
 }
 
 /// The error of a parse, or else the member "all" and the quirks.

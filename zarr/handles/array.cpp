@@ -39,7 +39,7 @@ DimensionNames nczarr_names(const Json& document, std::size_t rank) {
 JsonOutline::Part outline_names(std::string_view name, int /*depth*/) {
   const bool has_names =
       name == v2_names_attribute || name == "_nczarr_array" || name == "_NCZARR_ARRAY";
-  return has_names ? JsonOutline::Part::all : JsonOutline::Part::nothing;
+  return has_names ? JsonOutline::Part::everything : JsonOutline::Part::nothing;
 }
 
 Array create_at(const Location& location, const ArrayOptions& options) {

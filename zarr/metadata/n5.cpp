@@ -19,7 +19,7 @@ JsonOutline n5_outline(Bytes attributes) {
             const bool is_read = name == "dimensions" || name == "blockSize" ||
                                  name == "dataType" || name == "compression" ||
                                  name == "compressionType" || name == "axes";
-            return is_read ? JsonOutline::Part::all : JsonOutline::Part::nothing;
+            return is_read ? JsonOutline::Part::everything : JsonOutline::Part::nothing;
           }};
 }
 

@@ -171,8 +171,10 @@ std::string axis_text(const GridAxis& axis, std::int64_t extent) {
 
 JsonOutline::Part outline_v3_document(std::string_view name, int depth) {
   using enum JsonOutline::Part;
-  if (depth > 1) return name == "metadata" ? no_members : all;
-  return name == "attributes" ? no_members : name == "consolidated_metadata" ? some_members : all;
+  if (depth > 1) return name == "metadata" ? no_members : everything;
+  return name == "attributes"              ? no_members
+         : name == "consolidated_metadata" ? some_members
+                                           : everything;
 }
 
 bool is_v3_array(const JsonCursor& document) {

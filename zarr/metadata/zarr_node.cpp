@@ -34,7 +34,9 @@ std::optional<Bytes> fetch(const Location& location, std::string_view name, cons
 }
 
 JsonOutline outline_of(Bytes document, Format format, const Origin& origin = {}) {
-  const JsonOutline::Rule keep_all = [](std::string_view, int) { return JsonOutline::Part::all; };
+  const JsonOutline::Rule keep_all = [](std::string_view, int) {
+    return JsonOutline::Part::everything;
+  };
   const JsonOutline::Rule rule = format == Format::v3 ? outline_v3_document : keep_all;
   if (!origin.consolidated) return {std::move(document), rule};
   return {std::move(document), rule, origin.consolidated->large_values()};
