@@ -115,16 +115,16 @@ thread_local ThreadState this_thread;
 /// The threads at work on an outermost loop and on the loops nested in it.
 class Team : public std::enable_shared_from_this<Team> {
  public:
-  explicit Team(Scheduler scheduler)
-      : scheduler_(std::move(scheduler)),
-        declared_width_(scheduler_.width_),
-        found_width_(scheduler_.threads_),
-        control_(scheduler_.threads_),
-        free_slots_(scheduler_.threads_) {}
+  /// `scheduler` must outlive the outermost loop.
+  explicit Team(const Scheduler& scheduler)
+      : threads_(scheduler.threads_),
+        executor_(scheduler.executor_.get()),
+        declared_width_(scheduler.width_),
+        found_width_(threads_),
+        control_(threads_),
+        free_slots_(threads_) {}
 
-  bool uses(const std::shared_ptr<Executor>& executor) const {
-    return scheduler_.executor_ == executor;
-  }
+  bool uses(const std::shared_ptr<Executor>& executor) const { return executor_ == executor.get(); }
 
   void run(std::uint64_t count, const Scheduler& scheduler, FunctionRef<void(std::uint64_t)> body) {
     Loop loop(count, scheduler, body, this_thread.depth + 1);
@@ -148,7 +148,7 @@ class Team : public std::enable_shared_from_this<Team> {
     if (loop.error) std::rethrow_exception(loop.error);
   }
 
-  bool is_widened() const { return width() > scheduler_.threads_; }
+  bool is_widened() const { return width() > threads_; }
 
   void take_slot() {
     Lock lock(slot_mutex_);
@@ -194,8 +194,8 @@ class Team : public std::enable_shared_from_this<Team> {
     try {
       for (; count != 0; --count) {
         auto task = [team = shared_from_this()] { team->serve(); };
-        if (scheduler_.executor_) {
-          scheduler_.executor_->submit(task);
+        if (executor_ != nullptr) {
+          executor_->submit(task);
         } else {
           submit_to_pool(task, std::max(width() - 1, available_cores()));
         }
@@ -300,7 +300,9 @@ class Team : public std::enable_shared_from_this<Team> {
   }
 
   // Every item reads these, and they seldom change: only under the mutex.
-  const Scheduler scheduler_;
+  const unsigned threads_;
+  /// Not owned: a helper that starts after the loop must not destroy it on one of its own threads.
+  Executor* const executor_;
   /// The greatest width() of any loop's scheduler so far.
   std::atomic<unsigned> declared_width_;
   /// The width that `control_` has found, for the loops that may widen themselves.

@@ -442,6 +442,55 @@ TEST_CASE("async: a callback may destroy its operation and start the next") {
               Errc::read_only, "reading only");
 }
 
+TEST_CASE("async: callbacks that run at once may cancel each other's operation") {
+  const Deferred served;
+  served.store->hold(true);
+  AsyncValues out(8);
+  const std::vector<Operation> tiles = start_tiles(served.open(), out);
+  std::atomic<int> entered = 0;
+  std::atomic<int> returned = 0;
+  for (const Operation& tile : tiles) {
+    tile.on_done([&](const std::optional<Error>&) {
+      ++entered;
+      if (!comes_true([&] { return entered == 2; })) return;
+      for (const Operation& any : tiles) any.cancel();
+      ++returned;
+    });
+  }
+  std::thread other([&] { tiles[0].cancel(); });
+  tiles[1].cancel();
+  other.join();
+  tiles[0].cancel();
+  tiles[1].cancel();
+  CHECK(returned == 2);
+}
+
+TEST_CASE("async: no task of an Executor holds the last reference to it") {
+  struct Queueing final : Executor {
+    explicit Queueing(std::vector<std::function<void()>>& queue) : tasks(queue) {}
+    void submit(std::function<void()> task) override { tasks.push_back(std::move(task)); }
+    std::vector<std::function<void()>>& tasks;
+  };
+  const Deferred served;
+  std::vector<std::function<void()>> tasks;
+  auto executor = std::make_shared<Queueing>(tasks);
+  const std::weak_ptr<Executor> watched = executor;
+  AsyncValues out(256);
+  std::optional<Operation> read = start_read(
+      open_array(served.memory, "", {.context = Context({.threads = 4, .executor = executor})}), {},
+      view_into(out, 0, 256));
+  executor.reset();
+  REQUIRE(tasks.size() == 1);
+  std::exchange(tasks[0], nullptr)();
+  CHECK(out == served.values);
+  CHECK(!watched.expired());
+  // The helpers of the read's loop are still queued.
+  CHECK(tasks.size() > 1);
+  read.reset();
+  CHECK(watched.expired());
+  for (std::size_t i = 1; i < tasks.size(); ++i) tasks[i]();
+}
+
 TEST_CASE("async: wait() does the work if the Executor is busy") {
   struct Busy final : Executor {
     void submit(std::function<void()> task) override {

@@ -13,6 +13,9 @@
 namespace omnizarr {
 namespace {
 
+/// Whether this thread is calling the callbacks of any operation.
+thread_local bool is_in_callback = false;
+
 Error inherited_operation() {
   return {Errc::cancelled, "the operation belongs to the process that this one was forked from"};
 }
@@ -53,7 +56,7 @@ void Operation::Impl::schedule(Lock& lock) noexcept {
   if (!wants_step_ || has_ended_ || stepping_ != std::thread::id() || is_queued_ || is_exiting())
     return;
   is_queued_ = true;
-  std::shared_ptr<Executor> executor = is_done_ ? nullptr : executor_.lock();
+  std::shared_ptr<Executor> executor = is_done_ ? nullptr : executor_;
   lock.unlock();
   bool is_refused = false;
   try {
@@ -121,23 +124,24 @@ void Operation::Impl::settle(std::exception_ptr error, Lock& lock) noexcept {
     error_ = Error(Errc::io, "an exception of an unknown type");
     other_failure_ = std::current_exception();
   }
-  calling_ = std::this_thread::get_id();
+  is_calling_ = true;
   std::vector<Callback> callbacks = std::exchange(callbacks_, {});
   lock.unlock();
   if (!callbacks.empty()) {
     const StopScope stop(StopState{});
+    const bool was_in_callback = std::exchange(is_in_callback, true);
     for (const Callback& callback : callbacks) callback(unshared(error_));
     callbacks.clear();
+    is_in_callback = was_in_callback;
   }
   lock.lock();
-  calling_ = {};
+  is_calling_ = false;
   changed_.notify_all();
 }
 
 void Operation::Impl::await_callbacks(Lock& lock) {
-  changed_.wait(lock, [this] {
-    return calling_ == std::thread::id() || calling_ == std::this_thread::get_id();
-  });
+  // Two callbacks that cancel each other's operation would otherwise wait for each other.
+  if (!is_in_callback) changed_.wait(lock, [this] { return !is_calling_; });
 }
 
 bool Operation::Impl::wait_for(std::chrono::nanoseconds timeout) {
@@ -173,6 +177,13 @@ void Operation::Impl::cancel() noexcept {
   await_callbacks(lock);
 }
 
+void Operation::Impl::abandon() noexcept {
+  cancel();
+  Lock lock(mutex_);
+  const std::shared_ptr<Executor> executor = std::move(executor_);
+  lock.unlock();
+}
+
 void Operation::Impl::on_done(Callback callback) {
   Lock lock(mutex_);
   if (!is_done_) return callbacks_.push_back(std::move(callback));
@@ -192,7 +203,7 @@ Operation::~Operation() {
     // Threads that the child lacks may have been using the state, so it is left as it is.
     static_cast<void>(new (std::nothrow) std::shared_ptr<Impl>(std::move(impl_)));
   }
-  cancel();
+  if (const std::shared_ptr<Impl> impl = impl_; impl && !impl->is_inherited()) impl->abandon();
 }
 
 bool Operation::is_done() const { return wait_for({}); }

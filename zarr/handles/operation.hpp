@@ -36,6 +36,8 @@ class Operation::Impl : public std::enable_shared_from_this<Impl> {
   bool wait_for(std::chrono::nanoseconds timeout);
   void wait();
   void cancel() noexcept;
+  /// Cancels the operation, whose handle is being destroyed.
+  void abandon() noexcept;
   void on_done(Callback callback);
 
  private:
@@ -58,14 +60,15 @@ class Operation::Impl : public std::enable_shared_from_this<Impl> {
   /// Only the thread that runs steps uses it. It is released as soon as the work has ended, which
   /// for a cancelled operation may be after it is done.
   Step step_;
-  std::weak_ptr<Executor> executor_;
+  /// Held until abandon(), so that a step on one of its threads does not drop the last reference.
+  std::shared_ptr<Executor> executor_;
   bool waits_ = false;
   bool has_ended_ = false;
   bool wants_step_ = false;
   bool is_queued_ = false;
-  /// The threads that are running a step, and calling the callbacks, if any are.
+  /// The thread that is running a step, if any.
   std::thread::id stepping_;
-  std::thread::id calling_;
+  bool is_calling_ = false;
   bool is_done_ = false;
   std::optional<Error> error_;
   /// What the step threw, if that was not an Error.
