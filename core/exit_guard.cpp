@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "core/os/per_process.hpp"
 
@@ -29,7 +30,13 @@ struct GuardedSteps {
 
   void stop_all() {
     std::unique_lock lock(mutex);
-    for (auto& entry : running) entry.second.stop.request_stop();
+    std::vector<std::stop_source> stops;
+    stops.reserve(running.size());
+    for (const auto& entry : running) stops.push_back(entry.second.stop);
+    // A stop callback may end a request, and so destroy its guard.
+    lock.unlock();
+    for (std::stop_source& stop : stops) stop.request_stop();
+    lock.lock();
     ended.wait_for(lock, std::chrono::seconds(5), [this] {
       return std::ranges::all_of(running, [](const auto& entry) {
         return entry.second.thread == std::this_thread::get_id();
@@ -42,22 +49,29 @@ struct GuardedSteps {
   std::map<const ExitGuard*, Step> running;
 };
 
+std::atomic<bool> has_exit_begun = false;
+
 }  // namespace
 
-bool is_exiting() {
-  static std::atomic<bool> exiting = false;
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    exiting = true;
-    GuardedSteps::instance().stop_all();
-  });
-  return exiting;
+void stop_work_first_at_exit() {
+  static_cast<void>(std::atexit([] {
+    if (!has_exit_begun.exchange(true)) GuardedSteps::instance().stop_all();
+  }));
 }
 
-ExitGuard::ExitGuard(std::stop_source stop) {
+bool is_exiting() {
+  [[maybe_unused]] static const bool is_registered = [] {
+    stop_work_first_at_exit();
+    return true;
+  }();
+  return has_exit_begun;
+}
+
+ExitGuard::ExitGuard(std::stop_source stop, std::thread::id thread) {
   GuardedSteps& steps = GuardedSteps::instance();
   const std::lock_guard lock(steps.mutex);
   is_admitted_ = !is_exiting();
-  if (is_admitted_) steps.running.insert({this, {std::move(stop), std::this_thread::get_id()}});
+  if (is_admitted_) steps.running.insert({this, {std::move(stop), thread}});
 }
 
 ExitGuard::~ExitGuard() {

@@ -163,13 +163,14 @@ class CachedArray::LazyChunk final : public Blob {
                   const ReadCallback& done) const override {
     std::unique_lock lock(opening_, std::try_to_lock);
     if (!lock.owns_lock() || !blob_) return false;
+    const BlobPtr blob = blob_;  // Once `done` has been called, this object may be gone.
     lock.unlock();
     Counter& fetched = pass_.job.counters->bytes_fetched;
-    return blob_->start_read(offset, length, stop,
-                             [&fetched, done](Bytes bytes, std::exception_ptr error) {
-                               fetched.add(bytes.size());
-                               done(std::move(bytes), std::move(error));
-                             });
+    return blob->start_read(offset, length, stop,
+                            [&fetched, done](Bytes bytes, std::exception_ptr error) {
+                              fetched.add(bytes.size());
+                              done(std::move(bytes), std::move(error));
+                            });
   }
 
  private:

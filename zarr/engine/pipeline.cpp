@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -302,13 +303,19 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     if (--step.missing == 0) make_ready(&step, std::move(lock));
   }
 
+  /// The callback of a request holds this, so that exit() waits until the store has let go of the
+  /// request, even if its operation has been cancelled.
+  std::shared_ptr<const ExitGuard> guard_request() {
+    if (!ends_at_exit_) return nullptr;
+    auto guard = std::make_shared<const ExitGuard>(stop_, std::thread::id());
+    if (!guard->is_admitted()) stop_.request_stop();
+    return guard;
+  }
+
   /// Stands in for a request that the store cannot start without waiting.
   template <class Call, class Callback>
   void call_on_thread(Call call, Callback done) {
     submit_blocking(Blocking::store_call, [self = shared_from_this(), call, done] {
-      std::optional<ExitGuard> guard;
-      if (self->ends_at_exit_ && !guard.emplace(self->stop_).is_admitted())
-        self->stop_.request_stop();
       decltype(call()) result{};
       std::exception_ptr error;
       try {
@@ -349,6 +356,7 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     if (read.cache != nullptr && !visit.entry && visit.attempts <= 2)
       visit.entry = read.cache->enter(visit.wanted.index());
     CacheEntry* const entry = visit.entry.get();
+    const std::shared_ptr<const ExitGuard> guard = guard_request();
     if (entry != nullptr) {
       step.action = &Impl::open;
       const CacheEntry::State state = entry->claim([self = shared_from_this(), woken = &step] {
@@ -357,8 +365,8 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
       if (state == CacheEntry::State::known) expect_answers(step, &Impl::fetch_first, 0);
       if (state != CacheEntry::State::claimed) return true;
     }
-    const auto done = [self = shared_from_this(), &step, entry](StoredChunk stored,
-                                                                std::exception_ptr error) {
+    const auto done = [self = shared_from_this(), &step, entry, guard](StoredChunk stored,
+                                                                       std::exception_ptr error) {
       try {
         if (entry != nullptr) {
           entry->release(error ? nullptr : &stored);
@@ -431,13 +439,16 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
 
   bool fetch(Step& step, Action then) {
     const std::size_t count = step.read.ranges.size();
-    const Blob* const blob = step.visit->stored.blob.get();
+    // After a conflict, another thread may drop the blob before its start_read() has returned.
+    const BlobPtr owner = step.visit->stored.blob;
+    const Blob* const blob = owner.get();
+    const std::shared_ptr<const ExitGuard> guard = guard_request();
     step.bytes.resize(count);
     expect_answers(step, then, count);
     for (std::size_t i = 0; i < count; ++i) {
       const ByteRange range = step.read.ranges[i];
-      const auto done = [self = shared_from_this(), &step, i](Bytes bytes,
-                                                              std::exception_ptr error) {
+      const auto done = [self = shared_from_this(), &step, i, guard](Bytes bytes,
+                                                                     std::exception_ptr error) {
         if (Counter* const fetched = step.visit->fetched()) fetched->add(bytes.size());
         step.bytes[i] = std::move(bytes);
         self->take_answer(step, std::move(error));

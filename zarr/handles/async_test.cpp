@@ -1,9 +1,13 @@
 // The pipeline and the asynchronous calls, against a store that answers when the test lets it.
 #include "omnizarr/async.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <cstdlib>
 #include <future>
 #include <list>
 #include <mutex>
@@ -12,7 +16,9 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/exit_guard.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/forking.hpp"
 #include "tests/support/testing.hpp"
 #include "tests/support/watched_store.hpp"
 #include "zarr/engine/random_array_testing.hpp"
@@ -489,6 +495,28 @@ TEST_CASE("async: no task of an Executor holds the last reference to it") {
   read.reset();
   CHECK(watched.expired());
   for (std::size_t i = 1; i < tasks.size(); ++i) tasks[i]();
+}
+
+TEST_CASE("async: exit() ends the requests in flight before a library's handler runs" *
+          doctest::skip(testing::forks_without_threads)) {
+  const pid_t child = fork();
+  if (child == 0) {
+    static const Deferred served;
+    static AsyncValues out(256);
+    static const Operation read = [] {
+      served.store->hold(true);
+      return start_read(served.open(), {}, view_into(out, 0, 256));
+    }();
+    if (!served.has_in_flight(64)) _exit(2);
+    // By now the step that started the requests is likely to have ended.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    static_cast<void>(std::atexit([] { _exit(served.store->in_flight() == 0 ? 0 : 1); }));
+    stop_work_first_at_exit();
+    std::exit(3);  // NOLINT(concurrency-mt-unsafe)
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
 }
 
 TEST_CASE("async: wait() does the work if the Executor is busy") {

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/exit_guard.hpp"
 #include "core/os/per_process.hpp"
 
 namespace omnizarr::remote {
@@ -190,6 +191,7 @@ class IoLoop {
     static const auto* const loop = [] {
       if (const CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK)
         fail(Errc::io, "cannot start libcurl: {}", curl_easy_strerror(code));
+      stop_work_first_at_exit();  // OpenSSL frees its state in an exit handler.
       return new PerProcess<IoLoop>;
     }();
     return loop->get();

@@ -11,20 +11,12 @@
 #include <thread>
 
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/forking.hpp"
 #include "tests/support/testing.hpp"
 #include "zarr/remote/loopback_testing.hpp"
 
 namespace omnizarr::remote {
 namespace {
-
-/// Under ThreadSanitizer, the child of a process with threads cannot start a thread.
-#if defined(__SANITIZE_THREAD__)
-constexpr bool forks_without_threads = true;
-#elif defined(__has_feature)
-constexpr bool forks_without_threads = __has_feature(thread_sanitizer);
-#else
-constexpr bool forks_without_threads = false;
-#endif
 
 /// A service with the array "a", which holds the numbers from 0 to 511.
 struct Stalling {
@@ -178,7 +170,8 @@ TEST_CASE("dropping a handle ends its prefetch, and a read that waits for one ca
   CHECK(server.stalled == 4);
 }
 
-TEST_CASE("64 requests in flight take no thread each" * doctest::skip(forks_without_threads)) {
+TEST_CASE("64 requests in flight take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
   for (const bool is_sharded : {false, true}) {
     CAPTURE(is_sharded);
     Stalling server(is_sharded ? Shape{8} : Shape{});
@@ -216,7 +209,7 @@ TEST_CASE("a Context of one thread starts none for a call that waits") {
 }
 
 TEST_CASE("a forked child leaves its parent's operations alone, and starts its own" *
-          doctest::skip(forks_without_threads)) {
+          doctest::skip(testing::forks_without_threads)) {
   Stalling server;
   const Array array = Stalling::open(server.context(1));
   server.stall([](const auto& call) { return call.object.ends_with("/c/0"); });
