@@ -47,7 +47,7 @@ class [[nodiscard]] Operation {
   void cancel() const noexcept;
   /// Calls `callback` once, when the operation is done: at once if it is, and otherwise on the
   /// thread that ends it, which may be one that waits for it or cancels it. The callback may start,
-  /// wait for or destroy operations, including this one.
+  /// wait for or destroy any operation, but none of those calls waits for another callback.
   void on_done(Callback callback) const;
 
  private:
