@@ -1,9 +1,13 @@
 // The pipeline and the asynchronous calls, against a store that answers when the test lets it.
 #include "omnizarr/async.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <cstdlib>
 #include <future>
 #include <list>
 #include <mutex>
@@ -12,7 +16,9 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/exit_guard.hpp"
 #include "omnizarr/omnizarr.hpp"
+#include "tests/support/forking.hpp"
 #include "tests/support/testing.hpp"
 #include "tests/support/watched_store.hpp"
 #include "zarr/engine/random_array_testing.hpp"
@@ -440,6 +446,77 @@ TEST_CASE("async: a callback may destroy its operation and start the next") {
   CHECK(array.read<std::int32_t>({15})[0] == 7);
   CHECK_ERROR(start_write(open_array(served.memory, ""), {0}, view_into(out, 0, 1)).wait(),
               Errc::read_only, "reading only");
+}
+
+TEST_CASE("async: callbacks that run at once may cancel each other's operation") {
+  const Deferred served;
+  served.store->hold(true);
+  AsyncValues out(8);
+  const std::vector<Operation> tiles = start_tiles(served.open(), out);
+  std::atomic<int> entered = 0;
+  std::atomic<int> returned = 0;
+  for (const Operation& tile : tiles) {
+    tile.on_done([&](const std::optional<Error>&) {
+      ++entered;
+      if (!comes_true([&] { return entered == 2; })) return;
+      for (const Operation& any : tiles) any.cancel();
+      ++returned;
+    });
+  }
+  std::thread other([&] { tiles[0].cancel(); });
+  tiles[1].cancel();
+  other.join();
+  tiles[0].cancel();
+  tiles[1].cancel();
+  CHECK(returned == 2);
+}
+
+TEST_CASE("async: no task of an Executor holds the last reference to it") {
+  struct Queueing final : Executor {
+    explicit Queueing(std::vector<std::function<void()>>& queue) : tasks(queue) {}
+    void submit(std::function<void()> task) override { tasks.push_back(std::move(task)); }
+    std::vector<std::function<void()>>& tasks;
+  };
+  const Deferred served;
+  std::vector<std::function<void()>> tasks;
+  auto executor = std::make_shared<Queueing>(tasks);
+  const std::weak_ptr<Executor> watched = executor;
+  AsyncValues out(256);
+  std::optional<Operation> read = start_read(
+      open_array(served.memory, "", {.context = Context({.threads = 4, .executor = executor})}), {},
+      view_into(out, 0, 256));
+  executor.reset();
+  REQUIRE(tasks.size() == 1);
+  std::exchange(tasks[0], nullptr)();
+  CHECK(out == served.values);
+  CHECK(!watched.expired());
+  // The helpers of the read's loop are still queued.
+  CHECK(tasks.size() > 1);
+  read.reset();
+  CHECK(watched.expired());
+  for (std::size_t i = 1; i < tasks.size(); ++i) tasks[i]();
+}
+
+TEST_CASE("async: exit() ends the requests in flight before a library's handler runs" *
+          doctest::skip(testing::forks_without_threads)) {
+  const pid_t child = fork();
+  if (child == 0) {
+    static const Deferred served;
+    static AsyncValues out(256);
+    static const Operation read = [] {
+      served.store->hold(true);
+      return start_read(served.open(), {}, view_into(out, 0, 256));
+    }();
+    if (!served.has_in_flight(64)) _exit(2);
+    // By now the step that started the requests is likely to have ended.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    static_cast<void>(std::atexit([] { _exit(served.store->in_flight() == 0 ? 0 : 1); }));
+    stop_work_first_at_exit();
+    std::exit(3);  // NOLINT(concurrency-mt-unsafe)
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
 }
 
 TEST_CASE("async: wait() does the work if the Executor is busy") {
