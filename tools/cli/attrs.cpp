@@ -24,16 +24,6 @@ struct AttrsArguments {
   bool durable = false;
 };
 
-/// Runs `action`, and reports an Error that it throws as a wrong use of `option`.
-template <class Action>
-auto parsing(std::string_view option, const Action& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    fail(Errc::invalid_argument, "{}: {}", option, error.what());
-  }
-}
-
 /// Valid JSON is taken as it is, and any other word is taken as a string.
 std::string value_text(std::string_view given) {
   if (!is_utf8(given)) fail(Errc::invalid_argument, "the text is not UTF-8");
@@ -49,7 +39,8 @@ std::string value_text(std::string_view given) {
   return escape_non_ascii(trim(given));
 }
 
-ObjectText parse_assignments(const std::vector<std::string>& assignments) {
+/// Any Error is reported as a wrong use of --set.
+ObjectText parse_assignments(const std::vector<std::string>& assignments) try {
   ObjectText changes;
   for (const std::string_view assignment : assignments) {
     if (assignment.starts_with('{')) {
@@ -64,6 +55,8 @@ ObjectText parse_assignments(const std::vector<std::string>& assignments) {
     changes.set(assignment.substr(0, mark), value_text(assignment.substr(mark + 1)));
   }
   return changes;
+} catch (const Error& error) {
+  fail(Errc::invalid_argument, "--set: {}", error.what());
 }
 
 /// A name may hold commas, so a list that was meant as several names would remove nothing.
@@ -115,7 +108,7 @@ int print_names(const Array& array) {
 }
 
 void change(const AttrsArguments& arguments, const Context& context) {
-  const ObjectText changes = parsing("--set", [&] { return parse_assignments(arguments.set); });
+  const ObjectText changes = parse_assignments(arguments.set);
   const DimensionNames names =
       parse_list(arguments.set_names.value_or(""), "--set-dimension-names");
   const DeferredSignals deferred;

@@ -173,7 +173,7 @@ void export_json(const Array& array, const Selection& selection,
   NestedLists lists(filled, emit);
   for (std::int64_t i = 0; filled.size() != shape.size() && i < count; ++i) lists.add("[]");
   read_in_order(array, selection, [&](const ConstArrayView& run) {
-    if (signal_stop().stop_requested()) fail(Errc::cancelled, "a stop was requested");
+    require_no_stop(signal_stop());
     for (std::uint64_t i = 0; i < run.shape[0]; ++i)
       lists.add(element_json(bytes_at(run, i), type));
   });

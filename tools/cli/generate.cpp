@@ -62,7 +62,8 @@ void put_json(Store& store, const std::string& key, const ObjectText& document) 
   store.set(key, Bytes(document.text() + "\n"));
 }
 
-void write_zarr(const StorePtr& store, const Image& image, Format format, char separator) {
+template <Format format>
+void write_zarr(const StorePtr& store, const Image& image, char separator) {
   for (const Dataset& dataset : datasets) {
     if (format == Format::v3 && dataset.name == "zlib") continue;
     write_array(store, dataset, image, chunk_shape(), format, separator);
@@ -154,14 +155,6 @@ void write_draft(const StorePtr& store, const Image& image, char separator) {
   }
 }
 
-void write_v2(const StorePtr& store, const Image& image, char separator) {
-  write_zarr(store, image, Format::v2, separator);
-}
-
-void write_v3(const StorePtr& store, const Image& image, char separator) {
-  write_zarr(store, image, Format::v3, separator);
-}
-
 struct Layout {
   std::string_view name;
   std::string_view root_document;  ///< A folder is replaced only if it has this file.
@@ -170,9 +163,9 @@ struct Layout {
 };
 
 constexpr auto layouts = std::to_array<Layout>({
-    {"omnizarr_flat.zr", ".zgroup", write_v2, '.'},
-    {"omnizarr_nested.zr", ".zgroup", write_v2, '/'},
-    {"omnizarr.zarr", "zarr.json", write_v3, '/'},
+    {"omnizarr_flat.zr", ".zgroup", write_zarr<Format::v2>, '.'},
+    {"omnizarr_nested.zr", ".zgroup", write_zarr<Format::v2>, '/'},
+    {"omnizarr.zarr", "zarr.json", write_zarr<Format::v3>, '/'},
     {"omnizarr.n5", "attributes.json", write_n5, '/'},
     {"omnizarr_flat.zr3", "zarr.json", write_draft, '.'},
     {"omnizarr_nested.zr3", "zarr.json", write_draft, '/'},

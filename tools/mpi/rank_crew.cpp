@@ -39,12 +39,6 @@ struct StepOutcome {
     }
   }
 
-  static StepOutcome unpack(const std::string& packet) {
-    StepOutcome outcome;
-    (PacketReader(packet))(outcome);
-    return outcome;
-  }
-
   friend void packet_fields(auto& packet, StepOutcome& outcome) {
     packet(outcome.result, outcome.failed, outcome.code, outcome.cause, outcome.key,
            outcome.pointer);
@@ -81,11 +75,11 @@ std::string await_leader(Tag tag) {
   }
 }
 
-template <class Number>
-Number number_in(const std::string& packet) {
-  Number number = 0;
-  (PacketReader(packet))(number);
-  return number;
+template <class T>
+T unpacked(const std::string& packet) {
+  T value{};
+  (PacketReader(packet))(value);
+  return value;
 }
 
 bool is_over(const std::future<std::string>& step) {
@@ -148,7 +142,7 @@ std::string RankCrew::follow(std::future<std::string>& step) {
   while (!is_over(step)) {
     if (is_asked()) {
       send(0, ask_tag, "");
-      hand_over(number_in<std::int64_t>(await_leader(ticket_tag)));
+      hand_over(unpacked<std::int64_t>(await_leader(ticket_tag)));
     }
     if (const auto now = std::chrono::steady_clock::now(); now - reported > progress_interval) {
       send(0, progress_tag, packet_of(done_bytes_.load()));
@@ -166,7 +160,7 @@ std::vector<std::string> RankCrew::serve(std::future<std::string>& step) {
   bool has_failure = false;
   const auto take_ticket = [&] { return has_failure ? no_more_tasks : next_ticket_++; };
   const auto take_outcome = [&](int rank, std::string packet) {
-    has_failure |= StepOutcome::unpack(packet).failed;
+    has_failure |= unpacked<StepOutcome>(packet).failed;
     outcomes[rank] = std::move(packet);
     --working;
   };
@@ -175,7 +169,7 @@ std::vector<std::string> RankCrew::serve(std::future<std::string>& step) {
     while (std::optional<Message> message = poll(MPI_ANY_SOURCE, MPI_ANY_TAG)) {
       if (message->tag == ask_tag) send(message->rank, ticket_tag, packet_of(take_ticket()));
       if (message->tag == progress_tag)
-        done[message->rank] = number_in<std::uint64_t>(message->bytes);
+        done[message->rank] = unpacked<std::uint64_t>(message->bytes);
       if (message->tag == outcome_tag) take_outcome(message->rank, std::move(message->bytes));
     }
     if (step.valid() && is_over(step)) take_outcome(0, step.get());
@@ -194,7 +188,7 @@ std::vector<std::string> RankCrew::gather(FunctionRef<std::string()> step) {
   StepOutcome verdict;
   if (leads()) {
     for (const std::string& packet : serve(running)) {
-      StepOutcome outcome = StepOutcome::unpack(packet);
+      StepOutcome outcome = unpacked<StepOutcome>(packet);
       results.push_back(std::exchange(outcome.result, {}));
       // A rank that was only told to stop does not know the cause, so another rank's error takes
       // precedence.
@@ -202,7 +196,7 @@ std::vector<std::string> RankCrew::gather(FunctionRef<std::string()> step) {
     }
     for (int rank = 1; rank < size_; ++rank) send(rank, verdict_tag, packet_of(verdict));
   } else {
-    verdict = StepOutcome::unpack(follow(running));
+    verdict = unpacked<StepOutcome>(follow(running));
   }
   if (verdict.failed) throw Error(verdict.code, verdict.cause, verdict.key, verdict.pointer);
   return results;

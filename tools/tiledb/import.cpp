@@ -136,11 +136,6 @@ void import_cells(DenseArray& source, const std::string& attribute, const Array&
   }
 }
 
-/// `export` stores an array that has no axes, or no elements, as a single cell.
-void copy_single_cell(DenseArray& source, const std::string& attribute, const Array& array) {
-  if (array.size() != 0) copy_box(source, attribute, Region::whole({1}), array, {});
-}
-
 class Importer {
  public:
   void copy(const std::string& uri, const Destination& destination) {
@@ -218,8 +213,9 @@ class Importer {
       set_attributes(array, attributes);
       const DimensionNames names = names_of(source.schema(), array.format());
       if (!names.empty()) array.set_dimension_names(names);
-      (true_shape != metadata.end() ? copy_single_cell : import_cells)(source, attribute.name(),
-                                                                       array);
+      if (true_shape == metadata.end()) return import_cells(source, attribute.name(), array);
+      // `export` stores an array that has no axes, or no elements, as a single cell.
+      if (array.size() != 0) copy_box(source, attribute.name(), Region::whole({1}), array, {});
     });
   }
 

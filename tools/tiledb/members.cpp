@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/json.hpp"
+#include "core/local_paths.hpp"
 
 namespace omnizarr::cli::tdb {
 namespace {
@@ -22,14 +23,6 @@ std::vector<std::string> subfolders_of(const std::string& path) {
   }
   std::sort(names.begin(), names.end());
   return names;
-}
-
-/// Whether one of two folders is the other, or lies in it.
-bool folders_overlap(const std::string& a, const std::string& b) {
-  const auto holds = [](const std::string& outer, const std::string& inner) {
-    return outer == "/" || (inner + "/").starts_with(outer + "/");
-  };
-  return holds(a, b) || holds(b, a);
 }
 
 }  // namespace
@@ -87,7 +80,9 @@ bool MemberFinder::is_member(const std::string& path) const {
 }
 
 bool MemberFinder::leads_back(const std::string& target) const {
-  const auto overlaps = [&](const std::string& folder) { return folders_overlap(folder, target); };
+  const auto overlaps = [&](const std::string& folder) {
+    return is_within(folder, target) || is_within(target, folder);
+  };
   return std::ranges::any_of(lineage_, overlaps, &EnteredGroup::path) ||
          std::ranges::any_of(open_folders_, overlaps);
 }
