@@ -6,67 +6,54 @@
 namespace omnizarr {
 namespace {
 
-class ArrayChecker {
- public:
-  explicit ArrayChecker(const Array& array)
-      : array_(array), state_(Access::of(array).state()), job_(Access::of(array).job(*state_)) {}
+bool is_worth_listing(const ArrayMetadata& metadata) {
+  constexpr double few_chunks = 256;
+  constexpr double few_bytes = 64 << 20;
+  return volume(read_chunk_grid(metadata).chunk_counts(metadata.shape)) > few_chunks ||
+         volume(metadata.shape) * static_cast<double>(metadata.type().size()) > few_bytes;
+}
 
-  void check() const {
-    if (!is_worth_listing() || !is_sparse()) return check_box(Region::whole(metadata().shape));
-    // The absent chunks all read as the fill value, and this throws if it is not usable.
-    metadata().fill().element();
-    std::vector<Shape> boxes;
-    for_each_stored_box(*state_, job_, [&](const Region& box) {
-      boxes.push_back(to_shape(box.start));
-      boxes.push_back(to_shape(box.count));
-    });
-    job_.scheduler.parallel_for(boxes.size() / 2, [&](std::uint64_t i) {
-      check_box(Region::box(to_dims(boxes[2 * i]), to_dims(boxes[2 * i + 1])));
-    });
+bool is_known_to_be_sparse(const ArrayState& state, const Job& job) {
+  try {
+    return survey_array(state, job).is_sparse();
+  } catch (const Error& error) {
+    // A bucket may allow reading and not listing.
+    if (error.detail() == ErrorDetail::access_denied) return false;
+    throw;
   }
+}
 
- private:
-  const ArrayMetadata& metadata() const { return state_->metadata; }
-
-  bool is_worth_listing() const {
-    constexpr double few_chunks = 256;
-    constexpr double few_bytes = 64 << 20;
-    const Dims& shape = metadata().shape;
-    return volume(read_chunk_grid(metadata()).chunk_counts(shape)) > few_chunks ||
-           volume(shape) * static_cast<double>(metadata().type().size()) > few_bytes;
-  }
-
-  bool is_sparse() const {
-    try {
-      return survey_array(*state_, job_).is_sparse();
-    } catch (const Error& error) {
-      // A bucket may allow reading and not listing.
-      if (error.detail() == ErrorDetail::access_denied) return false;
-      throw;
-    }
-  }
-
-  void check_box(const Region& box) const {
-    for_each_tile(array_, selection_of(box), [&](const Tile& tile) { check_tile(tile); });
-  }
-
-  void check_tile(const Tile& tile) const {
-    const Region region = ResolvedSelection(tile.selection, metadata().shape).region();
-    const StringSink discard = [](const Block& /*strings*/, const View& /*place*/) {};
-    const Elements elements(metadata().type(), region.count);
-    read_region(metadata(), *state_->chunks, region,
-                {elements.view(), metadata().type(), Cast::none, &discard}, job_);
-  }
-
-  const Array& array_;
-  const std::shared_ptr<const ArrayState> state_;
-  const Job job_;
-};
+void decode_box(const Array& array, const ArrayState& state, const Region& box, const Job& job) {
+  const ArrayMetadata& metadata = state.metadata;
+  const StringSink discard = [](const Block& /*strings*/, const View& /*place*/) {};
+  for_each_tile(array, selection_of(box), [&](const Tile& tile) {
+    const Region region = ResolvedSelection(tile.selection, metadata.shape).region();
+    const Elements elements(metadata.type(), region.count);
+    read_region(metadata, *state.chunks, region,
+                {elements.view(), metadata.type(), Cast::none, &discard}, job);
+  });
+}
 
 }  // namespace
 
 void read_and_discard(const Array& array) {
-  with_key(array.path(), [&] { ArrayChecker(array).check(); });
+  with_key(array.path(), [&] {
+    const auto state = Access::of(array).state();
+    const Job job = Access::of(array).job(*state);
+    if (!is_worth_listing(state->metadata) || !is_known_to_be_sparse(*state, job))
+      return decode_box(array, *state, Region::whole(state->metadata.shape), job);
+
+    // The absent chunks all read as the fill value, and this throws if it is not usable.
+    state->metadata.fill().element();
+    std::vector<Shape> boxes;
+    for_each_stored_box(*state, job, [&](const Region& box) {
+      boxes.push_back(to_shape(box.start));
+      boxes.push_back(to_shape(box.count));
+    });
+    job.scheduler.parallel_for(boxes.size() / 2, [&](std::uint64_t i) {
+      decode_box(array, *state, Region::box(to_dims(boxes[2 * i]), to_dims(boxes[2 * i + 1])), job);
+    });
+  });
 }
 
 }  // namespace omnizarr

@@ -6,11 +6,6 @@
 namespace omnizarr {
 namespace {
 
-bool may_be_ignored(const JsonCursor& value) {
-  return value.is_object() && value["must_understand"].is_bool() &&
-         !value["must_understand"].boolean();
-}
-
 class IgnoredExtensions {
  public:
   explicit IgnoredExtensions(const ContextOptions& context) : context_(context) {}
@@ -44,6 +39,11 @@ class IgnoredExtensions {
 };
 
 }  // namespace
+
+bool may_be_ignored(const JsonCursor& value) {
+  return value.is_object() && value["must_understand"].is_bool() &&
+         !value["must_understand"].boolean();
+}
 
 std::vector<std::string> ignored_extensions(const std::string& document,
                                             const ContextOptions& context) {

@@ -5,9 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "core/json_cursor.hpp"
 #include "omnizarr/context.hpp"
 
 namespace omnizarr {
+
+/// Whether `value` is an object that says `"must_understand": false`.
+bool may_be_ignored(const JsonCursor& value);
 
 /// Describes each unknown codec of a v3 array's document, and each such member within a codec, the
 /// grid or the key encoding, as in `the unknown codec "x"`. Top-level members are not among them.

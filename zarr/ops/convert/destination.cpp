@@ -26,21 +26,18 @@ Scheduler scheduler_for(const Store& store, const Context& context) {
   return Access::of(context).scheduler.widened(store.concurrent_requests());
 }
 
-void put_metadata(const Location& location, Format format, bool is_array, const NodeDesign& design,
-                  bool durable) {
-  if (!design.attributes.empty())
-    put_document(location, v2_attributes_name, design.attributes, {.durable = durable});
-  put_document(location, document_name(format, is_array), design.document, {.durable = durable});
-}
-
 OutputDocuments OutputDocuments::of(const Tree& tree, const std::vector<NodeDesign>& designs,
                                     Format format) {
   const Location root = locate(memory_store(), "");
   // Members come first, so that a group finds them when it is consolidated.
   for (std::size_t number = tree.size(); number-- > 0;) {
     const Location location = root.child(tree[number].path);
-    put_metadata(location, format, tree[number].array.has_value(), designs[number], false);
-    if (designs[number].consolidated) consolidate(location, format, false);
+    const NodeDesign& design = designs[number];
+    if (!design.attributes.empty())
+      put_document(location, v2_attributes_name, design.attributes, {});
+    put_document(location, document_name(format, tree[number].array.has_value()), design.document,
+                 {});
+    if (design.consolidated) consolidate(location, format, false);
   }
   OutputDocuments documents{tree.front().array.has_value(), "", ""};
   walk_keys(*root.store, "", [&](const std::string& key, std::uint64_t /*size*/) {

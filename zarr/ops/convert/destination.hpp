@@ -25,10 +25,6 @@ struct OutputDocuments {
                             Format format);
 };
 
-/// Puts the documents of a node.
-void put_metadata(const Location& location, Format format, bool is_array, const NodeDesign& design,
-                  bool durable);
-
 /// Returns the format of the hierarchy that a node at this place would join, if there is one.
 std::optional<Format> format_of_parent(const Location& location);
 std::optional<Format> format_of_parent(const std::string& path, const Context& context);

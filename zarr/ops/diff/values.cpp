@@ -168,6 +168,32 @@ class Comparison {
   ValueComparison result_;
 };
 
+/// Throws unless the copy `b` holds the elements of `a`. A null `portion` stands for all of them.
+void require_same(DiffSide a, const DiffSide& b, const ConvertOptions& converting,
+                  Progress& progress, double bytes, const Portion* portion) {
+  if (a.survey.elements == 0) return;
+  a.type = b.type;
+  a.cast = converting.cast;
+  const DiffOptions options{
+      .max_listed = 1, .memory_bytes = converting.memory_bytes, .context = converting.context};
+  const Portion wanted = portion == nullptr ? Division(terrain_of(a, b), 0, 1).whole()
+                         : portion->cell == portion->box.count ? *portion
+                                                               : portion->with_whole_cells();
+  Comparison comparison(a, b, wanted.stored != nullptr, options);
+  const Tiles tiles = comparison.tiles_of(wanted);
+  comparison.compare(tiles, progress, bytes);
+  if (portion == nullptr) comparison.compare_gaps(tiles);
+
+  const ValueComparison result = std::move(comparison).result();
+  if (result.differing == 0) return;
+  const ElementDifference& first = result.first.front();
+  throw Error(Errc::corrupt_data,
+              fmt::format("verification failed: {} elements differ from the source; the first, at "
+                          "{}, is {}, expected {}",
+                          result.differing, to_string(first.index), first.b, first.a),
+              b.handle.path());
+}
+
 }  // namespace
 
 DiffSide::DiffSide(const Array& array, const std::stop_token& stop, const StoredValues& known)
@@ -210,52 +236,19 @@ ValueComparison compare_share(Crew& crew, const DiffSide& a, const DiffSide& b,
   return std::move(comparison).result();
 }
 
-namespace {
-
-ValueComparison compare_copy(DiffSide a, const DiffSide& b, const ConvertOptions& converting,
-                             Progress& progress, double bytes, const Portion* portion) {
-  if (a.survey.elements == 0) return {};
-  a.type = b.type;
-  a.cast = converting.cast;
-  const DiffOptions options{
-      .max_listed = 1, .memory_bytes = converting.memory_bytes, .context = converting.context};
-  const Portion wanted = portion == nullptr ? Division(terrain_of(a, b), 0, 1).whole()
-                         : portion->cell == portion->box.count ? *portion
-                                                               : portion->with_whole_cells();
-  Comparison comparison(a, b, wanted.stored != nullptr, options);
-  const Tiles tiles = comparison.tiles_of(wanted);
-  comparison.compare(tiles, progress, bytes);
-  if (portion == nullptr) comparison.compare_gaps(tiles);
-  return std::move(comparison).result();
-}
-
-void require_same(const ValueComparison& result, const Array& output) {
-  if (result.differing == 0) return;
-  const ElementDifference& first = result.first.front();
-  throw Error(Errc::corrupt_data,
-              fmt::format("verification failed: {} elements differ from the source; the first, at "
-                          "{}, is {}, expected {}",
-                          result.differing, to_string(first.index), first.b, first.a),
-              output.path());
-}
-
-}  // namespace
-
 void verify_copy(const DiffSide& source, const Array& output, const ConvertOptions& options,
                  Progress& progress, double bytes) {
   DiffSide copy(output, options.stop, {});
   copy.survey = survey_array(*copy.state, copy.job);
   // The copy should hold the same strings, so they are not measured again.
   if (copy.type.is_variable_length()) copy.survey.footprint = source.survey.footprint;
-  require_same(compare_copy(source, copy, options, progress, bytes, nullptr), output);
+  require_same(source, copy, options, progress, bytes, nullptr);
 }
 
 void verify_portion(const DiffSide& source, const Array& output, const Portion& portion,
                     const ConvertOptions& options, Progress& progress, double bytes) {
   // The output is not listed, since other processes are writing it.
-  require_same(compare_copy(source, {output, options.stop, source.survey}, options, progress, bytes,
-                            &portion),
-               output);
+  require_same(source, {output, options.stop, source.survey}, options, progress, bytes, &portion);
 }
 
 }  // namespace omnizarr

@@ -6,6 +6,7 @@
 #include "core/bytes.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v2.hpp"
+#include "zarr/ops/common/ignored_extensions.hpp"
 #include "zarr/ops/validate/survey.hpp"
 
 namespace omnizarr {
@@ -42,8 +43,8 @@ class PortabilityCheck {
     }
     for (const std::string& name : document.names()) {
       const JsonCursor member = document[name];
-      if (name == "attributes" || name == "consolidated_metadata" || !member.is_object()) continue;
-      if (is_optional(member)) {
+      if (name == "attributes" || name == "consolidated_metadata") continue;
+      if (may_be_ignored(member)) {
         add(optional_extension, member, "older zarr-python refuses it, though it may be ignored");
       }
     }
@@ -52,10 +53,6 @@ class PortabilityCheck {
  private:
   void add(FindingId id, const JsonCursor& member, std::string message) const {
     findings_.add(subject_, id, {key_, member.pointer(), {}, std::move(message)});
-  }
-
-  static bool is_optional(const JsonCursor& object) {
-    return object["must_understand"].is_bool() && !object["must_understand"].boolean();
   }
 
   static bool is_wide_integer(const ArrayMetadata& array) {
