@@ -10,35 +10,27 @@
 namespace omnizarr {
 
 struct Fill::State {
+  State(const DataType& type, std::string element, bool is_stated)
+      : stated(is_stated), variable_length(type.is_variable_length()), bytes(std::move(element)) {}
+  explicit State(Error error) : problem(std::move(error)) {}
+
   bool stated = false;
   bool variable_length = false;
   std::string bytes;
-  std::string_view view;
+  std::string_view view = bytes;
   std::optional<Error> problem;
 };
 
 Fill Fill::unstated(const DataType& type) {
-  auto state = std::make_shared<State>();
-  state->variable_length = type.is_variable_length();
-  state->bytes.resize(state->variable_length ? 0 : type.size());
-  state->view = state->bytes;
-  return Fill(std::move(state));
+  std::string zeros(type.is_variable_length() ? 0 : type.size(), '\0');
+  return Fill(std::make_shared<State>(type, std::move(zeros), false));
 }
 
 Fill Fill::of(const DataType& type, std::string bytes) {
-  auto state = std::make_shared<State>();
-  state->stated = true;
-  state->variable_length = type.is_variable_length();
-  state->bytes = std::move(bytes);
-  state->view = state->bytes;
-  return Fill(std::move(state));
+  return Fill(std::make_shared<State>(type, std::move(bytes), true));
 }
 
-Fill Fill::unusable(Error problem) {
-  auto state = std::make_shared<State>();
-  state->problem = std::move(problem);
-  return Fill(std::move(state));
-}
+Fill Fill::unusable(Error problem) { return Fill(std::make_shared<State>(std::move(problem))); }
 
 bool Fill::is_stated() const { return state_->stated; }
 bool Fill::is_usable() const { return !state_->problem; }
