@@ -40,28 +40,6 @@ FilterList list_of(const std::vector<LzmaFilter>& filters) {
   return list;
 }
 
-class Coder {
- public:
-  explicit Coder(const Bytes& in) {
-    state.next_in = reinterpret_cast<const std::uint8_t*>(in.data());
-    state.avail_in = in.size();
-  }
-  Coder(const Coder&) = delete;
-  Coder& operator=(const Coder&) = delete;
-  ~Coder() { lzma_end(&state); }
-
-  /// Runs until `out` is full, the stream ends or an error stops it.
-  lzma_ret fill(std::span<std::byte> out) {
-    state.next_out = reinterpret_cast<std::uint8_t*>(out.data());
-    state.avail_out = out.size();
-    lzma_ret result = LZMA_OK;
-    while (result == LZMA_OK && state.avail_out != 0) result = lzma_code(&state, LZMA_FINISH);
-    return result;
-  }
-
-  lzma_stream state{};
-};
-
 void require_decoded(lzma_ret result) {
   switch (result) {
     case LZMA_OK:
@@ -75,23 +53,39 @@ void require_decoded(lzma_ret result) {
   }
 }
 
-class LzmaStream final : public DecodeStream {
+class Coder final : public DecodeStream {
  public:
-  explicit LzmaStream(Coder& coder) : coder_(coder) {}
+  explicit Coder(const Bytes& in) {
+    state.next_in = reinterpret_cast<const std::uint8_t*>(in.data());
+    state.avail_in = in.size();
+  }
+  Coder(const Coder&) = delete;
+  Coder& operator=(const Coder&) = delete;
+  ~Coder() override { lzma_end(&state); }
+
+  /// Runs until `out` is full, the stream ends or an error stops it.
+  lzma_ret fill(std::span<std::byte> out) {
+    state.next_out = reinterpret_cast<std::uint8_t*>(out.data());
+    state.avail_out = out.size();
+    lzma_ret result = LZMA_OK;
+    while (result == LZMA_OK && state.avail_out != 0) result = lzma_code(&state, LZMA_FINISH);
+    return result;
+  }
 
   std::size_t read(std::span<std::byte> out) override {
     if (finished_) return 0;
-    const lzma_ret result = coder_.fill(out);
+    const lzma_ret result = fill(out);
     require_decoded(result);
     finished_ = result == LZMA_STREAM_END;
-    if (finished_ && coder_.state.avail_in != 0) {
-      fail(Errc::corrupt_data, "{} bytes follow the end of the stream", coder_.state.avail_in);
+    if (finished_ && state.avail_in != 0) {
+      fail(Errc::corrupt_data, "{} bytes follow the end of the stream", state.avail_in);
     }
-    return out.size() - coder_.state.avail_out;
+    return out.size() - state.avail_out;
   }
 
+  lzma_stream state{};
+
  private:
-  Coder& coder_;
   bool finished_ = false;
 };
 
@@ -117,8 +111,7 @@ class Lzma final : public BytesCodec {
   Bytes decode(Bytes in, CodecContext& context) const override {
     Coder coder(in);
     require_decoded(start_decoder(coder.state, context.decoded_size()));
-    LzmaStream stream(coder);
-    return drain(stream, context);
+    return drain(coder, context);
   }
 
  private:

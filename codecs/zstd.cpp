@@ -20,11 +20,6 @@ struct ZstdState {
   const std::unique_ptr<Context, decltype(destroy)> context{create(), destroy};
 };
 
-std::shared_ptr<ZSTD_CCtx> zstd_compressor() {
-  const auto state = thread_state<ZstdState<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>>();
-  return {state, state->context.get()};
-}
-
 std::shared_ptr<ZSTD_DCtx> decompressor() {
   const auto state = thread_state<ZstdState<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>>();
   ZSTD_DCtx_reset(state->context.get(), ZSTD_reset_session_and_parameters);
@@ -145,8 +140,8 @@ class Zstd final : public StreamingCodec {
   Zstd(int level, bool checksum) : level_(level), checksum_(checksum) {}
 
   Bytes encode(Bytes in, CodecContext& context) const override {
-    const std::shared_ptr<ZSTD_CCtx> owner = zstd_compressor();
-    ZSTD_CCtx* const state = owner.get();
+    const auto owner = thread_state<ZstdState<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>>();
+    ZSTD_CCtx* const state = owner->context.get();
     ZSTD_CCtx_reset(state, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(state, ZSTD_c_compressionLevel, level_);
     ZSTD_CCtx_setParameter(state, ZSTD_c_checksumFlag, checksum_ ? 1 : 0);

@@ -16,31 +16,26 @@ namespace {
 
 /// The registry of writers. The process has one writer for each file, since two would undo each
 /// other's changes.
-class ZipWriters {
- public:
-  static ZipWriters& instance() {
-    // Never destroyed, so that a handle in a static variable may outlive it.
-    static auto* const writers = new ZipWriters();
-    return *writers;
-  }
-
-  /// Returns the file's writer. In Mode::read it creates none, and may return null.
-  std::shared_ptr<ZipWriter> of(const std::string& path, Mode mode) {
-    const ForkSafeLock lock(mutex_);
-    std::erase_if(by_path_, [](const auto& entry) { return entry.second.expired(); });
-    const auto found = by_path_.find(path);
-    std::shared_ptr<ZipWriter> writer = found == by_path_.end() ? nullptr : found->second.lock();
-    if (writer) writer->refresh();
-    if (writer || mode == Mode::read) return writer;
-    writer = std::make_shared<ZipWriter>(path);
-    by_path_[path] = writer;
-    return writer;
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<ZipWriter>> by_path_;
+struct ZipWriters {
+  std::mutex mutex;
+  std::map<std::string, std::weak_ptr<ZipWriter>> by_path;
 };
+
+/// Returns the file's writer. In Mode::read it creates none, and may return null.
+std::shared_ptr<ZipWriter> zip_writer_of(const std::string& path, Mode mode) {
+  // Never destroyed, so that a handle in a static variable may outlive it.
+  static auto& writers = *new ZipWriters();
+  const ForkSafeLock lock(writers.mutex);
+  std::erase_if(writers.by_path, [](const auto& entry) { return entry.second.expired(); });
+  const auto found = writers.by_path.find(path);
+  std::shared_ptr<ZipWriter> writer =
+      found == writers.by_path.end() ? nullptr : found->second.lock();
+  if (writer) writer->refresh();
+  if (writer || mode == Mode::read) return writer;
+  writer = std::make_shared<ZipWriter>(path);
+  writers.by_path[path] = writer;
+  return writer;
+}
 
 bool is_named_as_zip(const Location& location) {
   constexpr std::size_t ending = 4;
@@ -60,7 +55,7 @@ std::optional<Location> local_zip(const Location& path, Mode mode) {
     const std::string name = local_folder(*next).value();
     if (const std::optional<FileStatus> status = status_of(name); !status) {
       if (mode != Mode::read && is_named_as_zip(*next)) new_zip = next;
-      if (is_named_as_zip(*next) && ZipWriters::instance().of(without_links(name), Mode::read)) {
+      if (is_named_as_zip(*next) && zip_writer_of(without_links(name), Mode::read)) {
         return next;
       }
     } else if (status->is_regular() && (is_named_as_zip(*next) || starts_as_zip(name))) {
@@ -80,8 +75,7 @@ Location inside(std::shared_ptr<Store> zip, const Location& file, const Location
 
 std::shared_ptr<Store> zip_store(const std::string& path, Mode mode) {
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");
-  if (auto writer = ZipWriters::instance().of(without_links(absolute_path(path)), mode))
-    return writer;
+  if (auto writer = zip_writer_of(without_links(absolute_path(path)), mode)) return writer;
   const std::shared_ptr<Blob> file = open_file_blob(path);
   if (!file) throw Error(Errc::not_found, "there is no such file", path);
   return read_zip(file, path);
@@ -112,7 +106,7 @@ Location through_remote_zip(const Location& outer, Mode mode) {
 
 void pack_into_zip(const Location& from, const std::string& path, const std::string& prefix,
                    bool durable) {
-  const std::shared_ptr<ZipWriter> zip = ZipWriters::instance().of(path, Mode::read_write);
+  const std::shared_ptr<ZipWriter> zip = zip_writer_of(path, Mode::read_write);
   walk_keys(*from.store, from.prefix, [&](const std::string& key, std::uint64_t /*size*/) {
     zip->put_from(prefix + key, from.store->open(from.key(key), {}), durable);
     return true;

@@ -17,10 +17,7 @@ namespace {
 /// Metadata is often rewritten, so it is kept in memory until the end, up to this much of it.
 constexpr std::uint64_t most_bytes_in_memory = std::uint64_t{16} << 20;
 
-bool is_metadata(std::string_view key) {
-  const std::string_view name = key.substr(key.rfind('/') + 1);
-  return is_document_name(name);
-}
+bool is_metadata(std::string_view key) { return is_document_name(key.substr(key.rfind('/') + 1)); }
 
 bool is_lease(std::string_view key) { return key.substr(key.rfind('/') + 1) == lease_name; }
 
