@@ -1,5 +1,6 @@
 #include "codecs/registry.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace omnizarr {
@@ -43,12 +44,9 @@ constexpr auto codecs = std::to_array<BuiltinCodec>({
 }  // namespace
 
 const BuiltinCodec* find_builtin_codec(std::string_view name, Dialect dialect) {
-  for (const BuiltinCodec& codec : codecs) {
-    if (!name.empty() && name == (dialect == Dialect::v3 ? codec.v3_name : codec.v2_id)) {
-      return &codec;
-    }
-  }
-  return nullptr;
+  const auto spelling = dialect == Dialect::v3 ? &BuiltinCodec::v3_name : &BuiltinCodec::v2_id;
+  const auto* found = std::ranges::find(codecs, name, spelling);
+  return name.empty() || found == codecs.end() ? nullptr : found;
 }
 
 }  // namespace omnizarr

@@ -5,6 +5,7 @@
 #include "codecs/filter.hpp"
 #include "codecs/zfp_stream.hpp"
 #include "core/bytes.hpp"
+#include "core/data_type.hpp"
 #include "core/error.hpp"
 
 namespace omnizarr {
@@ -178,8 +179,7 @@ ZfpMode read_zfpy_mode(CodecSetup& setup) {
 
 AnyCodec make_zfp(CodecSetup& setup) {
   const DataType& type = setup.elements.type;
-  const bool is_time = type.kind() == Kind::datetime || type.kind() == Kind::timedelta;
-  const NumberFormat& format = is_time ? numpy_format(type) : real_format(type);
+  const NumberFormat& format = is_time(type) ? numpy_format(type) : real_format(type);
   return std::make_shared<const ZfpSerializer>(format, read_zfp_mode(setup.settings), false);
 }
 

@@ -1,5 +1,6 @@
 #include "core/data_type.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <map>
@@ -151,10 +152,8 @@ const TimeBase* find_time_base(std::string_view name) {
       {"fs", 1, 1'000},
       {"as", 1, 1},
   });
-  for (const TimeBase& base : bases) {
-    if (base.name == name) return &base;
-  }
-  return nullptr;
+  const auto* found = std::ranges::find(bases, name, &TimeBase::name);
+  return found == bases.end() ? nullptr : found;
 }
 
 DataType time_type(Kind kind, TimeUnit unit) {

@@ -1,5 +1,7 @@
 #include "core/dims.hpp"
 
+#include <fmt/ranges.h>
+
 #include <limits>
 #include <numeric>
 
@@ -7,16 +9,6 @@
 #include "omnizarr/view.hpp"
 
 namespace omnizarr {
-namespace {
-
-template <class Numbers>
-std::string list_text(const Numbers& numbers) {
-  std::string text = "[";
-  for (const auto number : numbers) text += (text.size() > 1 ? ", " : "") + std::to_string(number);
-  return text + "]";
-}
-
-}  // namespace
 
 Dims to_dims(const Shape& shape) {
   if (shape.size() > max_rank) {
@@ -95,7 +87,7 @@ Dims unravel(std::int64_t position, const Dims& shape) {
   return index;
 }
 
-std::string to_string(const Dims& dims) { return list_text(dims); }
-std::string to_string(const Shape& shape) { return list_text(shape); }
+std::string to_string(const Dims& dims) { return fmt::format("[{}]", fmt::join(dims, ", ")); }
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 }  // namespace omnizarr

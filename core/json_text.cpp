@@ -1,5 +1,7 @@
 #include "core/json_text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -22,8 +24,7 @@ ObjectText::ObjectText(std::string_view text) {
 
 std::optional<std::string> ObjectText::get(std::string_view name) const {
   // If a name is repeated, the last member wins, as in parse_json.
-  const auto found = std::find_if(members_.rbegin(), members_.rend(),
-                                  [name](const Member& member) { return member.name == name; });
+  const auto found = std::ranges::find(members_.rbegin(), members_.rend(), name, &Member::name);
   if (found == members_.rend()) return std::nullopt;
   return found->value;
 }
@@ -105,9 +106,7 @@ std::string escape_non_ascii(std::string_view text) {
 }
 
 std::string list_text(const std::vector<std::string>& items) {
-  std::string text = "[";
-  for (const std::string& item : items) text += (text.size() > 1 ? ", " : "") + item;
-  return text + "]";
+  return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
 std::string dimension_names_text(const std::vector<std::optional<std::string>>& names) {

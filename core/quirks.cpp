@@ -121,11 +121,10 @@ void QuirkLog::note(QuirkId id, std::string_view found, std::string_view key,
                 std::string(key), std::string(pointer));
   }
   const ForkSafeLock lock(mutex_);
-  for (Quirk& entry : entries_) {
-    if (entry.id == kind.name) {
-      ++entry.count;
-      return;
-    }
+  if (const auto same = std::ranges::find(entries_, kind.name, &Quirk::id);
+      same != entries_.end()) {
+    ++same->count;
+    return;
   }
   entries_.push_back({std::string(kind.name), forbidden, std::string(key), std::string(pointer),
                       fmt::format("{}; omnizarr {}", found, kind.reading), 1});
@@ -135,8 +134,7 @@ void QuirkLog::merge(const std::vector<Quirk>& others) {
   if (others.empty()) return;
   const ForkSafeLock lock(mutex_);
   for (const Quirk& other : others) {
-    const auto same = std::find_if(entries_.begin(), entries_.end(),
-                                   [&](const Quirk& entry) { return entry.id == other.id; });
+    const auto same = std::ranges::find(entries_, other.id, &Quirk::id);
     if (same == entries_.end()) {
       entries_.push_back(other);
     } else {
@@ -147,8 +145,7 @@ void QuirkLog::merge(const std::vector<Quirk>& others) {
 
 bool QuirkLog::contains(QuirkId id) const {
   const ForkSafeLock lock(mutex_);
-  return std::any_of(entries_.begin(), entries_.end(),
-                     [id](const Quirk& entry) { return entry.id == quirk_kind(id).name; });
+  return std::ranges::count(entries_, quirk_kind(id).name, &Quirk::id) != 0;
 }
 
 std::vector<Quirk> QuirkLog::entries() const {

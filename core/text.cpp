@@ -11,6 +11,8 @@ namespace {
 constexpr std::string_view base64_alphabet =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
+char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
 bool is_scalar_value(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }
 
 /// Removes one character from the front of `text`. Leaves `text` unchanged if it does not start
@@ -159,18 +161,14 @@ std::optional<std::string_view> recognize_content(std::string_view bytes) {
   if (bytes.empty()) return "no bytes";
   if (bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer";
   std::string start(trim(bytes.substr(0, 64)));
-  for (char& letter : start) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  for (char& letter : start) letter = ascii_lower(letter);
   if (start.starts_with("<!doctype html") || start.starts_with("<html")) return "an HTML page";
   return std::nullopt;
 }
 
 bool ends_with_any_case(std::string_view text, std::string_view ending) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
   return text.size() >= ending.size() &&
-         std::equal(ending.rbegin(), ending.rend(), text.rbegin(),
-                    [&](char wanted, char found) { return lower(found) == wanted; });
+         std::ranges::equal(text.substr(text.size() - ending.size()), ending, {}, ascii_lower);
 }
 
 std::string_view trim(std::string_view text) {

@@ -33,8 +33,7 @@ constexpr auto spellings = std::to_array<Spelling>({
 
 template <class Field, class Value>
 const Spelling* find_spelling(Field Spelling::*field, const Value& value) {
-  const auto* found = std::find_if(spellings.begin(), spellings.end(),
-                                   [&](const Spelling& entry) { return entry.*field == value; });
+  const auto* found = std::ranges::find(spellings, value, field);
   return found == spellings.end() ? nullptr : found;
 }
 

@@ -13,8 +13,7 @@ namespace omnizarr {
 namespace {
 
 bool has_quirk(const QuirkLog& quirks, std::string_view pointer) {
-  const std::vector<Quirk> entries = quirks.entries();
-  return std::any_of(entries.begin(), entries.end(), [&](const Quirk& quirk) {
+  return std::ranges::any_of(quirks.entries(), [&](const Quirk& quirk) {
     return quirk.pointer.starts_with(pointer) &&
            quirk.id != quirk_kind(QuirkId::unregistered_data_type).name;
   });

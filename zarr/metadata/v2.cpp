@@ -12,8 +12,7 @@ void check_members(const JsonCursor& document, std::initializer_list<std::string
   const std::vector<std::string> names = document.names();
   document["zarr_format"].integer(2, 2);
   for (const std::string& name : names) {
-    if (name == "zarr_format" || std::find(known.begin(), known.end(), name) != known.end())
-      continue;
+    if (name == "zarr_format" || std::ranges::count(known, name) != 0) continue;
     document[name].tolerate(QuirkId::v2_extra_member, "the spec has no such member");
   }
 }

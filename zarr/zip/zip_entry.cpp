@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
@@ -133,10 +134,8 @@ constexpr std::uint16_t lzma_method = 14;
 const CodecMethod* codec_method(std::uint16_t number) {
   static constexpr auto methods = std::to_array<CodecMethod>(
       {{12, "bz2", "{}"}, {lzma_method, "lzma", R"({"format": 2})"}, {93, "zstd", "{}"}});
-  for (const CodecMethod& method : methods) {
-    if (method.number == number) return &method;
-  }
-  return nullptr;
+  const auto* found = std::ranges::find(methods, number, &CodecMethod::number);
+  return found == methods.end() ? nullptr : found;
 }
 
 /// Zip has 4 bytes of its own ahead of LZMA's 5 of properties; a .lzma file has the size after

@@ -61,8 +61,7 @@ ZipContent ZipContent::read(const std::shared_ptr<const Blob>& file, bool is_rem
   };
   // A leading slash on every name is a writer's habit; on some, it points elsewhere.
   const auto is_absolute = [](const auto& named) { return named.first.starts_with('/'); };
-  const bool all_absolute =
-      std::all_of(directory.entries.begin(), directory.entries.end(), is_absolute);
+  const bool all_absolute = std::ranges::all_of(directory.entries, is_absolute);
   for (auto& named : directory.entries) {
     auto& [name, entry] = named;
     const bool is_folder = is_zip_folder(name);
