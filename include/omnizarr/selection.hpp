@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -87,7 +88,8 @@ struct Index {
 
   /// Takes the given positions along the axis, in their order. They may repeat and be negative, and
   /// each must lie within the axis. Lists and masks on several axes select every combination, as
-  /// with NumPy's `ix_`.
+  /// with NumPy's `ix_`. The axis keeps its place in the result, so `{0, all, list(x)}` is NumPy's
+  /// `[0][:, x]`, and not `[0, :, x]`.
   static Index list(std::vector<std::int64_t> positions) {
     return owning(Kind::list, std::move(positions));
   }
@@ -101,6 +103,9 @@ struct Index {
   static Index list(std::span<const std::int64_t> positions, std::shared_ptr<const void> owner) {
     return sharing(Kind::list, {positions, std::move(owner)});
   }
+  /// Booleans would be taken for the positions 0 and 1. Use mask().
+  template <std::same_as<bool> Flag>
+  static Index list(std::initializer_list<Flag> flags) = delete;
 
   /// Takes the positions at which a container of flags is true. It must have one flag for each
   /// position of the axis. The Index holds those positions, and the number of flags in `stop`.
@@ -136,6 +141,8 @@ struct Index {
                            std::shared_ptr<const void> owner) {
     return sharing(Kind::coordinates, {positions, std::move(owner)});
   }
+  template <std::same_as<bool> Flag>
+  static Index coordinates(std::initializer_list<Flag> flags) = delete;
 
   /// The positions of a list, a mask or coordinates, which copies of the Index share. It is empty
   /// for the other kinds.
@@ -186,7 +193,8 @@ using Selection = std::vector<Index>;
 
 /// Parses NumPy's syntax, such as "0:10,5,::-1,..." or, with a list, "[3,7,9],:". Brackets around
 /// the whole text are ignored, so "[3,7]" is two positions, and "[3,7]," or "[[3,7]]" is one list.
-/// Throws Errc::invalid_argument for invalid text.
+/// Each list becomes an Index::list(), so two lists select every combination, where NumPy would
+/// select points. Throws Errc::invalid_argument for invalid text.
 Selection parse_selection(std::string_view text);
 
 }  // namespace omnizarr
