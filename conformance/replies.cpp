@@ -83,7 +83,7 @@ Outcome judge_description(const Step& step, const JsonCursor& reply) {
 
 std::string lacking_for(const Step& step, const Greeting& greeting) {
   if (!greeting.ops.contains(step.op)) return "operation " + step.op;
-  for (const std::string member : {"child", "overwrite"}) {
+  for (const std::string member : {"child", "overwrite", "indices", "points"}) {
     if (step.members.get(member) && !greeting.features.contains(member)) return "feature " + member;
   }
   const std::string store = step.store();

@@ -161,6 +161,7 @@ std::vector<Clause> v3_clauses() {
 }
 
 std::vector<Clause> other_clauses() {
+  const std::string numpy_indexing = "https://numpy.org/doc/stable/user/basics.indexing.html";
   return {
       {"v2.fill.complex", extension, v2("fill-value-encoding"),
        "The v2 spec gives no spelling for a complex fill value; zarr-python and tensorstore use a "
@@ -213,6 +214,14 @@ std::vector<Clause> other_clauses() {
        "complete, and a server may ignore a range."},
       {"zip", extension, "https://pkware.cachefly.net/webdocs/casestudies/APPNOTE.TXT",
        "A key is the name of an entry in a zip file."},
+      {"numpy.indexing", extension, numpy_indexing,
+       "No Zarr spec defines selections. A library that offers lists, masks or points gives them "
+       "NumPy's meaning: any order, repeats, and negative indices that count from the end. An "
+       "index "
+       "out of range is an error that changes nothing."},
+      {"numpy.repeats", quirk, numpy_indexing,
+       "Where a write repeats an index, the last value counts. NumPy does so, but does not "
+       "guarantee the order of an assignment, and no Zarr spec asks for one."},
       {"v3.compatibility", quirk, v3("array-metadata-codecs"),
        "A writer that needs Zarr 3.0 readers must not use bare names or `must_understand` in "
        "`codecs`. A writer need not have that aim."},

@@ -101,5 +101,6 @@ void add_absent_write_cases(CaseList& list);
 void add_store_cases(CaseList& list);
 void add_extension_cases(CaseList& list);
 void add_tracker_cases(CaseList& list);
+void add_pick_cases(CaseList& list);
 
 }  // namespace omnizarr::conformance

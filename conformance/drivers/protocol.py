@@ -60,11 +60,13 @@ class Request:
         return [range(*axis) for axis in selection]
 
     def slices(self, shape: Iterable[int]) -> tuple[slice, ...]:
-        """The selection as a NumPy index, in which a stop of -1 would count from the end."""
-        return tuple(
-            slice(axis.start, axis.stop if axis.stop >= 0 else None, axis.step)
-            for axis in self.ranges(shape)
-        )
+        """The selection as a NumPy index."""
+        return tuple(as_slice(axis) for axis in self.ranges(shape))
+
+
+def as_slice(axis: range) -> slice:
+    """In a slice, a stop of -1 would count from the end."""
+    return slice(axis.start, axis.stop if axis.stop >= 0 else None, axis.step)
 
 
 # An operation bears the name of its `op`, and returns the members that it adds to the reply.

@@ -9,6 +9,7 @@ import numpy as np
 import tensorstore as ts
 
 from element_files import data_type, fill_hex, load_input, save_output
+from indexing import INDEXING_FEATURES, indexing
 from node_folder import detect_format, peek_metadata
 from protocol import Json, Request, require, serve
 
@@ -54,9 +55,17 @@ def _require_scalar_type(metadata: Json) -> None:
     require(not is_composite, f"{dtype} as one element")
 
 
+def _selected(request: Request, array: Any) -> Any:
+    source, index = indexing(request, array)
+    # A domain may have any origin, so tensorstore takes a negative index as it stands.
+    is_negative = any(isinstance(axis, np.ndarray) and (axis < 0).any() for axis in index)
+    require(not is_negative, "an index that counts from the end")
+    return source[index]
+
+
 def read(request: Request) -> Json:
     array = _open_existing(request)
-    values = np.asarray(array[request.slices(array.shape)].read().result())
+    values = np.asarray(_selected(request, array).read().result())
     return save_output(request, values) | {"data_type": data_type(values.dtype)}
 
 
@@ -82,7 +91,7 @@ def create(request: Request) -> None:
 def write(request: Request) -> None:
     array = _open_existing(request)
     values = load_input(request, array.dtype.numpy_dtype)
-    array[request.slices(array.shape)].write(values).result()
+    _selected(request, array).write(values).result()
 
 
 def resize(request: Request) -> None:
@@ -110,5 +119,5 @@ if __name__ == "__main__":
         version("tensorstore"),
         operations,
         LACKS,
-        features=["overwrite", "http", "zip"],
+        features=["overwrite", "http", "zip", *INDEXING_FEATURES],
     )

@@ -12,6 +12,7 @@ import numpy as np
 import zarr
 
 from element_files import data_type, fill_hex, load_input, save_output
+from indexing import INDEXING_FEATURES, indexing
 from node_folder import detect_format
 from protocol import Json, Request, require, serve
 
@@ -55,7 +56,8 @@ def _holds_bytes(array: Any) -> bool:
 
 def read(request: Request) -> Json:
     with _node(request, "r") as array:
-        values = array[request.slices(array.shape)]
+        source, index = indexing(request, array)
+        values = source[index]
     # An array of rank 0 yields a scalar, which has lost the width of a string type.
     values = np.asarray(values, None if array.shape else array.dtype)
     return save_output(request, values) | {
@@ -98,7 +100,8 @@ def create(request: Request) -> None:
 def write(request: Request) -> None:
     with _node(request, "r+") as array:
         values = load_input(request, array.dtype, _holds_bytes(array))
-        array[request.slices(array.shape)] = values if array.shape else values[()]
+        target, index = indexing(request, array)
+        target[index] = values if array.shape else values[()]
 
 
 def resize(request: Request) -> None:
@@ -137,7 +140,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     arrays = [read, describe, create, write, resize]
     nodes = [create_group, list_children, get_attributes, set_attributes, erase]
-    features = ["child", "overwrite", "http", "zip"]
+    features = ["child", "overwrite", "http", "zip", *INDEXING_FEATURES]
     serve(
         "zarr-python",
         zarr.__version__,

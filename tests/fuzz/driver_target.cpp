@@ -1,5 +1,7 @@
 // What a driver of the conformance suite hands back: a reply, a file of elements, and the metadata
-// of an array that it made. And what it sends to the suite's HTTP server.
+// of an array that it made. And what it sends to the suite's HTTP server, and the selection in a
+// request to omnizarr's own driver.
+#include <algorithm>
 #include <array>
 
 #include "conformance/formula.hpp"
@@ -8,7 +10,10 @@
 #include "conformance/output_check.hpp"
 #include "conformance/replies.hpp"
 #include "conformance/reports/escaping.hpp"
+#include "conformance/requested_selection.hpp"
 #include "core/text.hpp"
+#include "omnizarr/array.hpp"
+#include "omnizarr/store.hpp"
 #include "tests/fuzz/archive.hpp"
 
 namespace omnizarr::fuzz {
@@ -45,10 +50,32 @@ void check_http_request(const std::string& request) {
   require(answer_http(site, request).body.size() <= 100, "a body is no longer than its file");
 }
 
+/// The array holds 1 to 35, so an element that is read from a chunk's padding shows.
+void check_requested_selection(const std::string& request) {
+  static const Array array = [] {
+    Array made =
+        create_array(memory_store(), "",
+                     {.shape = {5, 7}, .data_type = DataType::parse("uint8"), .chunks = {2, 3}});
+    conformance::Values values{made.data_type(), {5, 7}};
+    for (char position = 1; position <= 35; ++position) values.elements.emplace_back(1, position);
+    conformance::write_values(made, {}, values);
+    return made;
+  }();
+  succeeds([&] {
+    const Selection selection = conformance::requested_selection(JsonCursor::parse(request));
+    const auto is_long = [](const Index& axis) { return axis.positions().size() > 100; };
+    if (std::ranges::any_of(selection, is_long)) return;
+    for (const conformance::Element& found : conformance::read_values(array, selection).elements) {
+      require(found[0] >= 1 && found[0] <= 35, "a selection gives only elements of the array");
+    }
+  });
+}
+
 void run_driver(std::string_view input) {
   Files files = unpack(input);
   if (files.contains("reply.json")) check_reply(files["reply.json"]);
   if (files.contains("request")) check_http_request(files["request"]);
+  if (files.contains("selection.json")) check_requested_selection(files["selection.json"]);
   if (files.contains("written.json")) {
     succeeds([&] { conformance::metadata_difference(files["asked.json"], files["written.json"]); });
     succeeds([&] { conformance::meaning_difference(files["asked.json"], files["written.json"]); });
@@ -77,6 +104,12 @@ Seeds driver_seeds(const Samples& samples) {
       seeds.push_back(pack({{"reply.json", fmt::format(R"({{"id": 1, "status": {}}})", members)},
                             {type, to_element_file(expected_values(type))}}));
     }
+  }
+  for (const char* request :
+       {R"({"selection": [[4, -1, -2], [0, 7, 3]]})", R"({"points": [[4, 0, -1], [6, 1, 6]]})",
+        R"({"indices": [{"mask": [true, false, false, true, true]}, {"list": [6, -7, 6]}]})",
+        R"({"indices": [{"list": []}, [1, 7, 2]]})"}) {
+    seeds.push_back(pack({{"selection.json", request}}));
   }
   for (const char* range : {"2-95", "97-", "-5"}) {
     seeds.push_back(pack(

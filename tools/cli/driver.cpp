@@ -5,6 +5,7 @@
 
 #include "conformance/files.hpp"
 #include "conformance/output_check.hpp"
+#include "conformance/requested_selection.hpp"
 #include "core/error.hpp"
 #include "core/json_cursor.hpp"
 #include "core/text.hpp"
@@ -50,22 +51,7 @@ struct Request {
     return zip ? open_array(zip, "", options(mode)) : open_array(path(), options(mode));
   }
 
-  Selection selection() const {
-    constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
-    Selection ranges;
-    const JsonCursor axes = members.optional("selection");
-    if (!axes.exists()) return ranges;
-    for (const JsonCursor& axis : axes.items()) {
-      const std::vector<JsonCursor> terms = axis.items();
-      if (terms.size() != 3) axis.expected("[start, stop, step]");
-      const std::int64_t step = terms[2].integer(-most, most);
-      const std::int64_t stop = terms[1].integer(step < 0 ? -1 : 0, most);
-      // A stop of -1 lies before the first element, and does not count from the end.
-      ranges.push_back(
-          range(terms[0].integer(0, most), stop < 0 ? std::nullopt : std::optional(stop), step));
-    }
-    return ranges;
-  }
+  Selection selection() const { return conformance::requested_selection(members); }
 
   /// Calls `action` with the array or the group.
   template <class Action>
@@ -219,7 +205,7 @@ ObjectText hello() {
       .add("version", quote_json(version()))
       .add("ops", list_text(names))
       .add("any_path", "true")
-      .add("features", R"(["child", "overwrite", "http", "zip"])");
+      .add("features", R"(["child", "overwrite", "http", "zip", "indices", "points"])");
 }
 
 ObjectText perform(Request request) {
