@@ -13,6 +13,7 @@ import pytest
 import zarr
 
 from planted_driver import BUGS
+from planted_selection_bugs import SELECTION_BUGS
 from planted_store_bugs import STORE_BUGS
 
 PLANTED = Path(__file__).with_name("planted_driver.py")
@@ -53,7 +54,7 @@ CAUGHT_BY = {
     "writes-float-for-int": ("*/create/fill/uint8*", "bad-output"),
     "writes-bare-nan": ("*/create/fill/*nan", "bad-output"),
     "resize-drops-separator": ("v2/update/resize/*", "bad-output"),
-} | {name: (cases, verdict) for name, (_, cases, verdict) in STORE_BUGS.items()}
+} | {name: (cases, verdict) for name, (_, cases, verdict) in (STORE_BUGS | SELECTION_BUGS).items()}
 
 
 def planted(omnizarr, *bug):
@@ -79,6 +80,15 @@ def test_the_same_cases_pass_without_a_bug(omnizarr, tmp_path):
     chosen = [word for cases, _ in CAUGHT_BY.values() for word in ("--run", cases)]
     run = conform(omnizarr, tmp_path, *planted(omnizarr), *chosen, expect=0)
     assert {result["verdict"] for result in run["results"]} == {"pass"}
+
+
+def test_a_first_write_that_wins_is_reported_and_tolerated(omnizarr, tmp_path):
+    chosen = ["--run", "*/update/lists/*", "--run", "*/update/points/repeated"]
+    driver = planted(omnizarr, "first-write-wins")
+    run = conform(omnizarr, tmp_path, *driver, *chosen, expect=0)
+    failed = {one["case"]: one["verdict"] for one in run["results"] if one["verdict"] != "pass"}
+    cases = ["v2/update/lists/repeated", "v3/update/lists/repeated", "v3/update/points/repeated"]
+    assert failed == dict.fromkeys(cases, "wrong-data")
 
 
 def test_a_failure_can_be_reproduced(omnizarr, tmp_path):
@@ -133,6 +143,38 @@ def test_zarr_python_reads_the_export_without_a_driver(omnizarr, tmp_path):
         np.testing.assert_array_equal(found, expected)
 
 
+def test_numpy_agrees_with_the_cases_of_lists_masks_and_points(omnizarr, tmp_path):
+    chosen = ["*/lists/*", "*/masks/*", "*/points/*"]
+    globs = [word for one in chosen for word in ("--run", one)]
+    omnizarr("conform", "--export", tmp_path, *globs, "--skip", "*/strings")
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    assert len(manifest) >= 40
+
+    def elements(step, member):
+        return np.fromfile(tmp_path / step[member], "<i4").reshape(step["shape"])
+
+    def positions(axis):
+        if isinstance(axis, list):
+            return np.arange(*axis)
+        return np.flatnonzero(axis["mask"]) if "mask" in axis else np.array(axis["list"], int)
+
+    for case in manifest:
+        step = case["steps"][0]
+        array = zarr.open_array(tmp_path / case["path"], mode="r")[...]
+        if "points" in step:
+            index = tuple(np.array(axis, int) for axis in step["points"])
+        else:
+            index = np.ix_(*map(positions, step["indices"]))
+        if not case["valid"]:
+            with pytest.raises(IndexError):
+                array[index]
+        elif step["op"] == "read":
+            np.testing.assert_array_equal(array[index], elements(step, "expected"), strict=True)
+        else:
+            array[index] = elements(step, "in")
+            np.testing.assert_array_equal(array, elements(case["steps"][1], "expected"))
+
+
 def test_the_export_has_sparse_shards_and_expected_files_but_no_served_case(omnizarr, tmp_path):
     chosen = ["*/offset-2-31-index-end", "v2/*/grow-plain", "v3/store/http/chunk"]
     omnizarr("conform", "--export", tmp_path, *(word for one in chosen for word in ("--run", one)))
@@ -163,12 +205,13 @@ def test_a_driver_gets_only_what_it_declares(omnizarr, tmp_path):
     log = tmp_path / "requests"
     driver = f"x=tee {shlex.quote(str(log))} | {shlex.quote(str(omnizarr.path))} driver | {old}"
     chosen = ["v3/*/hierarchy/*", "v3/*/http/*", "v3/*/zip/*", "v3/describe/grid/*"]
+    chosen += ["*/lists/*", "*/masks/*", "*/points/*"]
     globs = [word for one in chosen for word in ("--run", one)]
     run = conform(omnizarr, tmp_path, "--driver", driver, *globs, expect=0)
     assert {result["verdict"] for result in run["results"]} == {"pass", "unsupported"}
     for request in map(json.loads, log.read_text().splitlines()):
         assert request["op"] not in ("describe", "erase")
-        assert not request.keys() & {"child", "overwrite", "store"}
+        assert not request.keys() & {"child", "overwrite", "store", "indices", "points"}
 
 
 def test_catalogue_version_1_lacks_the_stricter_checks(omnizarr, tmp_path):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from planted_selection_bugs import SELECTION_BUGS, first_write_wins
 from planted_store_bugs import STORE_BUGS
 from planting import (
     Bug,
@@ -97,7 +98,10 @@ BUGS: dict[str, Bug] = {
     "writes-float-for-int": around("create", after=respell(WHOLE_FILL, r"\1\2.0")),
     "writes-bare-nan": around("create", after=respell('"NaN"', "NaN")),
     "resize-drops-separator": around("resize", after=respell(r',\s*"dimension_sep.*"', "")),
-} | {name: bug for name, (bug, _, _) in STORE_BUGS.items()}
+} | {name: bug for name, (bug, _, _) in (STORE_BUGS | SELECTION_BUGS).items()}
+
+# Only quirk cases catch these, so they do not fail a run.
+TOLERATED_BUGS: dict[str, Bug] = {"first-write-wins": first_write_wins}
 
 
 def main() -> None:
@@ -110,9 +114,10 @@ def main() -> None:
             reply: Json = json.loads(real.stdout.readline())
             return reply
 
+        bugs = BUGS | TOLERATED_BUGS
         for line in sys.stdin:
             request = json.loads(line)
-            reply = BUGS[sys.argv[2]](request, forward) if sys.argv[2:] else forward(request)
+            reply = bugs[sys.argv[2]](request, forward) if sys.argv[2:] else forward(request)
             print(json.dumps(reply), flush=True)
 
 
