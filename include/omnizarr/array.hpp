@@ -198,7 +198,8 @@ OMNIZARR_EXPORT Array open_array(std::shared_ptr<Store> store, const std::string
                                  const OpenOptions& options = {});
 
 /// Creates an array with no chunks, and any groups that are missing between it and the root of its
-/// hierarchy. The root is the nearest parent folder that is a group or whose name ends in ".zarr".
+/// hierarchy. The root is the nearest parent folder that is a group or whose name ends in ".zarr"
+/// or ".zr".
 OMNIZARR_EXPORT Array create_array(const std::string& path, const ArrayOptions& options);
 /// Creates the array at `path` within `store`. The store's root is the root of the hierarchy.
 OMNIZARR_EXPORT Array create_array(std::shared_ptr<Store> store, const std::string& path,

@@ -25,7 +25,8 @@ class OMNIZARR_EXPORT Operation {
   /// std::bad_alloc, arrives as Errc::io. A callback must not throw.
   using Callback = std::function<void(const std::optional<Error>&)>;
 
-  /// An operation that has succeeded, as is one that has been moved from.
+  /// Makes an operation that counts as having succeeded. A moved-from operation is in the same
+  /// state.
   Operation() = default;
   Operation(Operation&& other) noexcept = default;
   /// Cancels the operation that it replaces.
@@ -61,8 +62,8 @@ class OMNIZARR_EXPORT Operation {
 
 // These functions return without waiting for a store. Every Error, even one for an invalid
 // argument, arrives through the Operation. The work runs on the Context's Executor, or else on
-// omnizarr's threads. Since nothing else could drive it, they start threads even if the Context has
-// one thread or an Executor.
+// omnizarr's threads. Since no caller waits to do the work, these functions may start threads, such
+// as the I/O thread, even if the Context has one thread or an Executor.
 
 /// Starts Array::read_into(). After an error, the contents of `out` are unspecified.
 [[nodiscard]] OMNIZARR_EXPORT Operation start_read(const Array& array, const Selection& selection,

@@ -108,9 +108,10 @@ class OMNIZARR_EXPORT ArrayToBytesCodec {
   virtual void decode(Bytes in, const ArrayView& out) const = 0;
 };
 
-/// The chunks as they reach a codec, after the array-to-array codecs and v2 filters before it. A
-/// codec that follows an array-to-bytes codec or a compressor is told of the array that was turned
-/// into bytes, or in v2 of the array itself. Later releases may add members.
+/// Describes the chunks that reach a codec, after the array-to-array codecs and v2 filters before
+/// it. For a codec that follows an array-to-bytes codec or a compressor, it describes the array
+/// that was turned into bytes, or in v2 the chunk before any filter. Later releases may add
+/// members.
 struct ChunkSpec {
   DataType data_type{};
   /// Within a shard, this is the shape of an inner chunk. For a rectilinear grid, it holds the

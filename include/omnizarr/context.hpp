@@ -37,9 +37,10 @@ struct StoreRequest {
 using StoreFactory = std::function<std::shared_ptr<Store>(const StoreRequest&)>;
 
 struct ContextOptions {
-  /// The maximum number of threads that decode or encode for one call, including the caller's. With
-  /// 1, omnizarr starts no thread. 0 means $OMNIZARR_THREADS, or else the number of cores that the
-  /// process may use.
+  /// The maximum number of threads that decode or encode for one call, including the caller's.
+  /// Further threads may wait for a slow store. With 1, omnizarr starts no thread, except for the
+  /// calls in async.hpp. 0 means $OMNIZARR_THREADS, or else the number of cores that the process
+  /// may use.
   unsigned threads = 0;
   std::shared_ptr<Executor> executor{};
   /// An array is refused if its decoded chunk or its shard index would be larger than this.

@@ -127,11 +127,11 @@ struct Index {
     return index;
   }
 
-  /// One coordinate of each of some points, as in NumPy's `a[z, y, x]` with arrays. All such
-  /// entries of a selection must be equally long, and together they give the result one axis. It
-  /// takes their place, or comes first if a range or an ellipsis stands between two entries that
-  /// are coordinates or single positions. They cannot be mixed with lists or masks. The arguments
-  /// are those of list().
+  /// Selects points, as NumPy's `a[z, y, x]` does with arrays: each such Index gives the points'
+  /// coordinates along one axis. All of them in a selection must be equally long, and together they
+  /// give the result one axis. That axis takes their place, unless a range or an ellipsis stands
+  /// between two entries that are coordinates or single positions; then it comes first. Coordinates
+  /// cannot be mixed with lists or masks. The arguments are those of list().
   static Index coordinates(std::vector<std::int64_t> positions) {
     return owning(Kind::coordinates, std::move(positions));
   }

@@ -38,7 +38,8 @@ class OMNIZARR_EXPORT Blob {
 
   /// Receives the bytes, or else the exception that read() would have thrown.
   using ReadCallback = std::function<void(Bytes, std::exception_ptr)>;
-  /// Starts a read() without waiting for it, on the terms of Store::start_open().
+  /// Starts a read() without waiting for it. The result, `stop` and `done` work as in
+  /// Store::start_open().
   virtual bool start_read(std::uint64_t /*offset*/, std::uint64_t /*length*/,
                           const std::stop_token& /*stop*/, const ReadCallback& /*done*/) const {
     return false;
