@@ -121,7 +121,11 @@ class _Lister:
         head = self.text[node["range"]["begin"]["offset"] : node["loc"]["offset"]].decode()
         words = re.findall(r"\b(?:static|virtual|explicit|constexpr)\b", head)
         defaults = [self.after_name(p) for p in _inner(node, "ParmVarDecl") if "init" in p]
-        line = f"{scope}{node['name']}: {template}{' '.join([*words, node['type']['qualType']])}"
+        type_ = node["type"]["qualType"]
+        if node["kind"] == "CXXDestructorDecl" and "virtual" in words:
+            # clang shows its implicit noexcept only if the headers have a subclass.
+            type_ = type_.removesuffix(" noexcept")
+        line = f"{scope}{node['name']}: {template}{' '.join([*words, type_])}"
         yield line + (f", defaults {' '.join(defaults)}" if defaults else "")
 
     def template(self, node: Node) -> str:
@@ -135,5 +139,6 @@ class _Lister:
         return self.spelling(node, node["loc"]).removeprefix(node["name"]).lstrip(" =")
 
     def spelling(self, node: Node, start: Node) -> str:
-        end = node["range"]["end"]
+        # The first half of a closing ">>" has its place one level down.
+        end = node["range"]["end"].get("expansionLoc", node["range"]["end"])
         return " ".join(self.text[start["offset"] : end["offset"] + end["tokLen"]].decode().split())

@@ -19,7 +19,8 @@ def nearest(values, dtype):
     """NumPy takes the floor, so this picks between the floor and the next value, ties to even."""
     floor = values.astype(dtype)
     counts = floor.view("i8")
-    fine = values.dtype.kind + "8[ns]"
+    in_months = all(np.datetime_data(type_)[0] in "YM" for type_ in (values.dtype, floor.dtype))
+    fine = values.dtype.kind + ("8[M]" if in_months else "8[ns]")
     before = values.astype(fine) - floor.astype(fine)
     after = (counts + 1).view(dtype).astype(fine) - values.astype(fine)
     return (counts + ((before > after) | ((before == after) & (counts % 2 == 1)))).view(dtype)
@@ -32,12 +33,14 @@ def test_times_change_units_as_in_numpy(omnizarr, read, tmp_path, kind):
     hours = random.integers(-200 * 8766, 200 * 8766, 3000)
     hours[::2] -= hours[::2] % 12
     times = np.concatenate([hours * 3600 * 10**9, random.integers(-(2**62), 2**62, 500)])
-    for source, target in itertools.permutations(UNITS, 2):
+    # NumPy overflows between timedeltas of three months and of nanoseconds.
+    units = [unit for unit in UNITS if (kind, unit) != ("m", "3M")]
+    for source, target in itertools.permutations(units, 2):
         values = times.view(f"{kind}8[ns]").astype(f"{kind}8[{source}]")
         dtype = f"{kind}8[{target}]"
         np.save(tmp_path / "in.npy", np.append(values, np.array("NaT", values.dtype)))
         options = ["--dtype", dtype, "--round", "--overwrite"]
-        omnizarr("write", tmp_path / "a", tmp_path / "in.npy", *options)
+        omnizarr("write", tmp_path / "in.npy", tmp_path / "a", *options)
         found = read(tmp_path / "a")
         assert np.isnat(found[-1])
         np.testing.assert_array_equal(found[:-1], nearest(values, dtype), f"{source} to {target}")
