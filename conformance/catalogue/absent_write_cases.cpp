@@ -116,7 +116,7 @@ void add_filled(const Section& section, const Filled& one, CaseList& list) {
   const Section s = one.clause == nullptr ? section : section.under(one.clause);
   const Sample& sample = one.sample;
   s.updates(one.name, "The rest of a new chunk is the fill value", half_absent(sample),
-            into_both_chunks());
+            small_write(sample, {{1, 2}, {2, 4}}));
   const Section described(list, "types",
                           one.clause != nullptr ? one.clause
                           : sample.is_v2()      ? "v2.dtype"

@@ -166,7 +166,7 @@ void add_keepsakes(const Section& section, const Stores& stores) {
     };
     add("grow-", "Growing an array", resizes_for(sample, {7, 8}), {7, 8});
     add("shrink-", "Shrinking an array", {{.resize = Dims{3, 4}}}, {3, 4});
-    add("write-", "A write", {{Ranges{{1, 3}, {2, 4}}}}, sample.shape());
+    add("write-", "A write", small_write(sample, {{1, 3}, {2, 4}}), sample.shape());
     s.add(stores.format(), "node", std::string("attribute-") + one.name,
           std::string("An attribute change keeps ") + one.what, [=] {
             const std::string change = "{'added': 1}";
@@ -197,8 +197,10 @@ void add_other_arrays(const Section& s, const Stores& stores) {
     const Sample uneven = rectilinear({6, 7}, "[[1, 2, 3], [4, 3]]");
     s.under("rectilinear")
         .add("v3", "node", "attribute-rectilinear", "An attribute change keeps uneven chunks", [=] {
-          return Script{uneven.files(), Steps{telling("set_attributes", "attributes", "{'a': 1}")} +
-                                            updating(uneven, {}).steps};
+          return Script{uneven.files(),
+                        Steps{telling("set_attributes", "attributes", "{'a': 1}"),
+                              telling(check_attributes_op, "attributes", "{'a': 1}")} +
+                            updating(uneven, {}).steps};
         });
   }
 
@@ -206,7 +208,10 @@ void add_other_arrays(const Section& s, const Stores& stores) {
   const auto resize = [&](const char* name, const char* summary, const Sample& sample,
                           const Dims& shape, const Files& others) {
     s.add(stores.format(), "update", name, summary, [=] {
-      Script script = updating(sample, {{.resize = shape}});
+      Changes changes{{.resize = shape}};
+      // Without a write, a driver that does nothing would pass.
+      if (shape == sample.shape()) changes.push_back({Ranges{{0, 1}, {0, 2}}});
+      Script script = updating(sample, changes);
       Files kept = documents_of(sample.restate("shape", to_string(shape)).files());
       for (Files* files : {&script.files, &kept}) files->insert(others.begin(), others.end());
       script.steps.push_back(holding_files(kept));

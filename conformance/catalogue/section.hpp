@@ -18,6 +18,13 @@ struct Change {
 };
 using Changes = std::vector<Change>;
 
+/// A write of new values to a few elements. For bool they are false, since the usual ones may all
+/// be true, like the fill value, and a driver that wrote nothing would pass.
+inline Changes small_write(const Sample& sample, const Ranges& selection) {
+  if (sample.type().kind() != DataType::Kind::boolean) return {{selection}};
+  return {{selection, Element(1, '\0')}};
+}
+
 /// The boxes of an array that a check looks at. None stands for the whole array.
 using Windows = std::vector<Ranges>;
 

@@ -158,7 +158,7 @@ TEST_CASE("terminal: what a driver says, in every report") {
                  "--write-known-failures", "out/known"},
                 folder);
   const Tree reports = load_tree(folder / "out");
-  CHECK(reports.size() == 5);
+  CHECK(reports.size() == 6);
   for (const auto& report : reports) {
     INFO(report.first);
     std::string text = report.second;
