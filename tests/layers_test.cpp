@@ -18,7 +18,7 @@ namespace {
 constexpr auto layers = std::to_array<std::string_view>(
     {"include/", "core/", "codecs/", "zarr/store/", "zarr/zip/", "zarr/remote/", "zarr/metadata/",
      "zarr/engine/", "zarr/cache/", "zarr/foreign/", "zarr/hierarchy/", "zarr/open/",
-     "zarr/handles/", "zarr/ops/", "conformance/", "tools/", "tests/"});
+     "zarr/handles/", "zarr/conventions/", "zarr/ops/", "conformance/", "tools/", "tests/"});
 
 /// How the C headers of the libraries in use begin. Any other counts as the operating system's.
 constexpr auto library_headers = std::to_array<std::string_view>(

@@ -4,7 +4,7 @@ set -euo pipefail
 
 root=${OMNIZARR_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/omnizarr/peers}
 default_names=(zarr3 zarr2 tensorstore z5py-2.0.9 geo js zarr.js)
-optional_names=(tiledb lint s3 nginx newest)
+optional_names=(datasets tiledb lint s3 nginx newest)
 
 declare -A conda_pins=(
   [zarr3]="python=3.12 zarr=3.4.1 numcodecs=0.16.5 numpy=2.5.4 z5py=2.1.2 h5py=3.16.0 xarray=2026.9.0 pillow=12.3.0 pytest=9.1.1 \
@@ -15,6 +15,8 @@ fsspec=2026.9.0 aiohttp=3.14.5 requests=2.34.2"
   [geo]="python=3.14 gdal=3.13.3 libnetcdf=4.10.0 netcdf4=1.7.4 numpy=2.5.2"
   [js]="nodejs=26.10.0"
   [zarr.js]="nodejs=26.10.0"
+  [datasets]="python=3.12 zarr=3.4.1 numcodecs=0.16.5 numpy=2.5.4 xarray=2026.9.0 netcdf4=1.7.4 cftime=1.6.5 \
+scipy=1.18.1 dask-core=2026.8.0 h5py=3.16.0 anndata=0.13.4 kerchunk=0.2.9 imagecodecs=2026.8.16 c-blosc2=3.3.5"
   [tiledb]="python=3.13 tiledb-py=0.36.1 h5py=3.16.0 numpy=2.5.4"
   [lint]="python=3.11 ruff=0.16.9 mypy=2.3.0 numpy=2.4.6"
   [s3]="seaweedfs=4.18"

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "omnizarr/codec.hpp"
 #include "omnizarr/export.hpp"
@@ -69,6 +70,10 @@ struct ContextOptions {
   /// The program's own URL schemes, by name without "://". They take precedence over http, https
   /// and s3. A "file" URL is always a local path.
   std::map<std::string, StoreFactory, std::less<>> schemes{};
+  /// A kerchunk reference file can name any file or URL. By default, omnizarr follows only the
+  /// references below that file's own folder, or on its own host. These folders and URLs, and all
+  /// that is below them, are allowed as well.
+  std::vector<std::string> reference_roots{};
 };
 
 /// Counters for all arrays of a Context since it was created. Later releases may add members.

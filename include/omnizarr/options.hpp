@@ -17,7 +17,7 @@ namespace omnizarr {
 
 /// The format of a stored array or group. omnizarr writes only v2 and v3. Later releases may add
 /// formats.
-enum class Format { v2 = 2, v3 = 3, v3_draft = 100, n5 = 101, hdf5 = 102 };
+enum class Format { v2 = 2, v3 = 3, v3_draft = 100, n5 = 101, hdf5 = 102, netcdf3 = 103 };
 
 enum class Mode { read, read_write };
 

@@ -29,6 +29,7 @@ std::string_view format_name(Format format) {
     case Format::v3: return "v3";
     case Format::v3_draft: return "v3-draft";
     case Format::n5: return "n5";
+    case Format::netcdf3: return "netcdf3";
     case Format::hdf5: break;
   }
   return "hdf5";
