@@ -19,3 +19,7 @@ if(TARGET omnizarr_cli)
   target_compile_definitions(bench_access PRIVATE OMNIZARR_EXECUTABLE="$<TARGET_FILE:omnizarr_cli>")
   add_dependencies(bench_access omnizarr_cli)
 endif()
+
+if(omnizarr_has_curl)
+  omnizarr_benchmark(bench_stop stop.cpp ${PROJECT_SOURCE_DIR}/zarr/remote/loopback_testing.cpp)
+endif()

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/os/limits.hpp"
 #include "core/spin.hpp"
 #include "core/stop.hpp"
@@ -156,6 +157,12 @@ class Team : public std::enable_shared_from_this<Team> {
       const auto start = WaitWatch::Clock::now();
       slot_freed_.wait(lock);
       if (this_thread.watch != nullptr) this_thread.watch->excuse_wait(start);
+      // Dozens of items may be waiting here, and a stopped call must not compute them all.
+      if (const StopState stop = current_stop(); stop.ends_work()) {
+        lock.unlock();
+        slot_freed_.notify_one();
+        require_no_stop(stop.token);
+      }
     }
     --free_slots_;
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/blob.hpp"
+#include "core/claim.hpp"
 #include "core/error.hpp"
 #include "core/os/fork_guard.hpp"
 #include "core/os/per_process.hpp"
@@ -271,8 +272,8 @@ class RemoteBlob final : public Blob, public std::enable_shared_from_this<Remote
   const std::uint64_t first_start_;
   const Bytes first_bytes_;
   mutable std::atomic<bool> refuses_own_etag_ = false;
-  /// This mutex is held during a request, so fork() must not wait for it.
-  const PerProcess<std::mutex> first_request_{[] { return std::make_shared<std::mutex>(); }};
+  /// This lock is held during a request, so fork() must not wait for it.
+  const PerProcess<Claim> first_request_;
   mutable std::atomic<bool> serves_ranges_;
   mutable std::mutex mutex_;
   mutable std::optional<Bytes> whole_;

@@ -76,21 +76,23 @@ void S3Client::send(const std::string& object, const Query& query, const Request
       const ForkSafeLock lock(self->mutex_);
       self->region_ = other;
     }
-    send_with_retries(self->exchange_in(other, object, query, request), caller, finish);
+    send_with_retries(self->exchange_in(other, object, query, request, caller.stop), caller,
+                      finish);
   };
-  send_with_retries(exchange_in(region, object, query, request), caller,
+  send_with_retries(exchange_in(region, object, query, request, caller.stop), caller,
                     then<Response>(std::move(done), std::move(follow)));
 }
 
 Exchange S3Client::exchange_in(const std::string& region, const std::string& object,
-                               const Query& query, const Request& request) const {
+                               const Query& query, const Request& request,
+                               const StopState& stop) const {
   const BucketAddress address = address_of(bucket_, region, config_);
   const std::string path = object.empty() && !address.path.empty()
                                ? address.path
                                : address.path + "/" + percent_encoded(object, "/");
   const std::string parameters = query_text(query);
   const bool is_signed = !config_.credentials.access_key_id.empty();
-  const std::string digest = is_signed ? sha256_of(request.body) : "";
+  const std::string digest = is_signed ? sha256_of(request.body, stop) : "";
   auto make = [=, self = shared_from_this()] {
     Request attempt = request;
     attempt.url = fmt::format("{}://{}{}{}{}", address.scheme, address.host, path,

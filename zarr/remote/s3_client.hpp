@@ -45,7 +45,7 @@ class S3Client : public std::enable_shared_from_this<S3Client> {
 
  private:
   Exchange exchange_in(const std::string& region, const std::string& object, const Query& query,
-                       const Request& request) const;
+                       const Request& request, const StopState& stop) const;
 
   const std::string bucket_;
   const AwsConfig config_;

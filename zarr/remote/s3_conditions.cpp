@@ -1,5 +1,9 @@
 #include "zarr/remote/s3_conditions.hpp"
 
+#include <stop_token>
+
+#include "core/error.hpp"
+#include "core/stop.hpp"
 #include "zarr/remote/session.hpp"
 
 namespace omnizarr::remote {
@@ -16,7 +20,7 @@ ConditionSupport BucketConditions::support(const S3Client& client, Operation ope
                                            const std::string& object) {
   Finding& finding = by_operation_.at(static_cast<std::size_t>(operation));
   const unsigned earlier_failures = finding.failures;
-  const std::lock_guard lock(finding.mutex);
+  const std::lock_guard lock(finding.probing);
   if (finding.support) return *finding.support;
   // Threads that waited for a probe share its failure. Otherwise each would repeat it in turn.
   if (finding.failures != earlier_failures)
@@ -34,8 +38,12 @@ ConditionSupport BucketConditions::support(const S3Client& client, Operation ope
 
 BucketConditions::ObjectLock::ObjectLock(BucketConditions& bucket, std::string object)
     : bucket_(bucket), object_(std::move(object)) {
+  const StopState stop = current_stop();
+  const std::stop_token token = stop.is_cleanup ? std::stop_token() : stop.token;
   std::unique_lock lock(bucket.locks_mutex_);
-  bucket.unlocked_.wait(lock, [&] { return !bucket.locked_objects_.contains(object_); });
+  if (!bucket.unlocked_.wait(lock, token,
+                             [&] { return !bucket.locked_objects_.contains(object_); }))
+    require_no_stop(token);
   bucket.locked_objects_.insert(object_);
 }
 

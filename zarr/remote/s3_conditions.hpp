@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 
+#include "core/claim.hpp"
 #include "omnizarr/error.hpp"
 #include "zarr/remote/s3_probe.hpp"
 
@@ -27,6 +28,7 @@ class BucketConditions {
   /// RemoteOptions::single_writer is set.
   class ObjectLock {
    public:
+    /// Throws Errc::cancelled if a stop is requested while it waits.
     ObjectLock(BucketConditions& bucket, std::string object);
     ObjectLock(const ObjectLock&) = delete;
     ObjectLock& operator=(const ObjectLock&) = delete;
@@ -39,8 +41,8 @@ class BucketConditions {
 
  private:
   struct Finding {
-    /// This mutex is held during the probe.
-    std::mutex mutex;
+    /// Is held during the probe.
+    Claim probing;
     std::optional<ConditionSupport> support;
     std::atomic<unsigned> failures = 0;
     Errc failure_code = Errc::io;
@@ -49,7 +51,7 @@ class BucketConditions {
 
   std::array<Finding, 3> by_operation_;
   std::mutex locks_mutex_;
-  std::condition_variable unlocked_;
+  std::condition_variable_any unlocked_;
   std::set<std::string> locked_objects_;
 };
 

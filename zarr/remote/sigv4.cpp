@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <memory>
@@ -55,12 +56,18 @@ std::string query_text(const Query& query) {
   return text;
 }
 
-std::string sha256_of(std::span<const Bytes> parts) {
+std::string sha256_of(std::span<const Bytes> parts, const StopState& stop) {
+  constexpr std::size_t slice_bytes = std::size_t{256} << 10;
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(),
                                                                       EVP_MD_CTX_free);
   bool is_done = state && EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr) == 1;
-  for (const Bytes& part : parts)
-    is_done = is_done && EVP_DigestUpdate(state.get(), part.data(), part.size()) == 1;
+  for (const Bytes& part : parts) {
+    for (std::size_t at = 0; is_done && at < part.size(); at += slice_bytes) {
+      if (stop.ends_work()) require_no_stop(stop.token);
+      const std::size_t length = std::min(slice_bytes, part.size() - at);
+      is_done = EVP_DigestUpdate(state.get(), part.data() + at, length) == 1;
+    }
+  }
   std::string digest(digest_bytes, 0);
   if (!is_done || EVP_DigestFinal_ex(state.get(), as_unsigned(digest), nullptr) != 1)
     fail(Errc::io, "libcrypto cannot compute SHA-256");

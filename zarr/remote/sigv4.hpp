@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "core/stop.hpp"
 #include "zarr/remote/message.hpp"
 
 namespace omnizarr::remote {
@@ -20,8 +21,8 @@ using Query = std::map<std::string, std::string>;
 /// Returns the query as it is signed and sent: sorted and escaped, with no question mark.
 std::string query_text(const Query& query);
 
-/// Returns the digest in hex.
-std::string sha256_of(std::span<const Bytes> parts);
+/// Returns the digest in hex. Throws Errc::cancelled if `stop` ends the work meanwhile.
+std::string sha256_of(std::span<const Bytes> parts, const StopState& stop = {});
 
 struct Signing {
   const Credentials& credentials;

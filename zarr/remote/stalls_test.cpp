@@ -141,6 +141,53 @@ TEST_CASE("a stop ends the requests of all threads of a write, and those for met
   CHECK_ERROR(operation.wait(), Errc::cancelled, "");
 }
 
+TEST_CASE("a stop ends a write that waits for another write's probe or lock") {
+  for (const bool single_writer : {false, true}) {
+    CAPTURE(single_writer);
+    Stalling server;
+    RemoteOptions remote = server.service.options();
+    remote.timeout = std::chrono::hours(1);
+    remote.single_writer = single_writer;
+    const Array array = Stalling::open(Context({.threads = 2, .remote = remote}));
+    const auto write = [&](const std::stop_token& stop) {
+      array.write({0}, std::span(server.values).last(1), {.stop = stop});
+    };
+    server.stall([](const auto& call) { return call.method == "PUT"; });
+    auto first = std::async(std::launch::async, write, std::stop_token());
+    CHECK(server.has_stalled(1));
+    std::stop_source stop;
+    auto second = std::async(std::launch::async, write, stop.get_token());
+    CHECK(second.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout);
+    stop.request_stop();
+    CHECK(second.wait_for(std::chrono::seconds(60)) == std::future_status::ready);
+    server.release();
+    CHECK_ERROR(second.get(), Errc::cancelled, "");
+    first.get();
+  }
+}
+
+TEST_CASE("a stop ends a request that is queued behind others") {
+  Stalling server;
+  const Array array = Stalling::open(server.context());
+  server.stall_chunks();
+  NdArray<std::int32_t> whole({512});
+  const Operation ahead = start_read(array, {}, whole.view());
+  CHECK(server.has_stalled(64));
+  NdArray<std::int32_t> four({4});
+  const Operation queued = start_read(array, {range(4, 8)}, four.view());
+  CHECK(!queued.wait_for(std::chrono::milliseconds(20)));
+  std::stop_source stop;
+  auto last = std::async(std::launch::async,
+                         [&] { array.read<std::int32_t>({1}, {.stop = stop.get_token()}); });
+  CHECK(last.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+  stop.request_stop();
+  CHECK_ERROR(last.get(), Errc::cancelled, "");
+  CHECK(server.stalled == 64);
+  server.release();
+  queued.wait();
+  CHECK(four[3] == 7);
+}
+
 TEST_CASE("a stop ends a backoff") {
   Stalling server;
   const Array array = Stalling::open(server.context());
