@@ -1,6 +1,7 @@
 #include "zarr/remote/io_loop.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <list>
 #include <map>
@@ -11,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "core/exit_guard.hpp"
+#include "core/function_ref.hpp"
 #include "core/os/per_process.hpp"
 
 namespace omnizarr::remote {
@@ -27,16 +29,21 @@ thread_local bool is_driver = false;
 
 struct Wake {
   CURLM* multi;
-  void operator()() const noexcept { curl_multi_wakeup(multi); }
+  std::atomic<bool>* has_new_stop;
+
+  void operator()() const noexcept {
+    *has_new_stop = true;
+    curl_multi_wakeup(multi);
+  }
 };
 
 /// A transfer from its order to its completion.
 struct Flight {
-  Flight(TransferOrder wanted, StopState state, Completion<TransferResult> completion, CURLM* multi)
+  Flight(TransferOrder wanted, StopState state, Completion<TransferResult> completion, Wake wake)
       : order(std::move(wanted)),
         stop(std::move(state)),
         done(std::move(completion)),
-        on_stop(stop.token, Wake{multi}) {}
+        on_stop(stop.token, wake) {}
 
   /// When a transfer that makes no more progress times out.
   Transfer::Clock::time_point deadline() const {
@@ -58,7 +65,8 @@ struct Flight {
 
 using Flights = std::list<Flight>;
 
-/// The multi handle and its transfers. Only the thread that drives may use it, apart from handle().
+/// The multi handle and its transfers. Only the thread that drives may use it, apart from handle()
+/// and waker().
 class Multi {
  public:
   Multi() {
@@ -68,8 +76,9 @@ class Multi {
   }
 
   CURLM* handle() const { return handle_.get(); }
-  bool is_idle() const { return queued_.empty() && active_.empty(); }
-  void add(Flights& flights) { queued_.splice(queued_.end(), flights); }
+  Wake waker() { return {handle(), &has_new_stop_}; }
+  bool is_idle() const { return pausing_.empty() && lines_.empty(); }
+  void add(Flights& flights) { pausing_.splice(pausing_.end(), flights); }
 
   /// Moves all transfers on, and returns those that have ended. If none has, it waits until there
   /// may be more to do.
@@ -79,10 +88,14 @@ class Multi {
     {
       // libcurl and OpenSSL take locks that a forked child would need.
       const ForkGuard guard;
+      line_up(ended);
       start_queued(ended);
       int running = 0;
       const CURLMcode code = curl_multi_perform(handle(), &running);
       collect(code == CURLM_OK, ended);
+      std::erase_if(lines_, [](const auto& entry) {
+        return entry.second.active == 0 && entry.second.queued.empty();
+      });
     }
     if (ended.empty()) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(next_event_ - Clock::now());
@@ -94,37 +107,63 @@ class Multi {
  private:
   using Clock = Transfer::Clock;
 
-  void start_queued(Flights& ended) {
-    const Clock::time_point now = Clock::now();
-    for (auto next = queued_.begin(); next != queued_.end();) {
+  /// The transfers of one session that are active, or that wait for room.
+  struct Line {
+    unsigned active = 0;
+    Flights queued;
+  };
+
+  /// Calls `step` with each flight until it returns false. A flight ends if it has been stopped, or
+  /// if `step` throws. `step` may move its flight to another list.
+  static void for_each_unstopped(Flights& flights, Flights& ended,
+                                 FunctionRef<bool(Flights::iterator)> step) {
+    for (auto next = flights.begin(); next != flights.end();) {
       const auto flight = next++;
       try {
         if (flight->stop.ends_work()) require_no_stop(flight->stop.token);
-        if (flight->earliest_start > now) {
-          next_event_ = std::min(next_event_, flight->earliest_start);
-        } else if (start(*flight)) {
-          active_.splice(active_.end(), queued_, flight);
-        }
+        if (!step(flight)) return;
       } catch (...) {
         flight->error = std::current_exception();
         flight->transfer.reset();
-        ended.splice(ended.end(), queued_, flight);
+        ended.splice(ended.end(), flights, flight);
       }
     }
   }
 
-  /// Returns false if the flight's session has no room for it.
-  bool start(Flight& flight) {
-    const Settings& settings = *flight.order.settings;
-    unsigned& count = in_flight_[settings.session.get()];
-    if (count >= settings.requests) return false;
-    flight.transfer.emplace(flight.order.make(), settings);
+  void line_up(Flights& ended) {
+    const Clock::time_point now = Clock::now();
+    for_each_unstopped(pausing_, ended, [&](Flights::iterator flight) {
+      if (flight->earliest_start > now) {
+        next_event_ = std::min(next_event_, flight->earliest_start);
+      } else {
+        Flights& queued = lines_[flight->order.settings->session.get()].queued;
+        queued.splice(queued.end(), pausing_, flight);
+      }
+      return true;
+    });
+  }
+
+  /// A line may hold thousands of flights, so it is searched to its end only after a stop request.
+  void start_queued(Flights& ended) {
+    const bool has_stop = has_new_stop_.exchange(false);
+    for (auto& entry : lines_) {
+      Line& line = entry.second;
+      for_each_unstopped(line.queued, ended, [&](Flights::iterator flight) {
+        if (line.active >= flight->order.settings->requests) return has_stop;
+        start(*flight);
+        ++line.active;
+        active_.splice(active_.end(), line.queued, flight);
+        return true;
+      });
+    }
+  }
+
+  void start(Flight& flight) {
+    flight.transfer.emplace(flight.order.make(), *flight.order.settings);
     if (const CURLMcode code = curl_multi_add_handle(handle(), flight.transfer->handle());
         code != CURLM_OK) {
       fail(Errc::io, "libcurl cannot start the request: {}", curl_multi_strerror(code));
     }
-    ++count;
-    return true;
   }
 
   void collect(bool is_sound, Flights& ended) {
@@ -154,17 +193,14 @@ class Multi {
 
   void end(Flights::iterator flight, CURLcode code, Flights& ended) {
     curl_multi_remove_handle(handle(), flight->transfer->handle());
-    if (const auto count = in_flight_.find(flight->order.settings->session.get());
-        --count->second == 0) {
-      in_flight_.erase(count);
-    }
+    --lines_.at(flight->order.settings->session.get()).active;
     Flights* destination = &ended;
     try {
       if (code != CURLE_OK && flight->stop.ends_work()) require_no_stop(flight->stop.token);
       if (std::optional<TransferResult> result = flight->transfer->finish(code)) {
         flight->result = std::move(*result);
       } else {
-        destination = &queued_;
+        destination = &pausing_;
         next_event_ = {};
       }
     } catch (...) {
@@ -176,10 +212,11 @@ class Multi {
 
   const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> handle_{curl_multi_init(),
                                                                       curl_multi_cleanup};
-  /// In the order of their arrival, pausing or waiting for room.
-  Flights queued_;
+  /// The flights that have just arrived, and those in their backoff.
+  Flights pausing_;
+  std::map<const Session*, Line> lines_;
   Flights active_;
-  std::map<const Session*, unsigned> in_flight_;
+  std::atomic<bool> has_new_stop_ = false;
   Clock::time_point next_event_;
 };
 
@@ -199,7 +236,7 @@ class IoLoop {
 
   void start(TransferOrder order, const StopState& stop, Completion<TransferResult> done) {
     Flights flight;
-    flight.emplace_back(std::move(order), stop, std::move(done), multi_.handle());
+    flight.emplace_back(std::move(order), stop, std::move(done), multi_.waker());
     const Lock lock(mutex_);
     if (!has_thread_) start_thread();
     submit(flight);
@@ -217,7 +254,7 @@ class IoLoop {
       waiter.wake.notify_one();
     };
     Flights flight;
-    flight.emplace_back(std::move(order), stop, note, multi_.handle());
+    flight.emplace_back(std::move(order), stop, note, multi_.waker());
     Lock lock(mutex_);
     const auto place = waiters_.insert(waiters_.end(), &waiter);
     submit(flight);
