@@ -1,5 +1,9 @@
 #include "zarr/remote/open.hpp"
 
+#include <map>
+#include <mutex>
+#include <utility>
+
 #include "core/context.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -7,6 +11,7 @@
 #include "zarr/store/location.hpp"
 
 #ifdef OMNIZARR_HAS_CURL
+#include "zarr/remote/aws_config.hpp"
 #include "zarr/remote/http_store.hpp"
 #include "zarr/remote/s3_store.hpp"
 #endif
@@ -16,6 +21,39 @@ namespace remote {
 namespace {
 
 enum class Root { server, url };
+
+#ifdef OMNIZARR_HAS_CURL
+/// What a store takes from the options, the environment and the AWS files, as text.
+std::string configuration_of(const Url& url, const RemoteOptions& options,
+                             const Settings& settings) {
+  std::string text = fmt::format("{} {} {} {} {} {}", settings.forbidden_as_absent,
+                                 settings.requests, settings.retries, settings.timeout.count(),
+                                 settings.single_writer, settings.ca_file);
+  if (url.scheme != "s3") return text;
+  const AwsConfig aws = AwsConfig::from(options);
+  const BucketAddress address = address_of(url.host, aws.region, aws);
+  const Credentials& keys = aws.credentials;
+  return fmt::format("{}\n{}://{}{}\n{}\n{}\n{}\n{}\n{}", text, address.scheme, address.host,
+                     address.path, aws.region, aws.ca_file, keys.access_key_id,
+                     keys.secret_access_key, keys.session_token);
+}
+
+/// Returns the session's store of that `name` if it is still in use, and otherwise `fresh`. Handles
+/// share chunks, in a batch and in the cache, only if they have the same store.
+std::shared_ptr<Store> shared_store(const Session& session, const std::string& name,
+                                    const std::shared_ptr<Store>& fresh) {
+  Session::State& state = session.state();
+  const std::lock_guard lock(state.mutex);
+  if (state.stores.size() > 2 * state.stores_after_pruning) {
+    std::erase_if(state.stores, [](const auto& entry) { return entry.second.expired(); });
+    state.stores_after_pruning = state.stores.size();
+  }
+  std::weak_ptr<Store>& known = state.stores[name];
+  if (std::shared_ptr<Store> store = known.lock()) return store;
+  known = fresh;
+  return fresh;
+}
+#endif
 
 Place open_at([[maybe_unused]] Root root, const std::string& text,
               [[maybe_unused]] const RemoteOptions& options,
@@ -34,8 +72,11 @@ Place open_at([[maybe_unused]] Root root, const std::string& text,
     const Url url = Url::parse(text);
     const std::string base = root == Root::url ? url.prefix() : "";
     const Settings settings = Settings::from(options, session);
-    return {scheme == "s3" ? make_s3_store(url, base, options, settings, scheduler)
-                           : make_http_store(url, base, settings),
+    const std::shared_ptr<Store> fresh =
+        scheme == "s3" ? make_s3_store(url, base, options, settings, scheduler)
+                       : make_http_store(url, base, settings);
+    // Opening a URL again must pick up new credentials, so they are part of the name.
+    return {shared_store(*session, text + "\n" + configuration_of(url, options, settings), fresh),
             url.prefix().substr(base.size())};
 #else
     fail(Errc::unsupported,

@@ -12,6 +12,7 @@ struct Place {
 };
 
 /// Sends no request. The store has the options, the threads and the session of `context`.
+/// The same URL gives the same store while that is in use, unless the settings have changed.
 Place open_url(const std::string& url, const Context& context);
 
 }  // namespace omnizarr::remote

@@ -345,6 +345,44 @@ TEST_CASE_FIXTURE(Served, "the limit on requests holds for all threads and loops
   }
 }
 
+TEST_CASE_FIXTURE(Served, "handles that were opened by the same URL share the chunks of a batch") {
+  create({.shape = {4}, .chunks = {4}});
+  const Context shared = context();
+  const auto calls_for = [&](const Array& one, const Array& other) {
+    NdArray<std::int32_t> first({2});
+    NdArray<std::int32_t> second({2});
+    service.take_totals();
+    const auto errors = read_batch_into(
+        {{one, {range(0, 2)}, first.view()}, {other, {range(2, 4)}, second.view()}});
+    CHECK((!errors[0] && !errors[1] && first[1] == 2 && second[1] == 4));
+    return service.take_totals().calls;
+  };
+  const auto at = [&](const std::string& url) { return open_array(url, {.context = shared}); };
+  const std::string web_url = service.url() + "/bucket/mine/a";
+  CHECK(calls_for(at(array_url), at(array_url)) == 1);
+  CHECK(calls_for(at(web_url), at(web_url)) == 1);
+  CHECK(calls_for(at(web_url + "?version=1"), at(web_url + "?version=2")) == 2);
+}
+
+TEST_CASE_FIXTURE(Served, "opening a URL again picks up new credentials") {
+  create({.shape = {4}, .chunks = {4}});
+  RemoteOptions remote = service.options();
+  remote.access_key_id = remote.secret_access_key = "";
+  const Context shared({.remote = remote});
+  setenv("AWS_SECRET_ACCESS_KEY", "made-up-secret", 1);
+  setenv("AWS_ACCESS_KEY_ID", "made-up-old", 1);
+  const Array before = open(shared);
+  service.set_filter([](ServiceCall& call) -> Interception {
+    if (call.headers["authorization"].find("made-up-new") != std::string::npos) return {};
+    return {{403}};
+  });
+  CHECK_ERROR(read(before), Errc::io, "403");
+  setenv("AWS_ACCESS_KEY_ID", "made-up-new", 1);
+  CHECK(read(open(shared)) == Numbers{1, 2, 3, 4});
+  unsetenv("AWS_ACCESS_KEY_ID");
+  unsetenv("AWS_SECRET_ACCESS_KEY");
+}
+
 TEST_CASE_FIXTURE(Served, "an uncompressed remote chunk is read in part") {
   ArrayOptions layout{.shape = {8, 65536}, .chunks = {8, 65536}, .codecs = {"none"}};
   SUBCASE("by itself") {}

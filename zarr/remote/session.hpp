@@ -1,6 +1,7 @@
 // What all the remote stores of one Context share. A forked child starts with a new session.
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -8,6 +9,10 @@
 
 #include "core/os/per_process.hpp"
 #include "zarr/remote/budget.hpp"
+
+namespace omnizarr {
+class Store;
+}
 
 namespace omnizarr::remote {
 
@@ -21,6 +26,9 @@ class Session {
     std::mutex mutex;
     /// The key is the bucket's address. `mutex` guards the map.
     std::map<std::string, std::shared_ptr<BucketConditions>> buckets;
+    /// The stores that have been opened, by their URL and settings. `mutex` guards these two.
+    std::map<std::string, std::weak_ptr<Store>> stores;
+    std::size_t stores_after_pruning = 0;
   };
 
   State& state() const { return state_.get(); }
