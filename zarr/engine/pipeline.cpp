@@ -1,6 +1,7 @@
 #include "zarr/engine/pipeline.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -14,6 +15,7 @@
 
 #include "core/blocking_tasks.hpp"
 #include "core/exit_guard.hpp"
+#include "core/os/per_process.hpp"
 #include "core/stop.hpp"
 #include "zarr/engine/fetch.hpp"
 #include "zarr/engine/held_blob.hpp"
@@ -25,6 +27,13 @@ namespace {
 std::int64_t read_chunk_bytes(const ArrayMetadata& array) {
   return checked_product(array.read_chunk_shape(), element_size(array.type()))
       .value_or(std::numeric_limits<std::int64_t>::max());
+}
+
+/// The bytes of the chunks that all asynchronous reads of the process have under way.
+std::atomic<std::int64_t>& asynchronous_bytes() {
+  // Never destroyed, because a read may end during exit().
+  static const auto* const bytes = new PerProcess<std::atomic<std::int64_t>>;
+  return bytes->get();
 }
 
 /// The read of one array.
@@ -50,6 +59,8 @@ struct PipedRead {
   const ReadCache* const cache;
   const ReadPlan plan;
   std::size_t window;
+  /// What each step adds to asynchronous_bytes().
+  std::int64_t shared_bytes = 0;
   /// The position of the first chunk that has not begun.
   std::uint64_t next = 0;
   /// Whether the rest is left to a widened loop, because the store can only open by waiting.
@@ -94,6 +105,8 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     PipedRead& read = reads_.emplace_back(array, chunks, demands, job, cache);
     read.job.stop = stop_.get_token();
     if (waits_) read.window = job.scheduler.width();
+    // The cache limits the memory of prefetches.
+    if (!waits_ && demands[0].out) read.shared_bytes = read_chunk_bytes(array);
     if (read.job.scheduler.threads() > workers_.threads()) workers_ = read.job.scheduler;
   }
 
@@ -130,6 +143,7 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     on_own_stop_.reset();
     Lock lock(mutex_);
     is_closed_ = true;
+    share_bytes(-shared_bytes_);
     const std::function<void()> wake = std::exchange(wake_, nullptr);
     lock.unlock();
     steps_.clear();
@@ -168,13 +182,14 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
       }
       if (!waiting_.empty()) {
         Step& step = *waiting_.front();
-        if (slots_ >= step.visit->read.window) break;
+        if (!has_room_for(step.visit->read)) break;
         waiting_.pop_front();
         slots_ += step.slots;
+        share_bytes(step.visit->read.shared_bytes);
         lock.unlock();
         run(step);
       } else {
-        if (current_ == reads_.size() || slots_ >= reads_[current_].window) break;
+        if (current_ == reads_.size() || !has_room_for(reads_[current_])) break;
         PipedRead& read = reads_[current_];
         lock.unlock();
         run(begin_chunk(read));
@@ -184,10 +199,24 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     is_admitting_ = false;
   }
 
+  /// The caller of this function and of the next holds the mutex.
+  bool has_room_for(const PipedRead& read) const {
+    if (slots_ >= read.window) return false;
+    return slots_ == 0 || read.shared_bytes == 0 ||
+           asynchronous_bytes() + read.shared_bytes <= most_bytes_in_flight;
+  }
+
+  void share_bytes(std::int64_t bytes) {
+    if (bytes == 0) return;
+    shared_bytes_ += bytes;
+    asynchronous_bytes() += bytes;
+  }
+
   Step& begin_chunk(PipedRead& read) {
     auto visit = std::make_shared<ChunkVisit>(read, read.next++);
     const Lock lock(mutex_);
     ++slots_;
+    share_bytes(read.shared_bytes);
     return add_step({std::move(visit), waits_ ? &Impl::open_or_decline : &Impl::open});
   }
 
@@ -235,6 +264,7 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     if (!visit->error) visit->error = std::move(error);
     const bool is_last = --visit->steps == 0;
     slots_ -= step.slots;
+    share_bytes(-visit->read.shared_bytes);
     auto ended = steps_.extract(&step);
     lock.unlock();
     ended = {};
@@ -482,7 +512,8 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
   std::deque<Step*> ready_;
   std::size_t current_ = 0;  ///< The first of `reads_` that may have chunks left to begin.
   std::size_t slots_ = 0;
-  std::size_t requests_ = 0;  ///< The callbacks that stores have yet to call.
+  std::int64_t shared_bytes_ = 0;  ///< This pipeline's part of asynchronous_bytes().
+  std::size_t requests_ = 0;       ///< The callbacks that stores have yet to call.
   unsigned working_ = 0;
   bool is_admitting_ = false;
   bool is_closed_ = false;

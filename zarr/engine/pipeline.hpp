@@ -4,6 +4,8 @@
 // then each run of nearby inner chunks is. A step starts its requests and returns. When their
 // answers have arrived, it runs again, on one of the threads that compute. A window limits the
 // requests in flight and the answers that wait for a thread, and so the memory that they take.
+// The pipelines that no caller waits for also share one limit on that memory, since there may be
+// thousands. Each may always have one step under way, so none ever waits for another.
 #pragma once
 
 #include <functional>

@@ -326,6 +326,33 @@ TEST_CASE("async: one thread keeps 64 tiles in flight, even with a Context of on
   CHECK(served.store->blocking_calls == 0);
 }
 
+TEST_CASE("async: all operations together keep 256 MiB in flight, but each keeps one chunk") {
+  const auto memory = memory_store();
+  constexpr std::int64_t chunk = 15 << 18;  // 15 MiB, of which 17 fit.
+  create_array(
+      memory, "",
+      {.shape = {17 * chunk}, .data_type = DataType::of<std::int32_t>(), .chunks = {chunk}});
+  const auto store = std::make_shared<DeferringStore>(memory);
+  const long holders = store.use_count();
+  for (int round = 0; round < 2; ++round) {
+    store->hold(true);
+    AsyncValues out(68, -1);
+    std::vector<Operation> reads;
+    reads.reserve(4);
+    for (std::size_t i = 0; i < 4; ++i) {
+      reads.push_back(
+          start_read(open_array(store, ""), {range(0, {}, chunk)}, view_into(out, 17 * i, 17)));
+      CHECK(comes_true([&] { return store->in_flight() == 17 + i; }));
+    }
+    reads[0].cancel();
+    store->hold(false);
+    for (std::size_t i = 1; i < 4; ++i) reads[i].wait();
+    CHECK(std::ranges::count(out, 0) == 51);
+    // The cancelled read gives its share back once it has let go of the store.
+    CHECK(comes_true([&] { return store.use_count() == holders; }));
+  }
+}
+
 TEST_CASE("async: tiles of one chunk share its request through the cache") {
   const Deferred served({.shape = {256}, .chunks = {128}});
   const Array array = served.open({.threads = 2, .cache_bytes = 1 << 20, .read_ahead = false});
@@ -469,6 +496,29 @@ TEST_CASE("async: callbacks that run at once may cancel each other's operation")
   tiles[0].cancel();
   tiles[1].cancel();
   CHECK(returned == 2);
+}
+
+TEST_CASE("async: a chain of callbacks that each cancel the next operation nests only so deep") {
+  const Deferred served;
+  served.store->hold(true);
+  AsyncValues out(256);
+  const std::vector<Operation> tiles = start_tiles(served.open(), out);
+  std::atomic<int> calls = 0;
+  static thread_local int depth = 0;
+  for (std::size_t i = 0; i < tiles.size(); ++i) {
+    tiles[i].on_done([&, i](const std::optional<Error>&) {
+      ++calls;
+      if (i + 1 == tiles.size()) return;
+      CHECK(++depth <= 16);
+      tiles[i + 1].cancel();
+      CHECK(tiles[i + 1].is_done());
+      --depth;
+    });
+  }
+  tiles[0].cancel();
+  // A callback runs on another thread if that thread sees the stop first.
+  for (const Operation& tile : tiles) CHECK_ERROR(tile.wait(), Errc::cancelled, "");
+  CHECK(calls == 64);
 }
 
 TEST_CASE("async: no task of an Executor holds the last reference to it") {

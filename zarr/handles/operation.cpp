@@ -1,7 +1,10 @@
 #include "zarr/handles/operation.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "core/blocking_tasks.hpp"
 #include "core/error.hpp"
@@ -13,8 +16,12 @@
 namespace omnizarr {
 namespace {
 
-/// Whether this thread is calling the callbacks of any operation.
-thread_local bool is_in_callback = false;
+/// A callback that cancels an operation runs that operation's callbacks, which may cancel the next.
+/// At this depth they are postponed until the callback returns, so that the stack cannot overflow.
+constexpr unsigned deepest_callback = 16;
+thread_local unsigned callback_depth = 0;
+using PostponedOperations = std::vector<std::shared_ptr<Access::OperationImpl>>;
+thread_local PostponedOperations* postponed_operations = nullptr;
 
 Error inherited_operation() {
   return {Errc::cancelled, "the operation belongs to the process that this one was forked from"};
@@ -125,14 +132,36 @@ void Operation::Impl::settle(std::exception_ptr error, Lock& lock) noexcept {
     other_failure_ = std::current_exception();
   }
   is_calling_ = true;
+  if (callback_depth == deepest_callback) {
+    postponed_operations->push_back(shared_from_this());
+    changed_.notify_all();
+    return;
+  }
+  PostponedOperations postponed;
+  PostponedOperations* const outer = std::exchange(postponed_operations, &postponed);
+  run_callbacks(lock);
+  if (!postponed.empty()) {
+    lock.unlock();
+    // Their callbacks may add more.
+    for (std::size_t i = 0; i < postponed.size(); ++i) {
+      const std::shared_ptr<Impl> next = std::move(postponed[i]);
+      Lock held(next->mutex_);
+      next->run_callbacks(held);
+    }
+    lock.lock();
+  }
+  postponed_operations = outer;
+}
+
+void Operation::Impl::run_callbacks(Lock& lock) noexcept {
   std::vector<Callback> callbacks = std::exchange(callbacks_, {});
   lock.unlock();
   if (!callbacks.empty()) {
     const StopScope stop(StopState{});
-    const bool was_in_callback = std::exchange(is_in_callback, true);
+    ++callback_depth;
     for (const Callback& callback : callbacks) callback(unshared(error_));
     callbacks.clear();
-    is_in_callback = was_in_callback;
+    --callback_depth;
   }
   lock.lock();
   is_calling_ = false;
@@ -141,7 +170,7 @@ void Operation::Impl::settle(std::exception_ptr error, Lock& lock) noexcept {
 
 void Operation::Impl::await_callbacks(Lock& lock) {
   // Two callbacks that cancel each other's operation would otherwise wait for each other.
-  if (!is_in_callback) changed_.wait(lock, [this] { return !is_calling_; });
+  if (callback_depth == 0) changed_.wait(lock, [this] { return !is_calling_; });
 }
 
 bool Operation::Impl::wait_for(std::chrono::nanoseconds timeout) {

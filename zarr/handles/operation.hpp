@@ -49,6 +49,7 @@ class Operation::Impl : public std::enable_shared_from_this<Impl> {
   /// not be destroyed on one of its own threads. So only `on_pool` do steps run once it is done.
   void run_steps(Lock& lock, bool on_pool) noexcept;
   void settle(std::exception_ptr error, Lock& lock) noexcept;
+  void run_callbacks(Lock& lock) noexcept;
   void await_callbacks(Lock& lock);
 
   const unsigned depth_ = fork_depth();
