@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "omnizarr/bytes.hpp"
 #include "tests/support/testing.hpp"
 
 namespace omnizarr {

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/view.hpp"
 #include "omnizarr/omnizarr.hpp"
 #include "tests/support/testing.hpp"
 #include "tests/support/watched_store.hpp"
