@@ -8,6 +8,7 @@
 #include "core/local_paths.hpp"
 #include "core/os/status.hpp"
 #include "core/text.hpp"
+#include "core/url_text.hpp"
 #include "omnizarr/group.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"

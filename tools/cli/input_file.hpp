@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/os/file.hpp"
+#include "omnizarr/store.hpp"
 
 namespace omnizarr::cli {
 
