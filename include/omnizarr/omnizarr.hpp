@@ -31,6 +31,7 @@
 #include "omnizarr/selection.hpp"
 #include "omnizarr/stack.hpp"
 #include "omnizarr/store.hpp"
+#include "omnizarr/summary.hpp"
 #include "omnizarr/tiles.hpp"
 #include "omnizarr/validate.hpp"
 #include "omnizarr/view.hpp"
