@@ -89,6 +89,7 @@ EXIT_CODES = {
     "read a.zarr/x --no-such-flag": 2,
     "read a.zarr/x --slice=9": 2,
     "write a.npy a.zarr/x": 2,
+    "resize a.zarr/x 1,1": 2,
     "diff a.zarr": 2,
     "conform --run no-such-case": 2,
     "read absent.zarr": 3,
@@ -151,6 +152,7 @@ def test_the_json_outputs_have_the_released_members(work, refuser, tmp_path):
     for command in (
         "info a.zarr",
         "info a.zarr/x",
+        "info a.zarr/x --stats",
         "info unknown.zarr",
         "info quirky.zarr/data",
         "advise a.zarr/x",

@@ -19,6 +19,7 @@ void add_attrs(CommandLine& line);
 void add_consolidate(CommandLine& line);
 void add_info(CommandLine& line);
 void add_read(CommandLine& line);
+void add_resize(CommandLine& line);
 void add_stack(CommandLine& line);
 void add_write(CommandLine& line);
 

@@ -2,6 +2,7 @@
 
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -11,11 +12,13 @@
 #include "core/fill.hpp"
 #include "core/json_text.hpp"
 #include "core/number.hpp"
+#include "core/selection.hpp"
 #include "core/text.hpp"
 #include "core/zip_records.hpp"
 #include "omnizarr/tiles.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/npy.hpp"
+#include "tools/cli/output_file.hpp"
 #include "tools/cli/process.hpp"
 
 namespace omnizarr::cli {
@@ -31,6 +34,31 @@ void require_space(const File& file, std::uint64_t size) {
               fmt::format("cannot write {}: the disk has {} free", bytes_text(size),
                           bytes_text(disk.f_bfree * disk.f_frsize)),
               file.path());
+}
+
+DataType type_for_npy(const Array& array) {
+  const DataType type = array.data_type();
+  if (!type.is_variable_length()) return type;
+  throw Error(Errc::invalid_argument,
+              fmt::format("a NumPy file cannot hold {}; use a .json file", type.name()),
+              array.path());
+}
+
+constexpr double largest_layer_bytes = 256 << 20;
+
+/// The size of a layer: the shortest run of the result, in C order, that needs whole chunks.
+double layer_bytes(const Array& array, const Selection& selection) {
+  const ResolvedSelection selected = with_key(array.path(), [&] {
+    return ResolvedSelection(selection, to_dims(array.shape()), Lists::allowed);
+  });
+  const Dims chunks = to_dims(array.chunks());
+  const Dims counts = selected.counts();
+  double elements = 1;
+  for (const std::int64_t axis : selected.result_axes()) {
+    const std::int64_t in_chunk = divide_up(chunks[axis], selected.region().step[axis]);
+    elements *= static_cast<double>(elements > 1 ? counts[axis] : std::min(counts[axis], in_chunk));
+  }
+  return elements * static_cast<double>(array.data_type().size());
 }
 
 /// Writes a packed tile to its place in a packed array of `shape` that starts at `offset`.
@@ -127,12 +155,7 @@ class NestedLists {
 
 std::uint64_t export_npy(const Array& array, const Selection& selection, const File& file,
                          std::uint64_t offset) {
-  const DataType type = array.data_type();
-  if (type.is_variable_length()) {
-    throw Error(Errc::invalid_argument,
-                fmt::format("a NumPy file cannot hold {}; use a .json file", type.name()),
-                array.path());
-  }
+  const DataType type = type_for_npy(array);
   const Dims shape = to_dims(array.shape_of(selection));
   const std::string header = npy_header(type, to_shape(shape));
   const auto size = static_cast<std::uint64_t>(
@@ -149,6 +172,43 @@ std::uint64_t export_npy(const Array& array, const Selection& selection, const F
     progress.update(done, size);
   });
   return header.size() + size;
+}
+
+void stream_npy(const Array& array, const Selection& selection, const File& stream) {
+  const DataType type = type_for_npy(array);
+  const Shape shape = array.shape_of(selection);
+  const std::uint64_t count =
+      with_key(array.path(), [&] { return element_count(shape, type.size()); });
+  if (count != 0 && layer_bytes(array, selection) > largest_layer_bytes)
+    return write_spooled(stream, [&](const File& spool) { export_npy(array, selection, spool); });
+  // The header waits for the first run, so that an array that cannot be read gives no output.
+  std::string header = npy_header(type, shape);
+  const auto write_run = [&](std::span<const std::byte> elements) {
+    stream.write(Parts{Bytes(std::exchange(header, {})), Bytes::borrow(elements)});
+  };
+  read_by_layers(array, selection, write_run);
+  if (count == 0) write_run({});
+}
+
+void read_by_layers(const Array& array, const Selection& selection,
+                    FunctionRef<void(std::span<const std::byte>)> visit) {
+  const DataType type = array.data_type();
+  const std::uint64_t size = element_count(array.shape_of(selection), type.size()) * type.size();
+  if (size == 0) return;
+  TileOptions tiling{.unit = TileUnit::element};
+  const double layer = layer_bytes(array, selection);
+  const double layers = std::ceil(static_cast<double>(tiling.target_bytes) / layer);
+  tiling.target_bytes = static_cast<std::uint64_t>(std::min(layers * layer, largest_layer_bytes));
+  ProgressBar progress("read");
+  std::uint64_t done = 0;
+  const auto read_run = [&](const Tile& tile) {
+    const Buffer elements(element_count(tile.shape) * type.size());
+    array.read_into(tile.selection, {elements.data(), type, tile.shape}, {.stop = signal_stop()});
+    visit(elements.span());
+    done += elements.size();
+    progress.update(done, size);
+  };
+  for_each_tile(array, selection, read_run, tiling);
 }
 
 // The zip entry's header holds the checksum, so it is written last, into space that is left for it.

@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <memory>
 
 #include "core/error.hpp"
+#include "core/function_ref.hpp"
 #include "core/json_cursor.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/info_stats.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -21,7 +24,11 @@ struct InfoArguments {
   std::string path;
   bool json = false;
   bool metadata_only = false;
+  bool stats = false;
 };
+
+/// With --stats, every array has an entry, which is empty if it cannot be read or has no numbers.
+using StatsByNode = std::map<const NodeInfo*, std::optional<ArrayStats>>;
 
 std::string_view format_name(Format format) {
   switch (format) {
@@ -101,7 +108,7 @@ std::string names_text(const ArrayInfo& array) {
   return array.dimension_names.empty() ? "" : dimension_names_text(array.dimension_names);
 }
 
-std::string node_json(const NodeInfo& node, int depth) {
+std::string node_json(const NodeInfo& node, const StatsByNode& stats, int depth) {
   ObjectText object;
   const auto add = [&](std::string name, const std::string& json) {
     object.add(std::move(name), json.empty() ? "null" : json);
@@ -125,6 +132,8 @@ std::string node_json(const NodeInfo& node, int depth) {
     add("ratio", ratio_text(array));
     add("chunks_present", count_text(array.chunks_present));
     add("chunks_total", array.grid_shape ? product_text(*array.grid_shape) : "");
+    if (const auto found = stats.find(&node); found != stats.end())
+      add("stats", found->second ? found->second->json(depth + 1) : "");
   }
   add("attributes", escape_non_ascii(quote_bare_floats(node.attributes)));
   std::vector<std::string> items;
@@ -139,7 +148,7 @@ std::string node_json(const NodeInfo& node, int depth) {
                         .line());
   }
   add("quirks", list_text(std::exchange(items, {})));
-  for (const NodeInfo& child : node.children) items.push_back(node_json(child, depth + 1));
+  for (const NodeInfo& child : node.children) items.push_back(node_json(child, stats, depth + 1));
   if (!node.array) add("children", list_text(items));
   return object.text(depth);
 }
@@ -150,7 +159,7 @@ std::string quirk_ids(const NodeInfo& node) {
   return ids;
 }
 
-void print_array(const NodeInfo& node) {
+void print_array(const NodeInfo& node, const StatsByNode& stats) {
   const auto row = [](std::string_view label, const std::string& value) {
     if (!value.empty()) print(fmt::format("  {:<16}{}\n", label, printable(value)));
   };
@@ -181,15 +190,21 @@ void print_array(const NodeInfo& node) {
   }
   row("quirks", node.quirks.empty() ? "none" : quirk_ids(node));
   if (node.problem) row("cannot be read", node.problem->what());
+  if (node.problem || stats.empty()) return;
+  if (!stats.at(&node)) return row("statistics", "none, since the elements are not real numbers");
+  for (const auto& [label, value] : stats.at(&node)->rows()) row(label, value);
 }
 
-void print_tree(const NodeInfo& node, const std::string& branch, const std::string& margin) {
+void print_tree(const NodeInfo& node, const StatsByNode& stats, const std::string& branch,
+                const std::string& margin) {
   std::string line = node.name;
   if (node.array) {
     const ArrayInfo& array = *node.array;
     line += fmt::format("  {} {}  chunks {}", shape_text(array, array.shape), array.data_type,
                         chunks_text(array));
     if (array.shards) line += "  shards " + to_string(*array.shards);
+    if (const auto found = stats.find(&node); found != stats.end() && found->second)
+      line += "  " + found->second->brief();
   } else if (node.format) {
     line += branch.empty() ? fmt::format(": {} group", format_name(*node.format)) : "/";
   }
@@ -198,13 +213,14 @@ void print_tree(const NodeInfo& node, const std::string& branch, const std::stri
   print(branch + printable(line) + "\n");
   for (const NodeInfo& child : node.children) {
     const bool is_last = &child == &node.children.back();
-    print_tree(child, margin + (is_last ? "└── " : "├── "), margin + (is_last ? "    " : "│   "));
+    print_tree(child, stats, margin + (is_last ? "└── " : "├── "),
+               margin + (is_last ? "    " : "│   "));
   }
 }
 
 /// Prints the quirks and problems, and returns the exit code. An unknown codec or type is not a
-/// failure, since the node has still been described.
-int report(const NodeInfo& node, QuirkPrinter& quirks) {
+/// failure, since the node has still been described, unless its values were asked for.
+int report(const NodeInfo& node, bool needs_values, QuirkPrinter& quirks) {
   quirks.print(node.quirks);
   if (node.unlisted) {
     print_message(node.path + ": the store cannot list, " +
@@ -213,29 +229,59 @@ int report(const NodeInfo& node, QuirkPrinter& quirks) {
                        : "and the group has no consolidated metadata, so its members are unknown"));
   }
   int code = exit_done;
-  if (node.problem && node.problem->code() != Errc::unsupported) {
+  if (node.problem && (needs_values || node.problem->code() != Errc::unsupported)) {
     print_message(node.problem->what());
     code = node.problem->code() == Errc::io ? exit_io : exit_bad_data;
   }
-  for (const NodeInfo& child : node.children) code = std::max(code, report(child, quirks));
+  for (const NodeInfo& child : node.children)
+    code = std::max(code, report(child, needs_values, quirks));
   return code;
 }
 
+/// Reads every array at or below `node`, which `open_node` opens. A failure becomes the problem of
+/// its node, and the other arrays are still read.
+void add_stats(NodeInfo& node, FunctionRef<ArrayOrGroup()> open_node, StatsByNode& stats) {
+  if (node.array) stats.try_emplace(&node);
+  if (node.problem) return;
+  try {
+    if (!node.array) {
+      const Group group = open_node().group();
+      for (NodeInfo& child : node.children)
+        add_stats(
+            child, [&] { return group.open(child.name); }, stats);
+      return;
+    }
+    const Array array = open_node().array();
+    stats[&node] = ArrayStats::of(array, printable(node.name));
+    for (const Quirk& quirk : array.quirks()) {
+      if (std::ranges::count(node.quirks, quirk.id, &Quirk::id) == 0) node.quirks.push_back(quirk);
+    }
+  } catch (const Error& error) {
+    node.problem = error;
+  }
+}
+
 int run_info(const InfoArguments& arguments, const Context& context) {
+  if (arguments.stats && arguments.metadata_only)
+    fail(Errc::invalid_argument, "--stats reads every chunk, so it takes no --metadata-only");
   const ArrayOrGroup node = open(arguments.path, {.context = context});
   // A tree shows no sizes, so it need not list its arrays' chunks.
   const bool shows_sizes = arguments.json || node.is_array();
-  const NodeInfo summary = info(node, {.metadata_only = arguments.metadata_only || !shows_sizes});
+  NodeInfo summary = info(node, {.metadata_only = arguments.metadata_only || !shows_sizes});
+  StatsByNode stats;
+  if (arguments.stats)
+    add_stats(
+        summary, [&] { return node; }, stats);
   if (arguments.json) {
-    print(node_json(summary, 0) + "\n");
+    print(node_json(summary, stats, 0) + "\n");
   } else if (summary.array) {
-    print_array(summary);
+    print_array(summary, stats);
   } else {
-    print_tree(summary, "", "");
+    print_tree(summary, stats, "", "");
   }
   flush_output();
   QuirkPrinter quirks;
-  return report(summary, quirks);
+  return report(summary, arguments.stats, quirks);
 }
 
 }  // namespace
@@ -246,7 +292,9 @@ void add_info(CommandLine& line) {
       .argument("PATH", arguments->path, "The array or group")
       .flag("--json", arguments->json, "Print JSON")
       .flag("--metadata-only", arguments->metadata_only, "Do not list or read any chunk")
-      .examples({"info scan.zarr", "info scan.zarr/raw --json"})
+      .flag("--stats", arguments->stats,
+            "Read all values, and add their count, missing values, range, mean and histogram")
+      .examples({"info scan.zarr", "info scan.zarr/raw --json", "info scan.zarr/raw --stats"})
       .runs([arguments](const Context& context) { return run_info(*arguments, context); });
 }
 

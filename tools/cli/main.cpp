@@ -43,6 +43,7 @@ int main(int argc, char** argv) {
   add_info(line);
   add_read(line);
   add_write(line);
+  add_resize(line);
   add_stack(line);
   add_advise(line);
   add_generate(line);

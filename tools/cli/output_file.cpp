@@ -34,14 +34,9 @@ bool is_stream(const struct stat& target) {
 }
 
 void write_to_stream(const std::string& path, FunctionRef<void(const File&)> write) {
-  constexpr std::uint64_t piece_bytes = 1 << 20;
   File stream(path, File::Open::append);
   stream.require_open("write");
-  File spool = open_nameless_file();
-  write(spool);
-  const std::shared_ptr<const Blob> whole = file_blob(std::move(spool));
-  for (std::uint64_t done = 0; done < whole->size(); done += piece_bytes)
-    stream.write(Parts{whole->read(done, std::min(piece_bytes, whole->size() - done))});
+  write_spooled(stream, write);
   stream.close();
 }
 
@@ -77,6 +72,23 @@ std::string without_last_link(const std::string& path) {
 }
 
 }  // namespace
+
+File binary_standard_output() {
+  if (isatty(STDOUT_FILENO) != 0)
+    fail(Errc::invalid_argument, "standard output is a terminal; send it to a pipe or a file");
+  File stream = File::duplicate(STDOUT_FILENO, "standard output");
+  stream.require_open("write");
+  return stream;
+}
+
+void write_spooled(const File& stream, FunctionRef<void(const File&)> write) {
+  constexpr std::uint64_t piece_bytes = 1 << 20;
+  File spool = open_nameless_file();
+  write(spool);
+  const std::shared_ptr<const Blob> whole = file_blob(std::move(spool));
+  for (std::uint64_t done = 0; done < whole->size(); done += piece_bytes)
+    stream.write(Parts{whole->read(done, std::min(piece_bytes, whole->size() - done))});
+}
 
 void write_output_file(const std::string& path, FunctionRef<void(const File&)> write) {
   struct stat old {};
