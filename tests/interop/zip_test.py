@@ -187,6 +187,28 @@ def test_rarer_methods_are_read_but_not_rewritten(omnizarr, check_read, source, 
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize("level", [1, 9])
+def test_deflate64_from_7zip(read, tmp_path, level):
+    random = np.random.default_rng(level)
+    noise = random.integers(0, 256, 70000, "u1")
+    rows = [
+        noise,
+        np.zeros_like(noise),
+        np.minimum(random.geometric(0.3, len(noise)), 255).astype("u1"),  # It has long codes.
+        *(np.resize(noise[:period], len(noise)) for period in (1, 3, 300, 33000, 50000, 65536)),
+    ]
+    values = np.stack(rows)
+    layout = {"chunks": (1, len(noise)), "compressors": None, "fill_value": 1}
+    zarr.create_array(tmp_path / "a", data=values, **layout)
+    command = ["7zz", "a", "-tzip", "-mm=Deflate64", f"-mx={level}", "a.zip", "a"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        far = archive.getinfo("a/c/7/0")
+        assert far.compress_type == 9
+        assert far.compress_size < 60000, "it must use a distance that deflate lacks"
+    np.testing.assert_array_equal(read(tmp_path / "a.zip"), values)
+
+
 def test_zstd_is_read_and_an_unknown_method_refused(omnizarr, check_read, tmp_path):
     def write_with(method):
         with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:

@@ -12,6 +12,7 @@
 #include "core/blob.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "zarr/zip/deflate64.hpp"
 #include "zarr/zip/zip_local_header.hpp"
 
 namespace omnizarr {
@@ -121,6 +122,14 @@ Bytes inflate_entry(const Bytes& in, std::uint64_t size) {
   return out;
 }
 
+constexpr std::uint16_t deflate64_method = 9;
+
+Bytes inflate64_entry(const Bytes& in, std::uint64_t size) {
+  Buffer out(size);
+  inflate64(in.span(), out.span());
+  return out;
+}
+
 /// A compression method whose stream one of numcodecs' codecs can decode.
 struct CodecMethod {
   std::uint16_t number;
@@ -176,7 +185,8 @@ class CompressedEntry final : public EntryBlob {
   std::shared_ptr<const Blob> prepare() const override {
     const Bytes in = stored_bytes_of(entry())->read(0, entry().stored_size);
     const CodecMethod* method = codec_method(entry().method);
-    Bytes out = method != nullptr ? decode_entry(*method, in, size()) : inflate_entry(in, size());
+    const auto inflate = entry().method == deflate64_method ? inflate64_entry : inflate_entry;
+    Bytes out = method != nullptr ? decode_entry(*method, in, size()) : inflate(in, size());
     require_crc(entry(), zip_crc(0, out.span()));
     return Blob::of(std::move(out));
   }
@@ -185,10 +195,12 @@ class CompressedEntry final : public EntryBlob {
 /// No buffer is sized by the directory alone.
 void require_possible_sizes(const ZipEntry& entry) {
   constexpr std::uint64_t greatest_deflate_ratio = 1032;
+  const std::uint64_t greatest_ratio =
+      entry.method == deflate64_method ? greatest_deflate64_ratio : greatest_deflate_ratio;
   const bool agree = entry.method == ZipEntry::stored
                          ? entry.size == entry.stored_size
-                         : entry.method != ZipEntry::deflated ||
-                               entry.size / greatest_deflate_ratio <= entry.stored_size;
+                         : codec_method(entry.method) != nullptr ||
+                               entry.size / greatest_ratio <= entry.stored_size;
   // Nobody reads an empty value, so its CRC is checked here.
   if (entry.size == 0) require_crc(entry, 0);
   if (!agree || entry.stored_size > entry.source->size()) {
@@ -221,10 +233,11 @@ std::uint32_t zip_crc_of(const Blob& value) {
 
 std::shared_ptr<Blob> open_zip_entry(const ZipEntry& entry) {
   if (entry.encrypted) fail(Errc::unsupported, "the zip entry is encrypted");
-  if (!entry.is_plain() && codec_method(entry.method) == nullptr) {
+  if (!entry.is_plain() && entry.method != deflate64_method &&
+      codec_method(entry.method) == nullptr) {
     fail(Errc::unsupported,
-         "the zip entry has the compression method {}, expected none, deflate, bzip2, LZMA or "
-         "zstd; unpack the file first",
+         "the zip entry has the compression method {}, expected none, deflate, Deflate64, bzip2, "
+         "LZMA or zstd; unpack the file first",
          entry.method);
   }
   constexpr std::uint32_t unix_link_type = 0xA;  // The top four bits hold the type of a Unix file.
