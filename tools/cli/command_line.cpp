@@ -162,6 +162,8 @@ Command CommandLine::add(const std::string& name, const std::string& summary, bo
   if (takes_urls) {
     state.parser->option_defaults()->group("Options for http://, https:// and s3:// URLs");
     state.urls.declare(command);
+    command.argument("--reference-root", state.context_options.reference_roots,
+                     "Also follow kerchunk references below this folder or URL");
     state.parser->option_defaults()->group("Options");
   }
   return command;

@@ -6,7 +6,6 @@
 #include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/url_text.hpp"
-#include "zarr/remote/open.hpp"
 #include "zarr/zip/zip_location.hpp"
 
 namespace omnizarr {
@@ -35,17 +34,21 @@ std::string scheme_of(const std::string& url) { return url.substr(0, url.find(":
 
 Location locate_url(const std::string& url, Mode mode, const Context& context) {
   const std::string shown = without_end_slashes(without_secrets(url));
-  const auto& schemes = Access::of(context).options.schemes;
-  const auto own = schemes.find(scheme_of(url));
-  remote::Place place = own == schemes.end()
-                            ? remote::open_url(url, context)
-                            : with_key(shown, [&] { return open_own_url(url, mode, own->second); });
+  remote::Place place = place_of_url(url, mode, context);
   const Location named =
       with_store_quirks({std::move(place.store), std::move(place.prefix), shown});
   return named.prefix.empty() || without_document(shown) == shown ? named : *named.parent();
 }
 
 }  // namespace
+
+remote::Place place_of_url(const std::string& url, Mode mode, const Context& context) {
+  const auto& schemes = Access::of(context).options.schemes;
+  const auto own = schemes.find(scheme_of(url));
+  if (own == schemes.end()) return remote::open_url(url, context);
+  return with_key(without_end_slashes(without_secrets(url)),
+                  [&] { return open_own_url(url, mode, own->second); });
+}
 
 Location locate(const std::string& path, Mode mode, const Context& context) {
   if (path.empty()) fail(Errc::invalid_argument, "the path is empty");

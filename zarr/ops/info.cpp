@@ -5,6 +5,7 @@
 #include "codecs/sharding.hpp"
 #include "core/stop.hpp"
 #include "zarr/engine/delivery.hpp"
+#include "zarr/foreign/file_formats.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/handles/members.hpp"
 
@@ -135,7 +136,7 @@ class InfoWalk {
 
  private:
   static bool can_list(const Node& node) {
-    return node.format() == Format::hdf5 || node.location().store->traits().listable;
+    return is_one_file(node.format()) || node.location().store->traits().listable;
   }
 
   void describe_array(const Array& array, const Node& node, NodeInfo& result) const {

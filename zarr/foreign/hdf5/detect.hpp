@@ -1,13 +1,12 @@
-// Paths that lead into an HDF5 file, such as "scan.h5/group/dataset".
+// Recognizing an HDF5 file. In a build without libhdf5, only this file of the folder is compiled.
 #pragma once
 
 #include "zarr/metadata/node.hpp"
 
 namespace omnizarr {
 
-/// The group or dataset at `location`, or null if that is not in an HDF5 file. Throws
-/// Errc::not_found if the file has no such object. In a build without libhdf5, an HDF5 file is
-/// Errc::unsupported.
-NodePtr find_hdf5_node(const Location& location);
+/// The root group of the file at `file`, whose bytes are `content`, or null if that is not an HDF5
+/// file. In a build without libhdf5, an HDF5 file is Errc::unsupported.
+NodePtr find_hdf5_root(const Location& file, std::shared_ptr<const Blob> content);
 
 }  // namespace omnizarr

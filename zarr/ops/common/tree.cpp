@@ -5,6 +5,7 @@
 
 #include "core/document_names.hpp"
 #include "core/json_cursor.hpp"
+#include "zarr/foreign/file_formats.hpp"
 #include "zarr/handles/members.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
@@ -42,7 +43,7 @@ class TreeWalk {
                   location.shown);
     }
     tree_.push_back({path, node, {}, group_handle(node, options_)});
-    if (node->format() == Format::hdf5 || location.store->traits().listable)
+    if (is_one_file(node->format()) || location.store->traits().listable)
       return add_listed_members(*node, path);
     if (!copies || !has_group(*copies, location)) {
       copies = is_zarr(node->format())

@@ -31,6 +31,7 @@ std::string format_text(Format format) {
     case Format::v3: return R"("v3")";
     case Format::v3_draft: return R"("v3-draft")";
     case Format::n5: return R"("n5")";
+    case Format::netcdf3: return R"("netcdf3")";
     default: return R"("hdf5")";
   }
 }

@@ -163,6 +163,8 @@ std::string spec_link(Format format, Topic topic, const Occurrence& place) {
       return fmt::format("{}v2/v2.0.html#{}", specs, v2_section(topic, place));
     case Format::n5: return "https://github.com/saalfeldlab/n5#file-system-specification";
     case Format::hdf5: return "https://support.hdfgroup.org/documentation/hdf5/latest/_f_m_t3.html";
+    case Format::netcdf3:
+      return "https://docs.unidata.ucar.edu/netcdf-c/current/file_format_specifications.html";
     default: return specs + "v3/" + v3_section(topic, place);
   }
 }

@@ -5,6 +5,7 @@
 
 #include "core/document_names.hpp"
 #include "core/text.hpp"
+#include "zarr/foreign/file_formats.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/ops/validate/survey.hpp"
 
@@ -143,7 +144,7 @@ void report_stray_key(Findings& findings, const Subject& subject, const std::str
 void list_chunks(Survey& survey, SurveyedArray& array) {
   const Node& node = *array.state->node;
   ChunkLister lister(survey, array);
-  if (node.format() != Format::hdf5 && !node.location().store->traits().listable) {
+  if (!is_one_file(node.format()) && !node.location().store->traits().listable) {
     lister.probe();
   } else if (is_zarr(node.format()) && array.state->keyed != nullptr) {
     array.has_keys = true;
