@@ -44,6 +44,8 @@ runs:
     - name: Build omnizarr
       if: inputs.executable == ''
       shell: bash
+      env:
+        OMNIZARR_SKIP_BLOSC2: 1 # No case needs it.
       run: cd "$GITHUB_ACTION_PATH" && tools/quickstart.sh --build-only
 
     # Inputs go through the environment, so that no shell reads them as code.

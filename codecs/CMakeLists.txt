@@ -8,3 +8,5 @@ if(omnizarr_has_zfp)
                               COMPILE_DEFINITIONS OMNIZARR_HAS_ZFP)
   target_include_directories(omnizarr_codecs SYSTEM PRIVATE ${OMNIZARR_ZFP_INCLUDE_DIR})
 endif()
+
+add_subdirectory(optional)

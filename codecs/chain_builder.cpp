@@ -1,5 +1,6 @@
 #include "codecs/chain_builder.hpp"
 
+#include "codecs/read_only.hpp"
 #include "codecs/user_codecs.hpp"
 #include "core/error.hpp"
 
@@ -18,7 +19,8 @@ const BuiltinCodec* find_builtin(std::string_view name, Dialect& dialect) {
     dialect = Dialect::numcodecs;
     name.remove_prefix(numcodecs_prefix.size());
   }
-  return find_builtin_codec(name, dialect);
+  const BuiltinCodec* codec = find_builtin_codec(name, dialect);
+  return codec != nullptr ? codec : find_read_only_codec(name, dialect);
 }
 
 /// omnizarr does not know the settings of a user's codec, so it keeps them all.
@@ -75,6 +77,8 @@ ChainBuilder::ChainBuilder(const ArraySpec& elements, const Dims& shape,
 void ChainBuilder::add(const JsonCursor& entry, const std::string& name,
                        const JsonCursor& settings_object, Dialect dialect) {
   const bool is_users = is_user_codec(name, environment_.options);
+  if (environment_.completing && !is_users && is_read_only_codec(name))
+    entry.placing_errors([&] { with_step(name, refuse_to_encode); });
   const BuiltinCodec* builtin = is_users ? nullptr : find_builtin(name, dialect);
   if (builtin == nullptr && !is_users) refuse_unknown(entry, name);
 

@@ -11,7 +11,8 @@ if (($# > 1)) || [[ -n $mode && $mode != --peers && $mode != --build-only ]]; th
   exit 2
 fi
 
-configure -DOMNIZARR_BUILD_TOOLS=ON
+use_blosc2
+configure -DOMNIZARR_BUILD_TOOLS=ON "${blosc2[@]}"
 build omnizarr_cli
 case $mode in
   --peers)

@@ -3,6 +3,7 @@
 # shellcheck source=tools/scripts/common.sh
 source "$(dirname "$0")/scripts/common.sh"
 
-configure -DOMNIZARR_BUILD_TESTS=ON "$@"
+use_blosc2
+configure -DOMNIZARR_BUILD_TESTS=ON "${blosc2[@]}" "$@"
 build all
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"

@@ -15,9 +15,10 @@ std::vector<Case> catalogue() {
     add(list);
   }
   list.version = 2;
-  for (const auto add : {add_preservation_cases, add_large_cases, add_hierarchy_cases,
-                         add_name_cases, add_absent_write_cases, add_store_cases,
-                         add_extension_cases, add_tracker_cases, add_pick_cases}) {
+  for (const auto add :
+       {add_preservation_cases, add_large_cases, add_hierarchy_cases, add_name_cases,
+        add_absent_write_cases, add_store_cases, add_extension_cases, add_tracker_cases,
+        add_pick_cases, add_wrapping_codec_cases}) {
     add(list);
   }
   return std::move(list.cases);

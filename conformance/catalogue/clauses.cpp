@@ -200,6 +200,12 @@ std::vector<Clause> other_clauses() {
        "names `numcodecs.*`."},
       {"zfp", extension, registry("codecs/zfp"),
        "`zfp` stores a stream without a header, and requires a mode and that mode's settings."},
+      {"conditional", extension, registry("codecs/conditional"),
+       "`conditional` starts each chunk with a mask of the listed codecs that were applied. They "
+       "MUST be from bytes to bytes, and the reserved bits must be 0."},
+      {"n5-default", extension, registry("codecs/n5_default"),
+       "`n5_default` reads an N5 block in the default mode, and pads or truncates it to the chunk. "
+       "Its codecs MUST reverse the axes and be big-endian."},
       {"v2.consolidated", extension,
        "https://zarr.readthedocs.io/en/stable/user-guide/consolidated_metadata/",
        "`.zmetadata` holds copies of the documents below a group. It is zarr-python's convention."},

@@ -73,6 +73,16 @@ std::string serialized(const Chunk& chunk, bool big_endian) {
   return bytes;
 }
 
+std::string n5_block_header(const Dims& shape) {
+  const auto big_endian = [](std::uint64_t value, std::size_t size) {
+    const std::string bytes = little_endian(value, size);
+    return std::string(bytes.rbegin(), bytes.rend());
+  };
+  std::string header = big_endian(0, 2) + big_endian(shape.size(), 2);
+  for (const std::int64_t length : shape) header += big_endian(length, 4);
+  return header;
+}
+
 class Encoder {
  public:
   explicit Encoder(const Framing& framing) : framing_(framing) {}
@@ -104,6 +114,10 @@ class Encoder {
         bytes = serialized(chunk, codec.settings["endian"].is("big"));
       } else if (codec.name == "sharding_indexed") {
         bytes = shard(codec.settings, chunk);
+      } else if (codec.name == "n5_default") {
+        bytes = n5_block_header(chunk.shape) + v3(codec.settings["codecs"], chunk);
+      } else if (codec.name == "conditional") {
+        bytes = conditional(codec.settings, bytes, chunk.type);
       } else {
         bytes = stream(codec, bytes, chunk.type);
       }
@@ -117,6 +131,19 @@ class Encoder {
     if (own != framing_.encoders.end()) return own->second(bytes);
     return encode_stream(codec.name, codec.settings, bytes,
                          type.is_variable_length() ? 1 : type.size());
+  }
+
+  /// The first chunk gets every codec. From there the masks count down, so that they differ.
+  std::string conditional(const JsonCursor& settings, std::string bytes,
+                          const DataType& type) const {
+    const std::vector<JsonCursor> codecs = settings["codecs"].items();
+    const std::uint64_t mask = ~masks_made_++ % (std::uint64_t{1} << codecs.size());
+    for (std::size_t bit = 0; bit < codecs.size(); ++bit) {
+      if ((mask >> bit & 1U) != 0) bytes = stream(named(codecs[bit]), bytes, type);
+    }
+    const JsonCursor bits = settings["header_bits"];
+    return little_endian(mask, bits.exists() ? bits.integer(8, 64) / 8 : (codecs.size() + 7) / 8) +
+           bytes;
   }
 
   std::string shard(const JsonCursor& settings, const Chunk& chunk) const {
@@ -168,6 +195,7 @@ class Encoder {
   }
 
   const Framing& framing_;
+  mutable std::uint64_t masks_made_ = 0;
 };
 
 struct Interval {

@@ -109,5 +109,6 @@ void add_store_cases(CaseList& list);
 void add_extension_cases(CaseList& list);
 void add_tracker_cases(CaseList& list);
 void add_pick_cases(CaseList& list);
+void add_wrapping_codec_cases(CaseList& list);
 
 }  // namespace omnizarr::conformance

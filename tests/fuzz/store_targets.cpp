@@ -90,6 +90,31 @@ Seeds n5_seeds(const Samples& samples) {
   seeds.push_back(pack({{"attributes.json", R"({"dimensions": [4], "blockSize": [4],
                            "dataType": "uint8", "compression": {"type": "lz4"}})"},
                         {"0", "\0\1\0\1\0\0\0\4\0\0\0\4"s + frame + empty_frame}}));
+  seeds.push_back(pack({{"attributes.json", R"({"dimensions": [3], "blockSize": [3],
+                           "dataType": "string", "compression": {"type": "raw"}})"},
+                        {"0", "\0\1\0\1\0\0\0\2\0\0\0\4"s + "ab\0\0"s}}));
+  return seeds;
+}
+
+/// No fixture has the codecs that are only read. The libraries of images have fuzzers of their own.
+Seeds read_only_seeds(const Samples& samples) {
+  using namespace std::string_literals;
+  Seeds seeds = stores_with(samples, {"conditional", "n5_default"}, 1);
+  const auto add = [&](const std::string& dtype, const std::string& codec,
+                       const std::string& chunk) {
+    seeds.push_back(pack({{".zarray", R"({"zarr_format": 2, "shape": [2], "chunks": [2],
+                             "order": "C", "fill_value": 0, "compressor": null, "dtype": ")" +
+                                          dtype + R"(", "filters": [{"id": )" + codec + "}]}"},
+                          {"0", chunk}}));
+  };
+  add("|O", R"("json2")", R"(["a",{"b":[NaN]},"|O",[2]])");
+  add("<i2", R"("json2")", R"([1,2,"<i2",[2]])");
+  add("|O", R"("msgpack2")", "\x94\xa1x\x81\xa1y\x01\xa2|O\x91\x02");
+  add("|O", R"("vlen-array", "dtype": ">u2")", "\2\0\0\0\2\0\0\0xy\0\0\0\0"s);
+  add("|u1", R"("base64")", "YWI=");
+  add("|u1", R"("jenkins_lookup3")", "abcdef");
+  add("|u1", R"("imagecodecs_lz4")", " ab");
+  add("|u1", R"("imagecodecs_deflate", "raw": true)", "\1\2\0\xfd\xffxy"s);
   return seeds;
 }
 
@@ -125,6 +150,8 @@ const Target codecs_target{"codecs", run_chunks,
                                  1);
                            },
                            mutate_store<30>};
+
+const Target read_only_target{"read-only", run_chunks, read_only_seeds, mutate_store<25>};
 
 const Target zip_target{"zip", run_zip, [](const Samples& all) { return all.zip_files; },
                         mutate_binary};

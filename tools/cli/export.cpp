@@ -20,6 +20,7 @@
 #include "tools/cli/npy.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/process.hpp"
+#include "tools/cli/ragged.hpp"
 
 namespace omnizarr::cli {
 namespace {
@@ -94,7 +95,7 @@ std::string subarray_json(std::string_view bytes, const DataType& type,
                           std::span<const std::uint64_t> shape) {
   if (shape.empty()) return element_json(bytes, type);
   std::vector<std::string> items;
-  const std::size_t size = bytes.size() / shape[0];
+  const std::size_t size = bytes.empty() ? 0 : bytes.size() / shape[0];
   for (std::size_t at = 0; at < bytes.size(); at += size) {
     items.push_back(subarray_json(bytes.substr(at, size), type, shape.subspan(1)));
   }
@@ -232,10 +233,14 @@ void export_json(const Array& array, const Selection& selection,
   const std::int64_t count = with_key(array.path(), [&] { return product(filled); });
   NestedLists lists(filled, emit);
   for (std::int64_t i = 0; filled.size() != shape.size() && i < count; ++i) lists.add("[]");
+  const std::optional<DataType> item = ragged_item_type(array);
   read_in_order(array, selection, [&](const ConstArrayView& run) {
     require_no_stop(signal_stop());
-    for (std::uint64_t i = 0; i < run.shape[0]; ++i)
-      lists.add(element_json(bytes_at(run, i), type));
+    for (std::uint64_t i = 0; i < run.shape[0]; ++i) {
+      const std::string_view bytes = bytes_at(run, i);
+      lists.add(item ? subarray_json(bytes, *item, Shape{bytes.size() / item->size()})
+                     : element_json(bytes, type));
+    }
   });
 }
 

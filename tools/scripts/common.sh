@@ -31,6 +31,19 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# use_blosc2 installs conda-forge's c-blosc2, which Debian 12 lacks, and puts the CMake option that
+# finds it in the array `blosc2`. Without a conda client, or with OMNIZARR_SKIP_BLOSC2 set, the array is empty.
+# shellcheck disable=SC2034
+use_blosc2() {
+  blosc2=()
+  [[ -z ${OMNIZARR_SKIP_BLOSC2:-} ]] || return 0
+  if tools/install_peers.sh blosc2; then
+    blosc2=(-DOMNIZARR_BLOSC2_PREFIX="$OMNIZARR_PEERS/blosc2")
+  else
+    echo "Going on without conda-forge's c-blosc2, which only chunks in Blosc2 need."
+  fi
+}
+
 # The folder that configure and build work in.
 build_folder=build
 
@@ -55,10 +68,11 @@ build() {
 configure_sanitized() {
   build_folder=$1
   install_packages clang-16 libclang-rt-16-dev llvm-16
+  use_blosc2
   local flags="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all"
   # That check needs a free file descriptor, and some tests use them all up.
   flags+=" -fno-sanitize=vptr"
   configure -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=None -DOMNIZARR_BUILD_TESTS=ON \
-    -DOMNIZARR_WERROR=ON -DOMNIZARR_WITH_MPI=OFF \
+    -DOMNIZARR_WERROR=ON -DOMNIZARR_WITH_MPI=OFF "${blosc2[@]}" \
     -DCMAKE_CXX_FLAGS="$flags -fsanitize-ignorelist=$PWD/tests/fuzz/sanitizer_ignorelist.txt" "${@:3}"
 }

@@ -13,7 +13,7 @@ build_address() {
 
 build_thread() {
   configure_sanitized build-tsan thread -DOMNIZARR_BUILD_TOOLS=OFF \
-    -DOMNIZARR_WITH_CURL=ON -DOMNIZARR_WITH_{HDF5,ZFP,ZIP}=OFF
+    -DOMNIZARR_WITH_CURL=ON -DOMNIZARR_WITH_{BLOSC2,HDF5,JPEG,JPEG2000,JPEGXL,PNG,ZFP,ZIP}=OFF
   build tests
 }
 

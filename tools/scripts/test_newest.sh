@@ -24,11 +24,13 @@ esac
 
 tools/install_peers.sh newest
 prefix=$OMNIZARR_PEERS/newest
+# JPEG 2000 is left out, since conda-forge's OpenJPEG would hold libdeflate back.
 # The system's libraries must stay out: they were built for another compiler.
 export PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
 configure -Werror=author -Werror=deprecated -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
   -DCMAKE_PREFIX_PATH="$prefix" -DOMNIZARR_BUILD_TESTS=ON -DOMNIZARR_WERROR=ON \
-  -DOMNIZARR_WITH_{CURL,HDF5,ZFP}=ON -DOMNIZARR_WITH_MPI=OFF "${options[@]}"
+  -DOMNIZARR_WITH_{BLOSC2,CURL,HDF5,JPEG,JPEGXL,PNG,ZFP}=ON -DOMNIZARR_WITH_MPI=OFF \
+  "${options[@]}"
 build all
 if [[ ${1:-} != build ]]; then
   ctest --test-dir "$build_folder" --output-on-failure --no-tests=error --parallel "$(nproc)"

@@ -1,5 +1,7 @@
 #include "zarr/handles/handles.hpp"
 
+#include "codecs/read_only.hpp"
+#include "core/error.hpp"
 #include "core/os/fork_guard.hpp"
 #include "zarr/cache/read_tracker.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
@@ -95,6 +97,8 @@ Job Array::Impl::job(const ArrayState& state, std::stop_token stop) {
 }
 
 WriteJob Array::Impl::write_job(const ArrayState& state, const WriteOptions& write, Lease* lease) {
+  with_key(state.node->location().shown,
+           [&] { require_encoders(*state.metadata.codecs, Access::of(options.context).options); });
   Job writing = job(state, write.stop);
   // An item of a write holds a whole shard.
   if (!writing.has_latency) {

@@ -35,10 +35,10 @@ bool is_dataset(const JsonCursor& attributes) {
 
 DataType parse_type(const JsonCursor& name) {
   for (const std::string_view known : {"uint8", "uint16", "uint32", "uint64", "int8", "int16",
-                                       "int32", "int64", "float32", "float64"}) {
+                                       "int32", "int64", "float32", "float64", "string"}) {
     if (name.string() == known) return DataType::parse(known);
   }
-  name.refuse("the N5 data type " + name.shown() + " is not read; only numbers are",
+  name.refuse("the N5 data type " + name.shown() + " is not read; only numbers and strings are",
               Errc::unsupported);
 }
 

@@ -1,23 +1,46 @@
 // https://github.com/saalfeldlab/n5#file-system-specification
-// Stored form, all big-endian: a 16-bit mode and rank, a 32-bit length per axis with the fastest
-// first, in mode 1 a 32-bit count of elements, and then the compressed elements.
+// Stored form: a header, and then the compressed elements. Numbers are big-endian. Strings are in
+// UTF-8, each followed by a zero byte.
 #include "zarr/metadata/n5_block.hpp"
 
+#include <algorithm>
+
 #include "codecs/chain_builder.hpp"
+#include "codecs/n5_header.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace omnizarr {
 namespace {
 
-constexpr std::uint16_t counted_mode = 1;
+Block n5_strings(const Bytes& joined, const Dims& shape) {
+  const auto count = static_cast<std::size_t>(product(shape));
+  std::string_view rest = joined.text();
+  if (const auto found = static_cast<std::size_t>(std::ranges::count(rest, '\0'));
+      found != count || !rest.ends_with('\0')) {
+    fail(Errc::corrupt_data, "found {} whole strings, expected exactly {}", found, count);
+  }
+  if (!is_utf8(rest)) fail(Errc::corrupt_data, "the strings are not UTF-8");
+  Buffer views(count * sizeof(std::string_view));
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string_view element = rest.substr(0, rest.find('\0'));
+    store_le(views.data() + i * sizeof(std::string_view), element);
+    rest.remove_prefix(element.size() + 1);
+  }
+  Block block = Block::packed(std::move(views), shape, sizeof(std::string_view));
+  block.owner = both(block.owner, joined.owner());
+  return block;
+}
 
 class N5Block final : public Serializer {
  public:
-  explicit N5Block(std::shared_ptr<const CodecChain> payload) : payload_(std::move(payload)) {}
+  /// If the elements are strings, `payload` is a chain for bytes.
+  N5Block(ArraySpec elements, std::shared_ptr<const CodecChain> payload, std::uint64_t most_bytes)
+      : elements_(std::move(elements)), payload_(std::move(payload)), most_bytes_(most_bytes) {}
 
   SizeBound encoded_size(const Dims& shape) const override {
-    return payload_->encoded_size(shape).compressed();
+    return (has_strings() ? SizeBound{most_bytes_} : payload_->encoded_size(shape)).compressed();
   }
 
   Bytes encode(const Block& /*decoded*/, const ChunkContext& /*chunk*/) const override {
@@ -26,44 +49,34 @@ class N5Block final : public Serializer {
 
   /// Java and z5 cut the blocks at the edges; zarr-python and tensorstore pad them.
   Block decode(Bytes encoded, const Dims& shape, const ChunkContext& chunk) const override {
-    const Dims stored = take_header(encoded, shape);
-    const Block block = payload_->decode(std::move(encoded), stored, chunk);
-    const ArraySpec& elements = payload_->elements();
-    return stored == shape ? block : block.padded(shape, elements.fill, elements.type.size());
+    const N5Header header = N5Header::take(encoded, shape.size());
+    const Dims stored = reversed(header.lengths);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (stored[axis] != 0 && stored[axis] <= shape[axis]) continue;
+      fail(Errc::corrupt_data, "found a block of size {}, expected lengths from 1 up to {}",
+           to_string(header.lengths), to_string(reversed(shape)));
+    }
+    const std::int64_t count = header.count ? *header.count : product(stored);
+    if (has_strings()) {
+      require_decoded_size(static_cast<std::uint64_t>(count), {most_bytes_, false});
+    } else if (count != product(stored)) {
+      fail(Errc::unsupported, "found a variable-length block of {} elements, expected {}", count,
+           product(stored));
+    }
+    const SizeBound text_size{static_cast<std::uint64_t>(count), true};
+    const Block block = has_strings()
+                            ? n5_strings(payload_->decode_bytes(encoded, text_size, chunk), stored)
+                            : payload_->decode(encoded, stored, chunk);
+    if (stored == shape) return block;
+    return block.padded(shape, elements_.fill, element_size(elements_.type));
   }
 
  private:
-  template <class T>
-  static T take(Bytes& rest) {
-    if (rest.size() < sizeof(T)) fail(Errc::corrupt_data, "the block ends within its header");
-    const T value = load_be<T>(rest.data());
-    rest = rest.last(rest.size() - sizeof(T));
-    return value;
-  }
+  bool has_strings() const { return elements_.type.is_variable_length(); }
 
-  /// The shape that the block states, which lies within `largest`.
-  static Dims take_header(Bytes& rest, const Dims& largest) {
-    const auto mode = take<std::uint16_t>(rest);
-    if (mode > counted_mode) fail(Errc::corrupt_data, "found the mode {}, expected 0 or 1", mode);
-    if (const auto rank = take<std::uint16_t>(rest); rank != largest.size()) {
-      fail(Errc::corrupt_data, "found a block of rank {}, expected {}", rank, largest.size());
-    }
-    Dims shape = largest;
-    for (std::size_t axis = shape.size(); axis-- > 0;) shape[axis] = take<std::uint32_t>(rest);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] != 0 && shape[axis] <= largest[axis]) continue;
-      fail(Errc::corrupt_data, "found a block of size {}, expected lengths from 1 up to {}",
-           to_string(reversed(shape)), to_string(reversed(largest)));
-    }
-    if (mode != counted_mode) return shape;
-    if (const auto count = take<std::uint32_t>(rest); count != product(shape)) {
-      fail(Errc::unsupported, "found a variable-length block of {} elements, expected {}", count,
-           product(shape));
-    }
-    return shape;
-  }
-
+  ArraySpec elements_;
   std::shared_ptr<const CodecChain> payload_;
+  std::uint64_t most_bytes_;
 };
 
 /// The numcodecs id of the codec that writes the same streams.
@@ -96,15 +109,17 @@ void add_compression(ChainBuilder& builder, const JsonCursor& compression) {
 std::shared_ptr<const CodecChain> n5_block_codecs(const DataType& type, const Dims& block_shape,
                                                   const JsonCursor& compression,
                                                   const CodecEnvironment& environment) {
-  const ArraySpec elements{type, Fill::of(type, std::string(type.size(), '\0'))};
+  const ArraySpec elements{type, Fill::of(type, Fill::unstated(type).bytes())};
+  const DataType item = type.is_variable_length() ? DataType::of<std::uint8_t>() : type;
   const CodecEnvironment with_defaults{environment.options, true};
-  ChainBuilder payload(elements, block_shape, with_defaults);
-  payload.add_implied_bytes(ByteOrder::big_endian(type));
+  ChainBuilder payload({item, Fill::unstated(item)}, block_shape, with_defaults);
+  payload.add_implied_bytes(ByteOrder::big_endian(item));
   add_compression(payload, compression);
 
   ChainBuilder builder(elements, block_shape, environment);
   builder.add({"n5", ObjectText(compression.text())},
-              std::make_shared<const N5Block>(payload.finish()));
+              std::make_shared<const N5Block>(elements, payload.finish(),
+                                              environment.options.max_chunk_bytes));
   return builder.finish();
 }
 

@@ -125,7 +125,8 @@ std::string v2_request(const ArrayOptions& options, const Dims& chunks) {
       big_endian = endian == R"("big")";
       if (!big_endian && endian != R"("little")")
         fail(Errc::invalid_argument, "{} is not a byte order", endian);
-    } else if (!codec.name.starts_with("vlen-") || !type.is_variable_length()) {
+    } else if ((codec.name != "vlen-utf8" && codec.name != "vlen-bytes") ||
+               !type.is_variable_length()) {
       if (codec.name.starts_with("numcodecs.")) codec.name.erase(0, codec.name.find('.') + 1);
       const BuiltinCodec* builtin = find_builtin_codec(codec.name, Dialect::v2);
       ends_in_compressor = builtin == nullptr || builtin->is_compressor;

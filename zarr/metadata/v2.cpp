@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "codecs/chain_builder.hpp"
+#include "codecs/read_only.hpp"
+#include "codecs/user_codecs.hpp"
 #include "core/type_spelling.hpp"
 
 namespace omnizarr {
@@ -37,14 +39,34 @@ JsonCursor first_codec_id(const JsonCursor& document) {
   return (codec.is_null() ? codec.replaced_by("{}") : codec)["id"];
 }
 
+/// A codec that stores a shape is given the chunk with its axes as they are, and returns it in C
+/// order. zarr-python then takes those bytes for Fortran order, and reads other values than it
+/// wrote.
+void require_one_reading_in_f_order(const JsonCursor& document, const Dims& chunk_shape,
+                                    const ContextOptions& options) {
+  if (std::ranges::count_if(chunk_shape, [](std::int64_t length) { return length > 1; }) < 2)
+    return;
+  std::vector<JsonCursor> codecs = filters_of(document);
+  codecs.push_back(document["compressor"]);
+  for (const JsonCursor& codec : codecs) {
+    const std::string id = codec.is_object() && codec["id"].is_string() ? codec["id"].string() : "";
+    if (!stores_chunk_shape(id) || is_user_codec(id, options)) continue;
+    document["order"].refuse(
+        "with the codec " + id + ", writers and readers disagree on Fortran order",
+        Errc::unsupported);
+  }
+}
+
 std::shared_ptr<const CodecChain> parse_codecs(const JsonCursor& document, const StoredType& stored,
                                                const Fill& fill, const Dims& chunk_shape,
                                                const CodecEnvironment& environment) {
   ChainBuilder builder({stored.type, fill}, chunk_shape, environment);
   const JsonCursor order = document["order"];
   if (!order.is("C") && !order.is("F")) order.expected(R"("C" or "F")");
-  if (order.is("F"))
+  if (order.is("F")) {
+    require_one_reading_in_f_order(document, chunk_shape, environment.options);
     builder.add_implied_transpose(reversed(identity_permutation(chunk_shape.size())));
+  }
   if (!stored.type.is_variable_length()) builder.add_implied_bytes(stored.order);
 
   const JsonCursor filters = document["filters"];
@@ -80,11 +102,14 @@ StoredType parse_v2_element_type(const JsonCursor& document) {
     return {DataType::parse(id.is("vlen-utf8") ? "string" : "bytes"), {}};
   }
   if (!dtype.is("|O")) return parse_v2_type(dtype);
-  if (id.is("categorize")) return {DataType::parse("string"), {}};
+  if (id.is("categorize") || id.is("json2") || id.is("msgpack2"))
+    return {DataType::parse("string"), {}};
+  if (id.is("vlen-array")) return {DataType::parse("bytes"), {}};
   if (filters_of(document).empty() && !id.is("pickle"))
     dtype.refuse("\"|O\" needs a filter that encodes the objects, and has none");
   id.refuse("the object codec " + id.shown() +
-                R"( is refused; only "vlen-utf8", "vlen-bytes" and "categorize" are read)",
+                " is refused; only vlen-utf8, vlen-bytes, vlen-array, json2, msgpack2 and "
+                "categorize are read",
             Errc::unsupported);
 }
 

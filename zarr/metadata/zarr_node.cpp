@@ -7,11 +7,13 @@
 #include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json_outline.hpp"
+#include "core/later_quirks.hpp"
 #include "core/os/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/plain_text_fill.hpp"
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/store/keys.hpp"
@@ -77,8 +79,15 @@ class ZarrNode final : public Node {
 
   ArrayMetadata array_metadata(const CodecEnvironment& environment,
                                QuirkLog& quirks) const override {
-    return (format() == Format::v2 ? parse_v2_array : parse_v3_array)(
-        parse(quirks), document_.text(), environment);
+    const JsonCursor parsed = parse(quirks);
+    if (format() != Format::v2) return parse_v3_array(parsed, document_.text(), environment);
+    const std::optional<std::string> text = plain_text_fill(parsed, *this);
+    if (!text) return parse_v2_array(parsed, document_.text(), environment);
+    parsed["fill_value"].tolerate(later_quirks::fill_plain_text,
+                                  parsed["fill_value"].shown() + " is not meant as Base64");
+    const std::string proper =
+        ObjectText(document_.text()).set("fill_value", quote_json(encode_base64(*text))).line();
+    return parse_v2_array(parsed.replaced_by(proper), proper, environment);
   }
 
   void check_group(QuirkLog& quirks) const override {

@@ -84,6 +84,11 @@ std::string names_text(const Steps& steps) {
   return text.empty() ? "no codec" : text;
 }
 
+/// Whether the codec stores objects, as the vlen codec of the output will.
+bool is_object_codec(const CodecDescription& step) {
+  return is_one_of(bare_name(step), {"json2", "msgpack2", "vlen-array"});
+}
+
 /// Filters go, since the values that they gave are stored. What was compressed stays so.
 Steps portable_steps(const Steps& steps, Format format) {
   Steps kept;
@@ -99,7 +104,7 @@ Steps portable_steps(const Steps& steps, Format format) {
       checked = true;
     } else if (step.name == "numcodecs.shuffle") {
       shuffled = true;
-    } else {
+    } else if (!is_object_codec(step)) {
       shrunk = true;
     }
   }
@@ -220,6 +225,12 @@ Encoding carry_over(Encoding encoding, const DataType& type, Format format, bool
         (is_typed_filter(steps[0]) || std::any_of(steps.begin(), steps.end(), is_users)))
       encoding.big_endian = false;
     return encoding;
+  }
+  if (!steps.empty() && bare_name(steps[0]) == "vlen-array") {
+    warn(
+        fmt::format("stored each ragged row of {} as its little-endian bytes, since no other "
+                    "reader than zarr-python 2 has such rows",
+                    steps[0].settings.get("dtype").value_or("")));
   }
   const Steps portable = portable_steps(steps, format);
   if (!std::equal(steps.begin(), steps.end(), portable.begin(), portable.end(), is_same_step)) {

@@ -4,6 +4,7 @@
 #include "core/json_text.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/metadata/plain_text_fill.hpp"
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
 #include "zarr/ops/validate/survey.hpp"
@@ -165,6 +166,8 @@ void plan_renaming(Survey& survey, const SurveyedArray& array, const std::string
 void plan_document_repair(Survey& survey, const Node& node, std::string_view name,
                           const std::string& text) {
   if (!node.location().store->traits().writable) return;
+  // netCDF-C would misread its fill value in Base64, and without that the document is not valid.
+  if (name == v2_array_name && plain_text_fill(JsonCursor::parse(text), node)) return;
   std::string repaired = text;
   std::vector<std::string> ids;
   std::string action;
