@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 import zlib
 
 import h5py
@@ -131,6 +132,126 @@ def test_strings(path, read, omnizarr):
     assert "not UTF-8" in omnizarr("read", path / "latin", expect=1).stderr
 
 
+@pytest.mark.parametrize("layout", [{}, {"chunks": (4, 3), "compression": "gzip"}])
+def test_text_fields_are_as_long_as_their_longest_value(path, read, layout):
+    def fields(text, name, tags):
+        return [
+            ("n", ">i2"),
+            ("name", name or text),
+            ("in", [("tags", tags or text, (2,)), ("x", "f4")]),
+        ]
+
+    chance = random.Random(0)
+    stored = np.zeros((9, 7), np.dtype(fields(h5py.string_dtype(), None, None), align=True))
+    stored["n"], stored["in"]["x"] = VALUES[:9, :7], VALUES[:9, :7] / 4
+    for texts, most in ((stored["name"], 9), (stored["in"]["tags"], 3)):
+        for index in np.ndindex(texts.shape):
+            texts[index] = "".join(chance.choices("aé😀", k=chance.randint(0, most)))
+    with h5py.File(path, "w") as file:
+        file.create_dataset("a", data=stored, **layout)
+    name, tags = (
+        f"U{max(len(text.encode()) for text in texts.flat)}"
+        for texts in (stored["name"], stored["in"]["tags"])
+    )
+    assert_same(read(path / "a"), stored.astype(fields(None, name, tags)))
+
+
+def test_text_fields_of_scalar_empty_sparse_and_long_datasets(path, read):
+    record = np.dtype([("n", "i4"), ("text", h5py.string_dtype())])
+    long = np.array([(i, "x" * (i // 10_000)) for i in range(40_001)], record)
+    with h5py.File(path, "w") as file:
+        file["scalar"] = np.array((1, "one"), record)
+        file["latin"] = np.array([(1, b"caf\xe9")], record)
+        file["long"] = long
+        file.create_dataset("empty", (0,), record)
+        file.create_dataset("unwritten", (2,), record)
+        file.create_dataset("sparse", (10**12,), record, chunks=(4,))[10**11] = (7, "far")
+        file.create_dataset("pairs", (1,), (h5py.string_dtype(), (2,)))[0] = ["a", "bc"]
+    assert read(path / "scalar").tolist() == (1, "one")
+    assert read(path / "latin").tolist() == [(1, b"caf\xe9")]
+    assert_same(read(path / "long"), long.astype([("n", "i4"), ("text", "U4")]))
+    assert read(path / "empty").shape == (0,)
+    assert read(path / "unwritten").tolist() == [(0, "")] * 2
+    around = f"--slice={10**11 - 1}:{10**11 + 2}"
+    assert read(path / "sparse", around).tolist() == [(0, ""), (7, "far"), (0, "")]
+    assert read(path / "pairs", suffix="json") == [["a", "bc"]]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("version", [2, 3])
+def test_references_are_stored_as_hdmf_zarr_stores_them(path, tmp_path, omnizarr, version):
+    span = np.dtype([("start", "i4"), ("series", h5py.ref_dtype), ("note", h5py.string_dtype())])
+    with h5py.File(path, "w") as file:
+        series = file.create_dataset("acquisition/é", data=VALUES)
+        table, gone = file.create_group("general/electrodes"), file.create_group("gone")
+        file["a-link"] = h5py.SoftLink("/general/electrodes")
+        file.attrs.update({"nwb_version": "2.7.0", ".specloc": file["general"].ref})
+        series.attrs["table"] = table.ref
+        targets = file.create_dataset("targets", (6,), h5py.ref_dtype, chunks=(2,))
+        targets[0], targets[1], targets[2], targets[3] = table.ref, series.ref, file.ref, gone.ref
+        file["spans"] = np.array([(5, series.ref, "x"), (6, h5py.Reference(), "")], span)
+        del file["gone"]
+    omnizarr("convert", path, tmp_path / "out.zarr", "--format", version, "--verify")
+    out = zarr.open_group(tmp_path / "out.zarr")
+    assert out["targets"][...].tolist() == [
+        "/general/electrodes",
+        "/acquisition/é",
+        "/",
+        "",
+        "",
+        "",
+    ]
+    assert dict(out["targets"].attrs) == {"_DTYPE": "object_reference"}
+    assert out["spans"][...].tolist() == [(5, "/acquisition/é", "x"), (6, "", "")]
+    assert dict(out["spans"].attrs) == {"_REFERENCE_FIELDS": ["series"]}
+    assert out["acquisition/é"].attrs["table"] == {
+        "_REFERENCE": {"source": ".", "path": "/general/electrodes"}
+    }
+    assert out.attrs[".specloc"] == "/general"
+
+
+def test_region_references(path, read):
+    with h5py.File(path, "w") as file:
+        target = file.create_dataset("a", data=VALUES)
+        regions = file.create_dataset("regions", (4,), h5py.regionref_dtype)
+        regions[0], regions[1] = target.regionref[1:6:3, 2:4], target.regionref[VALUES == 100]
+        regions[2] = target.regionref[...]
+        file["rows"] = np.array([(1, regions[0])], [("n", "u1"), ("at", h5py.regionref_dtype)])
+    texts = read(path / "regions", suffix="json")
+    assert [text and json.loads(text) for text in texts] == [
+        {"path": "/a", "blocks": [[[1, 2], [2, 4]], [[4, 2], [5, 4]]]},
+        {"path": "/a", "points": np.argwhere(VALUES == 100).tolist()},
+        {"path": "/a", "blocks": [[[0, 0], [21, 17]]]},
+        "",
+    ]
+    assert read(path / "rows").tolist() == [(1, texts[0])]
+
+
+def test_what_hdf5_2_writes_is_read_unless_libhdf5_is_too_old(path, tmp_path, read, info, omnizarr):
+    values = VALUES - 2j * VALUES
+    types = {"c8": h5t.COMPLEX_IEEE_F32LE, "c16": h5t.COMPLEX_IEEE_F64BE}
+    with h5py.File(path, "w", libver="latest") as file:
+        file["plain"] = VALUES
+        file.create_dataset("filtered", data=VALUES, **LAYOUTS["filtered"])
+        for name, element in {**types, "half": h5t.COMPLEX_IEEE_F16LE}.items():
+            dataset = h5d.create(file.id, name.encode(), element, h5s.create_simple(VALUES.shape))
+            dataset.write(h5s.ALL, h5s.ALL, values, h5t.COMPLEX_IEEE_F64LE)
+        attribute = h5py.h5a.create(file["c8"].id, b"z", types["c16"], h5s.create(h5s.SCALAR))
+        attribute.write(np.array(1.5 - 2j), h5t.COMPLEX_IEEE_F64LE)
+    assert_same(read(path / "plain"), VALUES)
+    done = omnizarr("convert", path, tmp_path / "out.zarr", expect=None)
+    if done.returncode != 0:
+        for name in ("", "c8", "filtered"):
+            message = omnizarr("convert", path / name, tmp_path / "out.zarr", expect=1).stderr
+            assert re.search(r"libhdf5 1\.\d+\.\d+ is too old", message)
+        return
+    out = zarr.open_group(tmp_path / "out.zarr")
+    assert_same(out["filtered"][...], VALUES)
+    for name, dtype in (("c8", "c8"), ("c16", "c16"), ("half", "c8")):
+        assert_same(out[name][...], values.astype(dtype))
+    assert info(path / "c8")["attributes"] == {"z": {"r": 1.5, "i": -2.0}}
+
+
 def test_filters_that_libhdf5_undoes(path, read):
     def checksum_first(properties):
         properties.set_chunk((8, 5))
@@ -231,10 +352,10 @@ def test_attributes(path, omnizarr):
         "matrix": [[1, -2], [3, 4]],
         "record": {"n": 1, "x": [2.5, 3.5]},
         "target": "/g/a",
+        "region": {"path": "/g/a", "blocks": [[[1, 0], [3, 17]]]},
         "none": [],
         "CLASS": "mine",
     }
-    assert "region" in json.dumps(json.loads(done.stdout)["quirks"])
 
 
 def test_links_never_loop_or_leave_the_file(path, tmp_path, read, info, omnizarr):
@@ -275,9 +396,8 @@ def test_values_in_other_files_are_refused(path, tmp_path, read, omnizarr):
 
 def test_types_that_zarr_lacks_are_refused(path, omnizarr):
     types = {
-        "references": h5py.ref_dtype,
         "variable-length sequences": h5py.vlen_dtype("f4"),
-        "variable-length field": np.dtype([("name", h5py.string_dtype())]),
+        'field "name"': np.dtype([("name", h5py.vlen_dtype("u1"))]),
     }
     with h5py.File(path, "w") as file:
         for number, dtype in enumerate(types.values()):

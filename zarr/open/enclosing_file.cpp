@@ -28,7 +28,8 @@ bool is_tried_as_file(const Location& part, const Location& location, FileNames 
     return status && status->is_regular();
   }
   const std::string name = part.name();
-  const auto suffixes = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc3", ".nc4", ".cdf", ".json"};
+  const auto suffixes = {".h5", ".hdf5", ".hdf", ".he5", ".h5ad", ".nwb",
+                         ".nc", ".nc3",  ".nc4", ".cdf", ".json"};
   const bool is_usual =
       std::ranges::any_of(suffixes, [&](const char* suffix) { return name.ends_with(suffix); });
   return names == FileNames::usual ? is_usual : !is_usual && is_suspect(part, location);

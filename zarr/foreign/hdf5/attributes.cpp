@@ -21,7 +21,7 @@ std::string string_text(std::string_view bytes) {
 /// Formats the values of one attribute as JSON text.
 class Speller {
  public:
-  explicit Speller(hid_t attribute) : attribute_(attribute) {}
+  Speller(References& references, ReferenceForm form) : references_(references), form_(form) {}
 
   /// Returns the values at `next` as nested lists of `shape`, and moves `next` past them.
   std::string lists(hid_t type, const Dims& shape, const std::byte*& next,
@@ -55,6 +55,16 @@ class Speller {
         return lists(Handle(H5Tget_super(type), reading_attribute), from_sizes({sequence.len}),
                      items);
       }
+#if H5_VERSION_GE(2, 0, 0)
+      case H5T_COMPLEX: {
+        // As the compound in which h5py has always stored a complex number.
+        const Handle part(H5Tget_super(type), reading_attribute);
+        return ObjectText()
+            .add("r", number_text(part, bytes))
+            .add("i", number_text(part, bytes + H5Tget_size(part)))
+            .line();
+      }
+#endif
       default: return reference(type, bytes);
     }
   }
@@ -73,14 +83,19 @@ class Speller {
   }
 
   std::string reference(hid_t type, const std::byte* bytes) const {
-    if (H5Tequal(type, H5T_STD_REF_OBJ) <= 0) {
-      fail(Errc::unsupported, "JSON cannot hold its type");
+    if (H5Tget_class(type) != H5T_REFERENCE) fail(Errc::unsupported, "JSON cannot hold its type");
+    if (reference_kind(type) == TextSource::region_reference) {
+      const std::string region = references_.region(bytes);
+      return region.empty() ? "null" : region;
     }
-    const auto address = load_le<hobj_ref_t>(bytes);
-    return address == 0 ? "null" : string_text(path_of(attribute_, address));
+    const std::string& path = references_.path(bytes);
+    if (path.empty()) return "null";
+    if (form_ == ReferenceForm::path) return string_text(path);
+    return fmt::format(R"({{"_REFERENCE": {{"source": ".", "path": {}}}}})", string_text(path));
   }
 
-  hid_t attribute_;
+  References& references_;
+  ReferenceForm form_;
 };
 
 /// Returns the dataspace of an attribute. Throws if its values are too many for a metadata
@@ -112,13 +127,14 @@ const std::byte* Attribute::element(std::size_t position) {
   return elements_.data() + position * H5Tget_size(type_);
 }
 
-std::string Attribute::json_text(bool unwrap) {
+std::string Attribute::json_text(bool unwrap, References& references, ReferenceForm form) {
   // netCDF stores an empty string in a null dataspace.
   if (H5Sget_simple_extent_type(space_) == H5S_NULL && H5Tget_class(type_) == H5T_STRING) {
     return R"("")";
   }
   const std::byte* next = elements_.data();
-  return Speller(attribute_).lists(type_, unwrap && shape_ == Dims{1} ? Dims() : shape_, next);
+  return Speller(references, form)
+      .lists(type_, unwrap && shape_ == Dims{1} ? Dims() : shape_, next);
 }
 
 std::vector<std::string> attribute_names(hid_t object) {

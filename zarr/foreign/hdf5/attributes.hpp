@@ -1,9 +1,15 @@
 // HDF5's attributes as JSON.
 #pragma once
 
-#include "zarr/foreign/hdf5/library.hpp"
+#include "zarr/foreign/hdf5/references.hpp"
 
 namespace omnizarr::hdf5 {
+
+/// How an object reference is spelled in JSON.
+enum class ReferenceForm {
+  path,
+  hdmf_zarr,  ///< {"_REFERENCE": {"source": ".", "path": ...}}
+};
 
 /// An attribute, read into memory.
 class Attribute {
@@ -15,7 +21,7 @@ class Attribute {
   const std::byte* element(std::size_t position);
   /// Returns the values as nested lists. With `unwrap`, a list of one value becomes that value.
   /// Throws Errc::unsupported for values that JSON cannot hold.
-  std::string json_text(bool unwrap);
+  std::string json_text(bool unwrap, References& references, ReferenceForm form);
 
  private:
   Handle attribute_;

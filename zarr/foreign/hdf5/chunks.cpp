@@ -108,39 +108,53 @@ class DatasetChunks final : public ChunkSource {
   }
 
   std::size_t chunk_bytes() const {
-    return product(dataset_.chunk_shape, dataset_.element.stored.type.size());
+    return product(dataset_.chunk_shape, dataset_.stored.type.size());
   }
 
   /// Lets libhdf5 decode the chunk, and returns it as the array's codecs would encode it. For such
   /// a dataset, those codecs include none of the filters.
   Bytes decoded_by_library(const Dims& index) const {
-    const hid_t type = dataset_.element.in_memory;
-    const Sizes origin = origin_of(dataset_, index);
-    const Sizes lengths(dataset_.chunk_shape.begin(), dataset_.chunk_shape.begin() + origin.size());
-    const Handle memory(H5Screate_simple(lengths.size(), lengths.data(), nullptr), reading_chunk);
-    if (!dataset_.element.stored.type.is_variable_length()) {
-      Buffer chunk = filled_chunk();
-      read_cut(origin, lengths, memory, chunk.data());
+    if (dataset_.stored.type.is_variable_length()) return encoded_strings(index);
+    Buffer chunk = filled_chunk();
+    if (!dataset_.text_fields) {
+      dataset_.read_chunk(index, chunk.data());
       return chunk;
     }
-    Elements elements(type, memory);
-    read_cut(origin, lengths, memory, elements.data());
-    std::vector<std::string_view> strings(product(dataset_.chunk_shape));
-    const std::size_t stride = H5Tget_size(type);
-    for (std::size_t i = 0; i < strings.size(); ++i) {
-      strings[i] = string_of(type, elements.data() + i * stride);
-      if (dataset_.element.stored.type.kind() == Kind::string && !is_utf8(strings[i])) {
-        fail(Errc::corrupt_data, "element {} is not UTF-8: {}", i,
-             printable(strings[i].substr(0, 40)));
+    const std::size_t size = dataset_.stored.type.size();
+    dataset_.visit_chunk(index, [&](std::size_t position, const std::byte* record) {
+      std::byte* out = chunk.data() + position * size;
+      std::fill_n(out, size, std::byte{0});
+      dataset_.text_fields->widen(record, out);
+    });
+    return chunk;
+  }
+
+  Bytes encoded_strings(const Dims& index) const {
+    const Fill& fill = dataset_.fill;
+    std::vector<std::string_view> strings(product(dataset_.chunk_shape),
+                                          fill.is_stated() ? fill.bytes() : std::string_view());
+    const TextSource source = dataset_.element.texts.front().source;
+    std::vector<std::string> regions(source == TextSource::region_reference ? strings.size() : 1);
+    const auto take = [&](std::size_t position, const std::byte* item) {
+      const std::string_view text =
+          text_at(source, item, *dataset_.references, regions[position % regions.size()]);
+      if (dataset_.stored.type.kind() == Kind::string && !is_utf8(text)) {
+        fail(Errc::corrupt_data, "element {} is not UTF-8: {}", position,
+             printable(text.substr(0, 40)));
       }
-    }
-    return codecs_->encode(Block::packed(Bytes::borrow(std::as_bytes(std::span(strings))),
-                                         dataset_.chunk_shape, sizeof(std::string_view)),
-                           {});
+      strings[position] = text;
+    };
+    Bytes encoded;
+    dataset_.visit_chunk(index, take, [&] {
+      encoded = codecs_->encode(Block::packed(Bytes::borrow(std::as_bytes(std::span(strings))),
+                                              dataset_.chunk_shape, sizeof(std::string_view)),
+                                {});
+    });
+    return encoded;
   }
 
   Buffer filled_chunk() const {
-    const StoredType& stored = dataset_.element.stored;
+    const StoredType& stored = dataset_.stored;
     const std::size_t size = stored.type.size();
     const Fill fill = dataset_.fill.is_usable() ? dataset_.fill : Fill::unstated(stored.type);
     Buffer chunk(chunk_bytes());
@@ -150,34 +164,6 @@ class DatasetChunks final : public ChunkSource {
       std::copy_n(chunk.data(), std::min(done, chunk.size() - done), chunk.data() + done);
     }
     return chunk;
-  }
-
-  /// Reads the part of a chunk that lies within the dataspace.
-  void read_cut(const Sizes& origin, Sizes cut, hid_t memory, std::byte* out) const {
-    const Handle file(H5Dget_space(*dataset_.handle), reading_chunk);
-    for (std::size_t axis = 0; axis < cut.size(); ++axis) {
-      cut[axis] = std::min<hsize_t>(cut[axis], dataset_.extent[axis] - origin[axis]);
-    }
-    if (!cut.empty()) {
-      const Sizes zeros(cut.size(), 0);
-      check(H5Sselect_hyperslab(file, H5S_SELECT_SET, origin.data(), nullptr, cut.data(), nullptr),
-            reading_chunk);
-      check(H5Sselect_hyperslab(memory, H5S_SELECT_SET, zeros.data(), nullptr, cut.data(), nullptr),
-            reading_chunk);
-    }
-    if (H5Dread(*dataset_.handle, dataset_.element.in_memory, memory, file, H5P_DEFAULT, out) >=
-        0) {
-      return;
-    }
-    rethrow_deferred();
-    const std::string reason = failure_reason();
-    for (const Filter& filter : dataset_.filters) {
-      if (H5Zfilter_avail(filter.id) > 0) continue;
-      fail(Errc::unsupported,
-           "libhdf5 lacks filter {} ({}); set HDF5_PLUGIN_PATH to a folder with its plugin",
-           filter.id, quote_json(filter.name));
-    }
-    fail(Errc::corrupt_data, "cannot {}: {}", reading_chunk, reason);
   }
 
   std::shared_ptr<const Dataset> owner_;

@@ -1,5 +1,6 @@
 #include "zarr/foreign/hdf5/library.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -21,6 +22,14 @@ void start_library() {
     const std::lock_guard lock(mutex);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   });
+}
+
+/// Only libhdf5's message tells a structure of a later release from other damage.
+bool tells_of_newer_format(std::string_view reason) {
+  const auto phrases = {"bad version number for", "bad superblock version number",
+                        "wrong version number in dataspace", "unknown datatype class"};
+  return std::ranges::any_of(phrases,
+                             [&](const char* phrase) { return reason.starts_with(phrase); });
 }
 
 }  // namespace
@@ -59,7 +68,18 @@ void rethrow_deferred() {
 
 void fail_call(std::string_view action) {
   rethrow_deferred();
-  fail(Errc::corrupt_data, "cannot {}: {}", action, failure_reason());
+  const std::string reason = failure_reason();
+  if (!tells_of_newer_format(reason)) fail(Errc::corrupt_data, "cannot {}: {}", action, reason);
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  H5get_libversion(&major, &minor, &release);
+  throw NewerFormat(
+      Errc::unsupported,
+      fmt::format("cannot {}: {}; unless the file is damaged, libhdf5 {}.{}.{} is too old for it, "
+                  "so build omnizarr with a newer libhdf5{}",
+                  action, reason, major, minor, release,
+                  major < 2 ? " (HDF5's own complex numbers need 2.0)" : ""));
 }
 
 Handle::~Handle() {
@@ -85,9 +105,9 @@ Dims shape_of_dataset(hid_t dataset) {
   return shape_of_space(Handle(H5Dget_space(dataset), "read the shape"));
 }
 
-hobj_ref_t address_of(hid_t object) {
+hobj_ref_t address_of(hid_t object, const std::string& path) {
   hobj_ref_t address = 0;
-  check(H5Rcreate(&address, object, ".", H5R_OBJECT, -1), "locate the object");
+  check(H5Rcreate(&address, object, path.c_str(), H5R_OBJECT, -1), "locate the object");
   return address;
 }
 

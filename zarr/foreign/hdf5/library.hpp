@@ -38,7 +38,13 @@ std::string failure_reason();
 void defer_current_exception() noexcept;
 void rethrow_deferred();
 
-/// Throws the deferred exception, or else Errc::corrupt_data: "cannot <action>: <reason>".
+/// An Errc::unsupported for a structure in a version that this libhdf5 does not know.
+struct NewerFormat : Error {
+  using Error::Error;
+};
+
+/// Throws the deferred exception, or NewerFormat, or else Errc::corrupt_data. The message is
+/// "cannot <action>: <reason>".
 [[noreturn]] void fail_call(std::string_view action);
 
 /// Returns `result`, or throws if it is negative, which is how libhdf5 reports a failure.
@@ -103,7 +109,8 @@ Dims shape_of_space(hid_t space);
 Dims shape_of_dataset(hid_t dataset);
 
 /// The address of an object, which is the same by whichever link it was reached.
-hobj_ref_t address_of(hid_t object);
+/// With `path`, that of the object which the path leads to.
+hobj_ref_t address_of(hid_t object, const std::string& path = ".");
 /// Returns a path of the object at `address` in the file of `any_object`, by searching the whole
 /// file.
 std::string path_of(hid_t any_object, hobj_ref_t address);

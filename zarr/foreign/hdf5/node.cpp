@@ -1,5 +1,6 @@
 #include "zarr/foreign/hdf5/node.hpp"
 
+#include "core/json.hpp"
 #include "core/text.hpp"
 #include "zarr/foreign/hdf5/attributes.hpp"
 #include "zarr/foreign/hdf5/chunks.hpp"
@@ -13,11 +14,15 @@ namespace {
 /// The state that the nodes of one file share. Guarded by the Lock.
 struct OpenFile {
   explicit OpenFile(std::shared_ptr<const Blob> bytes)
-      : content(std::move(bytes)), handle(open_file(content)), dimensions(handle) {}
+      : content(std::move(bytes)),
+        handle(open_file(content)),
+        dimensions(handle),
+        references(std::make_shared<References>(handle)) {}
 
   std::shared_ptr<const Blob> content;
   Handle handle;
   Dimensions dimensions;
+  std::shared_ptr<References> references;
 };
 
 bool is_dataset(hid_t object) { return H5Iget_type(object) == H5I_DATASET; }
@@ -25,6 +30,28 @@ bool is_dataset(hid_t object) { return H5Iget_type(object) == H5I_DATASET; }
 /// Named data types, and netCDF dimensions without a variable, hold no data and are not members.
 bool is_member(hid_t object) {
   return is_dataset(object) ? !is_bare_dimension(object) : H5Iget_type(object) == H5I_GROUP;
+}
+
+/// Zarr has no enumerations, so their labels are kept as an attribute.
+void add_labels(hid_t type, ObjectText& attributes) {
+  if (H5Tget_class(type) != H5T_ENUM || is_bool(type) || attributes.get("enum")) return;
+  attributes.add("enum", enumeration_labels(type).line());
+}
+
+/// Adds the attributes by which hdmf-zarr knows that text stands for object references.
+void mark_references(hid_t type, ObjectText& attributes) {
+  const auto add = [&](const char* name, const std::string& value) {
+    if (!attributes.get(name)) attributes.add(name, value);
+  };
+  if (H5Tequal(type, H5T_STD_REF_OBJ) > 0) add("_DTYPE", R"("object_reference")");
+  if (H5Tget_class(type) != H5T_COMPOUND) return;
+  std::vector<std::string> fields;
+  for (int i = 0; i < H5Tget_nmembers(type); ++i) {
+    const Handle member(H5Tget_member_type(type, i), "read the data type");
+    if (H5Tequal(member, H5T_STD_REF_OBJ) <= 0) continue;
+    fields.push_back(quote_json(take_text(H5Tget_member_name(type, i))));
+  }
+  if (!fields.empty()) add("_REFERENCE_FIELDS", list_text(fields));
 }
 
 class ObjectNode final : public Node {
@@ -50,7 +77,9 @@ class ObjectNode final : public Node {
       for (const std::string& name : attribute_names(*object_)) {
         if (is_bookkeeping(*object_, name)) continue;
         try {
-          attributes.add(name, Attribute(*object_, name).json_text(unwrap || name == "_FillValue"));
+          attributes.add(name, Attribute(*object_, name)
+                                   .json_text(unwrap || name == "_FillValue", *file_->references,
+                                              reference_form(name)));
         } catch (const Error& error) {
           const std::string step = "attribute " + quote_json(name);
           if (error.code() != Errc::unsupported) throw in_step(error, step);
@@ -58,7 +87,11 @@ class ObjectNode final : public Node {
                       location().shown);
         }
       }
-      if (is_array()) add_labels(attributes);
+      if (is_array()) {
+        const Handle type(H5Dget_type(*object_), "read the data type");
+        add_labels(type, attributes);
+        mark_references(type, attributes);
+      }
       return attributes.text();
     });
   }
@@ -87,6 +120,8 @@ class ObjectNode final : public Node {
         try {
           if (!leads_to_member(link)) continue;
           names.push_back(name_for(link));
+        } catch (const NewerFormat&) {
+          names.push_back(link);  // It holds data, so it is not left out; opening it says why not.
         } catch (const Error& error) {
           if (error.code() != Errc::unsupported && error.code() != Errc::not_found) {
             throw at_key(error, location().show(link));
@@ -118,17 +153,16 @@ class ObjectNode final : public Node {
 
   const std::shared_ptr<const Dataset>& dataset() const {
     if (!dataset_) {
-      dataset_ = std::make_shared<const Dataset>(object_, file_->content,
+      dataset_ = std::make_shared<const Dataset>(object_, file_->content, file_->references,
                                                  file_->dimensions.shape_of(*object_));
     }
     return dataset_;
   }
 
-  /// Zarr has no enumerations, so their labels are kept as an attribute.
-  void add_labels(ObjectText& attributes) const {
-    const Handle type(H5Dget_type(*object_), "read the data type");
-    if (H5Tget_class(type) != H5T_ENUM || is_bool(type) || attributes.get("enum")) return;
-    attributes.add("enum", enumeration_labels(type).line());
+  /// hdmf-zarr itself gives the place of the cached schema as a plain path.
+  ReferenceForm reference_form(const std::string& attribute) const {
+    return file_->references->is_hdmf() && attribute != ".specloc" ? ReferenceForm::hdmf_zarr
+                                                                   : ReferenceForm::path;
   }
 
   /// Throws Errc::unsupported or Errc::not_found for a link that a listing cannot follow.

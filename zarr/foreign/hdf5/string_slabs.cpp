@@ -16,7 +16,9 @@ std::vector<std::uint64_t> sampled_lengths(const Dataset& dataset) {
   constexpr std::uint64_t most_runs = 16;
   constexpr std::uint64_t run_bytes = 256 << 10;
   const std::uint64_t stored = H5Dget_storage_size(*dataset.handle);
-  if (dataset.layout != H5D_CONTIGUOUS || stored == 0) return {};
+  const TextSource source = dataset.element.texts.front().source;
+  const bool has_lengths = source == TextSource::string || source == TextSource::byte_sequence;
+  if (dataset.layout != H5D_CONTIGUOUS || stored == 0 || !has_lengths) return {};
   const std::uint64_t count = product(dataset.extent);
   const std::uint64_t strings_each = product(dataset.element.shape);
   if (count == 0 || strings_each == 0) return {};

@@ -24,6 +24,13 @@ ElementType plain(const DataType& type, hid_t in_memory) {
   return {{type, big ? ByteOrder::big_endian(type) : ByteOrder()}, {}, copy_of(in_memory)};
 }
 
+ElementType variable_type(TextSource source, hid_t in_memory) {
+  ElementType result =
+      plain(*named_type(source == TextSource::byte_sequence ? "bytes" : "string"), in_memory);
+  result.texts.push_back({source});
+  return result;
+}
+
 /// Checks the precision and the bit offset of a type, because libhdf5 does not when it converts.
 void require_sound_bits(hid_t type) {
   const std::size_t bits = H5Tget_precision(type) + check(H5Tget_offset(type), reading_type);
@@ -69,7 +76,7 @@ ElementType float_type(hid_t type) {
 }
 
 ElementType string_type(hid_t type) {
-  if (H5Tis_variable_str(type) > 0) return plain(DataType::of<std::string>(), type);
+  if (H5Tis_variable_str(type) > 0) return variable_type(TextSource::string, type);
   const auto size = static_cast<std::int64_t>(H5Tget_size(type));
   ElementType result = plain(sized_type(Kind::fixed_bytes, size), type);
   // The bytes after a terminator are arbitrary. netCDF's `char` has one byte, so it has no such
@@ -92,12 +99,35 @@ ElementType opaque_type(hid_t type) {
 
 ElementType array_type(hid_t type) {
   const ElementType item = element_type(base_of(type));
-  if (item.stored.type.is_variable_length()) refuse("an array type of variable-length items");
   const Sizes lengths = to_sizes(array_shape(type));
   Sizes all = lengths;
   all.insert(all.end(), item.shape.begin(), item.shape.end());
   return {item.stored, from_sizes(all),
-          Handle(H5Tarray_create2(item.in_memory, lengths.size(), lengths.data()), reading_type)};
+          Handle(H5Tarray_create2(item.in_memory, lengths.size(), lengths.data()), reading_type),
+          item.texts};
+}
+
+#if H5_VERSION_GE(2, 0, 0)
+/// Zarr has no complex number of two float16, so libhdf5 converts that to complex64.
+ElementType native_complex_type(hid_t type) {
+  ElementType part = float_type(base_of(type));
+  if (part.stored.type.size() < sizeof(float)) part = float_type(H5T_IEEE_F32LE);
+  return plain(*named_type(fmt::format("complex{}", 16 * part.stored.type.size())),
+               Handle(H5Tcomplex_create(part.in_memory), reading_type));
+}
+#endif
+
+/// The type of a field in the record that libhdf5 reads into.
+ElementType field_type(hid_t member) {
+  ElementType field = element_type(member);
+  if (!field.stored.type.is_variable_length()) return field;
+  // Zarr drops the zeros at the end of bytes of a fixed length.
+  if (field.texts.front().source == TextSource::byte_sequence) {
+    refuse("variable-length sequences in a record");
+  }
+  const auto size = static_cast<std::int64_t>(H5Tget_size(field.in_memory));
+  field.stored.type = sized_type(Kind::raw, size / product(field.shape));
+  return field;
 }
 
 /// h5py's complex number is a compound of two floats.
@@ -122,8 +152,7 @@ ElementType compound_type(hid_t type) {
       if (H5Tget_member_offset(type, i) + H5Tget_size(member) > H5Tget_size(type)) {
         fail(Errc::corrupt_data, "it lies outside its record of {} bytes", H5Tget_size(type));
       }
-      members.push_back(element_type(member));
-      if (members.back().stored.type.is_variable_length()) refuse("a variable-length field");
+      members.push_back(field_type(member));
     });
     fields.push_back({name, members.back().stored.type, to_shape(members.back().shape)});
   }
@@ -136,6 +165,9 @@ ElementType compound_type(hid_t type) {
           reading_type);
     result.stored.order.add_field(members[i].stored.order, offset, fields[i].type.size(),
                                   product(members[i].shape));
+    for (const TextPlace& text : members[i].texts) {
+      result.texts.push_back({text.source, offset + text.offset});
+    }
     offset += field_size(fields[i]);
   }
   return result;
@@ -154,7 +186,7 @@ ElementType sequence_type(hid_t type) {
       H5Tget_size(base_of(type)) != 1) {
     refuse("variable-length sequences");
   }
-  return plain(*named_type("bytes"), type);
+  return variable_type(TextSource::byte_sequence, type);
 }
 
 template <class Number>
@@ -179,9 +211,18 @@ ElementType element_type(hid_t type) {
     case H5T_ENUM: return enumeration_type(type);
     case H5T_ARRAY: return array_type(type);
     case H5T_VLEN: return sequence_type(type);
-    case H5T_REFERENCE: refuse("references");
+    case H5T_REFERENCE: return variable_type(reference_kind(type), type);
+#if H5_VERSION_GE(2, 0, 0)
+    case H5T_COMPLEX: return native_complex_type(type);
+#endif
     default: refuse(fmt::format("HDF5's type class {}", static_cast<int>(H5Tget_class(type))));
   }
+}
+
+TextSource reference_kind(hid_t type) {
+  if (H5Tequal(type, H5T_STD_REF_OBJ) > 0) return TextSource::object_reference;
+  if (H5Tequal(type, H5T_STD_REF_DSETREG) > 0) return TextSource::region_reference;
+  refuse("references of the type H5T_STD_REF");
 }
 
 bool is_bool(hid_t type) {
@@ -230,10 +271,6 @@ ObjectText enumeration_labels(hid_t type) {
 }
 
 std::string_view string_of(hid_t type, const std::byte* value) {
-  if (H5Tget_class(type) == H5T_VLEN) {
-    const auto sequence = load_le<hvl_t>(value);
-    return {static_cast<const char*>(sequence.p), sequence.len};
-  }
   if (H5Tis_variable_str(type) > 0) {
     const auto* text = load_le<const char*>(value);
     return text != nullptr ? text : "";
