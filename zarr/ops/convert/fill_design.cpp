@@ -21,20 +21,31 @@ class FillDesigner {
         warn_(warn) {}
 
   FillDesign design() {
+    for (const std::string& change : labels_.fill_changes) warn_(change);
     const FillDesign kept = keep_fill();
     if (!labels_.names_every_axis()) return kept;
     const Element mask = labels_.mask ? converted(*labels_.mask) : std::nullopt;
     if (rules_.format == Format::v3) {
-      if (labels_.mask && (source_format_ != Format::v3 || type_ != source_.type()))
-        set_mask_attribute(mask);
+      const bool stays = source_format_ == Format::v3 && type_ == source_.type() &&
+                         has_v3_mask(labels_.attributes, type_);
+      if (labels_.mask && !stays) set_mask_attribute(mask);
       return kept;
     }
-    return source_format_ == Format::v2 ? kept : fill_as_mask(mask, kept);
+    return source_format_ == Format::v2 && v2_mask_stays() ? kept : fill_as_mask(mask, kept);
   }
 
  private:
   Element converted(const std::string& element) const {
     return cast_element(element, meant_type_, type_, rules_.options.cast);
+  }
+
+  /// Whether xarray will read the mask of a v2 source from a v2 copy that is spelled alike. It
+  /// takes an attribute in quotes as text, and NaN and the infinities will be in quotes.
+  bool v2_mask_stays() const {
+    const Fill& fill = source_.fill();
+    if (fill.is_stated()) return labels_.mask == fill.bytes();
+    const std::string text = labels_.attributes.get(mask_attribute).value_or("");
+    return !labels_.mask || !quote_non_finite(text).starts_with('"');
   }
 
   std::string text_of(const std::string& element) const {
@@ -74,10 +85,7 @@ class FillDesigner {
   }
 
   void set_mask_attribute(const Element& mask) {
-    if (const auto text = mask ? mask_text(*mask, type_) : std::nullopt) {
-      labels_.attributes.set(mask_attribute, *text);
-      return;
-    }
+    if (mask && set_v3_mask(labels_.attributes, *mask, type_)) return;
     labels_.attributes.remove(mask_attribute);
     warn_(fmt::format("xarray will mask no value: in v3 it reads no such _FillValue for {}",
                       type_.name()));
@@ -94,8 +102,9 @@ class FillDesigner {
 
   FillDesign fill_as_mask(const Element& mask, const FillDesign& kept) {
     const std::string wanted = mask ? text_of(*mask) : "null";
-    // Masking NaN changes nothing.
-    if (!mask && (kept.text == R"("NaN")" || kept.text == wanted)) return kept;
+    // Masking NaN changes nothing, but xarray cannot save a mask that differs from missing_value.
+    const bool is_harmless = kept.text == R"("NaN")" && !labels_.attributes.get(missing_attribute);
+    if (!mask && (is_harmless || kept.text == wanted)) return kept;
     const bool changes = wanted != kept.text;
     if (changes && ((!mask && !rules_.is_dataset) || !can_store_absent_chunks())) {
       warn_(fmt::format("xarray will mask the fill value {}, as it does in v2", kept.text));

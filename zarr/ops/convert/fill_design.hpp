@@ -1,5 +1,5 @@
 // The fill value of a conversion's output. It is what absent chunks read as, and in v2 it is also
-// what xarray takes as missing; see labels.hpp. Both meanings are kept.
+// what xarray takes as missing; see cf_fill.hpp. Both meanings are kept.
 #pragma once
 
 #include "zarr/ops/convert/design.hpp"

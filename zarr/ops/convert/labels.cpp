@@ -1,10 +1,9 @@
 #include "zarr/ops/convert/labels.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
-#include "core/bytes.hpp"
-#include "core/text.hpp"
+#include "core/json_cursor.hpp"
 
 namespace omnizarr {
 namespace {
@@ -29,53 +28,6 @@ bool is_non_finite(std::string_view token) {
   return token == "NaN" || token == "Infinity" || token == "-Infinity";
 }
 
-std::optional<DimensionNames> parse_names(const std::string& text, std::size_t rank) {
-  const JsonCursor list = JsonCursor::parse(text);
-  if (!list.is_list() || list.items().size() != rank) return std::nullopt;
-  DimensionNames names;
-  for (const JsonCursor& name : list.items()) {
-    if (!name.is_string()) return std::nullopt;
-    names.emplace_back(name.string());
-  }
-  return names;
-}
-
-/// A float, or the parts of a complex number, each as a double in base64.
-std::optional<std::string> parse_base64_mask(const JsonCursor& value, const DataType& type) {
-  if (type.kind() != Kind::floating && type.kind() != Kind::complex) return std::nullopt;
-  const NumberFormat& format = *number_format(type);
-  std::string element;
-  for (const JsonCursor& part : value.is_list() ? value.items() : std::vector{value}) {
-    const auto bytes = part.is_string() ? decode_base64(part.string()) : std::nullopt;
-    if (!bytes || bytes->size() != sizeof(double)) return std::nullopt;
-    std::string number(format.size(), '\0');
-    if (!format.store(reinterpret_cast<std::byte*>(number.data()),
-                      load_le<double>(as_bytes(*bytes).data()))) {
-      return std::nullopt;
-    }
-    element += number;
-  }
-  return element.size() == type.size() ? std::optional(element) : std::nullopt;
-}
-
-std::optional<std::string> parse_mask(const std::string& text, const DataType& type) {
-  const JsonCursor value = JsonCursor::parse(text);
-  if (number_format(type) == nullptr) return std::nullopt;
-  if (auto element = parse_base64_mask(value, type)) return element;
-  try {
-    const Fill fill = parse_fill(value, type, {.literal = text});
-    return fill.is_stated() ? std::optional(fill.bytes()) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;  // An attribute may hold anything.
-  }
-}
-
-std::string base64_double(const std::byte* number, const NumberFormat& format) {
-  std::string bytes(sizeof(double), '\0');
-  store_le(reinterpret_cast<std::byte*>(bytes.data()), static_cast<double>(format.load(number)));
-  return quote_json(encode_base64(bytes));
-}
-
 }  // namespace
 
 bool Labels::names_every_axis() const {
@@ -91,10 +43,9 @@ Labels read_labels(const TreeNode& array) {
       (format == Format::v3 && ObjectText(array.node->document()).get("dimension_names") == "[]")) {
     labels.names = metadata.dimension_names;
   }
-  if (const auto text = labels.attributes.get(names_attribute)) {
-    const auto names = parse_names(*text, metadata.shape.size());
+  if (const auto names = names_in_attribute(labels.attributes, metadata.shape.size())) {
     if (!labels.names) labels.names = names;
-    if (names && names == labels.names) labels.attributes.remove(names_attribute);
+    if (names == labels.names) labels.attributes.remove(names_attribute);
   }
   if (!labels.names) {
     // NCZarr has a way of its own.
@@ -102,19 +53,19 @@ Labels read_labels(const TreeNode& array) {
     if (std::any_of(names.begin(), names.end(), [](const auto& name) { return name.has_value(); }))
       labels.names = std::move(names);
   }
-  if (const auto text = labels.attributes.get(mask_attribute))
-    labels.mask = labels.attribute_mask = parse_mask(*text, metadata.type());
-  if (format == Format::v2 && metadata.fill().is_stated()) labels.mask = metadata.fill().bytes();
+  // A scalar has no axes whose names could show that it is a variable of netCDF's.
+  if (metadata.shape.empty() && format != Format::v2 && labels.attributes.get(mask_attribute))
+    labels.names.emplace();
+  const MaskedArray masked{metadata.type(), metadata.fill(), format};
+  if (labels.names_every_axis() || metadata.shape.empty()) {
+    TidiedFill tidied = tidy_fill_attributes(labels.attributes, masked);
+    labels.mask = std::move(tidied.mask);
+    labels.fill_changes = std::move(tidied.changes);
+  } else {
+    labels.mask = mask_of(labels.attributes, masked);
+  }
+  labels.attribute_mask = attribute_mask_of(labels.attributes, masked);
   return labels;
-}
-
-std::optional<std::string> mask_text(const std::string& element, const DataType& type) {
-  if (!is_core_number(type)) return std::nullopt;
-  const NumberFormat& format = *number_format(type);
-  if (!format.is_float()) return fill_text(element, type, {});
-  const std::byte* number = as_bytes(element).data();
-  if (type.kind() != Kind::complex) return base64_double(number, format);
-  return list_text({base64_double(number, format), base64_double(number + format.size(), format)});
 }
 
 std::string quote_non_finite(std::string_view json) { return quote_tokens(json, &is_non_finite); }

@@ -1,21 +1,17 @@
-// Attributes, and xarray's conventions among them:
-// https://docs.xarray.dev/en/stable/internals/zarr-encoding-spec.html
-//
-//                   Zarr v2                         Zarr v3
-//   axis names      attribute `_ARRAY_DIMENSIONS`   `dimension_names`
-//   missing value   `fill_value`, or null for none  attribute `_FillValue`, a float in base64
+// An array's attributes, with xarray's conventions taken out of the spelling of any one format. The
+// names of the axes are in cf_dimensions.hpp, and the marks of missing data in cf_fill.hpp.
 #pragma once
 
+#include "zarr/conventions/cf_dimensions.hpp"
+#include "zarr/conventions/cf_fill.hpp"
 #include "zarr/ops/common/tree.hpp"
 
 namespace omnizarr {
 
-inline constexpr std::string_view names_attribute = "_ARRAY_DIMENSIONS";
-inline constexpr std::string_view mask_attribute = "_FillValue";
-
 /// What an array says of itself, in terms that no format is special in.
 struct Labels {
-  /// Without the one that `names` came from.
+  /// Without the one that `names` came from. If xarray can open the array, the fill attributes have
+  /// been tidied.
   ObjectText attributes;
   /// A scalar may have an empty list.
   std::optional<DimensionNames> names;
@@ -23,15 +19,14 @@ struct Labels {
   std::optional<std::string> attribute_mask;
   /// The element that xarray takes as missing.
   std::optional<std::string> mask;
+  /// What tidying has dropped or changed, as warnings.
+  std::vector<std::string> fill_changes{};
 
   /// Whether xarray can open the array.
   bool names_every_axis() const;
 };
 
 Labels read_labels(const TreeNode& array);
-
-/// The JSON text of `_FillValue` in v3, or nothing if xarray reads none for the type.
-std::optional<std::string> mask_text(const std::string& element, const DataType& type);
 
 /// `json` with each bare NaN and infinity in quotes.
 std::string quote_non_finite(std::string_view json);
