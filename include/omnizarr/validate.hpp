@@ -15,6 +15,11 @@
 
 namespace omnizarr {
 
+/// Rules that a hierarchy may follow on top of the Zarr spec. Later releases may add more.
+enum class Convention {
+  cf,  ///< What xarray needs in order to open a group as a data set; the findings "cf-*".
+};
+
 struct ValidateOptions {
   /// Neither list nor read chunks.
   bool metadata_only = false;
@@ -36,6 +41,9 @@ struct ValidateOptions {
   std::stop_token stop{};  ///< A stop request ends the call promptly with Errc::cancelled.
   /// If this is left as the default, a call that takes a handle uses the handle's Context.
   Context context{};
+  /// Every node must follow these conventions, and their findings are errors. Any other convention
+  /// is checked only where the data seems meant to follow it, and its findings are warnings.
+  std::vector<Convention> require{};
 };
 
 /// A later enumerator is more severe.

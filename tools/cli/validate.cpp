@@ -21,6 +21,7 @@ struct ValidateArguments {
   std::string path;
   bool json = false;
   std::string fail_on = "error";
+  std::vector<std::string> required;
   ValidateOptions flags;
   std::optional<std::uint64_t> places;
   std::optional<std::string> part;
@@ -168,12 +169,19 @@ void print_json(const ValidationReport& report) {
         "\n");
 }
 
+Convention parse_convention(const std::string& name) {
+  if (name == "cf") return Convention::cf;
+  fail(Errc::invalid_argument, "--require: found {}, expected cf", quote_json(name));
+}
+
 ValidationReport check(const ValidateArguments& arguments, const Context& context) {
   ValidateOptions options = arguments.flags;
   options.max_listed = arguments.places.value_or(options.max_listed);
   if (options.max_listed == 0) options.max_listed = std::numeric_limits<std::size_t>::max();
   options.part = parse_part(arguments.part);
   options.context = context;
+  for (const std::string& name : arguments.required)
+    options.require.push_back(parse_convention(name));
   std::optional<DeferredSignals> deferred;
   if (options.fix) deferred.emplace();
   options.stop = signal_stop();
@@ -224,6 +232,8 @@ void add_validate(CommandLine& line, const ValidateFunction& on_ranks) {
       .flag("--metadata-only", arguments->flags.metadata_only, "Neither list nor read chunks")
       .argument("--fail-on", arguments->fail_on,
                 "Exit with 1 from this severity on: warning, or error (the default)")
+      .argument("--require", arguments->required,
+                "Make it an error not to follow this convention: cf, for what xarray needs")
       .argument("--places", arguments->places,
                 "List this many places of each finding (default 20; 0 lists all)")
       .flag("--fix", arguments->flags.fix, "Repair what can be repaired without loss")

@@ -118,6 +118,7 @@ class Walk {
     survey_.listed_bytes += part.listed_bytes;
     survey_.documents.merge(part.documents);
     survey_.repaired_documents.merge(part.repaired_documents);
+    survey_.cf.merge(part.cf);
     findings_.add_packet(part.findings.packet());
   }
 
@@ -370,6 +371,8 @@ void survey_root(Crew& crew, FunctionRef<Location()> locate_root, Survey& survey
   report_zip_faults(survey.findings, root);
   for (const SurveyedArray& array : survey.arrays) plan_separator_repair(survey, array);
   walk.compare_consolidated();
+  survey.cf.report(survey.findings,
+                   std::ranges::count(survey.options.require, Convention::cf) != 0);
   // A check that a stop has cut short must not pass for one that found nothing.
   require_no_stop(survey.options.stop);
 }

@@ -69,6 +69,12 @@ constexpr auto kinds = std::to_array<FindingKind>({
     {shard_layout, "shard-layout", warning, true, Topic::sharding, rewrite_if_needed},
     {utf8_metadata, "utf8-metadata", warning, true, Topic::member,
      "Write the characters as \\u escapes."},
+    {cf_dimension_length, "cf-dimension-length", warning, true, Topic::xarray,
+     "Bring the arrays to one length, or rename the dimension in one of them."},
+    {cf_dimension_names, "cf-dimension-names", warning, true, Topic::xarray,
+     "Name the axes with `omnizarr attrs --set-dimension-names`."},
+    {cf_fill_attribute, "cf-fill-attribute", warning, true, Topic::xarray,
+     "Correct or remove the attribute with `omnizarr attrs`."},
     {omitted_default, "omitted-default", note, true, Topic::member, "Spell the default out."},
     {oversized_chunk, "oversized-chunk", note, true, Topic::member, nothing_to_do},
     {scalar_array, "scalar-array", note, true, Topic::member, nothing_to_do},
@@ -141,7 +147,8 @@ std::string v3_section(Topic topic, const Occurrence& place) {
     case Topic::hierarchy: return "core/index.html#storage";
     case Topic::names: return "core/index.html#node-names";
     case Topic::consolidated: return "core/index.html#group-metadata";
-    case Topic::member: break;
+    case Topic::member:
+    case Topic::xarray: break;
   }
   std::string member(outermost_member(place.pointer));
   std::replace(member.begin(), member.end(), '_', '-');
@@ -153,6 +160,9 @@ std::string v3_section(Topic topic, const Occurrence& place) {
 }
 
 std::string spec_link(Format format, Topic topic, const Occurrence& place) {
+  if (topic == Topic::xarray) {
+    return "https://docs.xarray.dev/en/stable/internals/zarr-encoding-spec.html";
+  }
   const std::string specs = "https://zarr-specs.readthedocs.io/en/latest/";
   switch (format) {
     case Format::v2:
@@ -189,9 +199,10 @@ std::string finding_name(FindingId id) {
   return std::string(kinds.at(static_cast<std::size_t>(id)).name);
 }
 
-void Findings::add(const Subject& subject, FindingId id, Occurrence place) {
+void Findings::add(const Subject& subject, FindingId id, Occurrence place,
+                   std::optional<Severity> severity) {
   const FindingKind& kind = kinds.at(static_cast<std::size_t>(id));
-  Finding finding{std::string(kind.name), kind.severity, kind.readable,
+  Finding finding{std::string(kind.name), severity.value_or(kind.severity), kind.readable,
                   spec_link(subject.format, kind.topic, place), std::string(kind.remedy)};
   finding.count = 1;
   record(subject, std::move(finding), std::move(place));

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -41,6 +42,9 @@ enum class FindingId {
   zstd_stream,
   shard_layout,
   utf8_metadata,
+  cf_dimension_length,
+  cf_dimension_names,
+  cf_fill_attribute,
   omitted_default,
   oversized_chunk,
   scalar_array,
@@ -48,7 +52,7 @@ enum class FindingId {
 };
 
 /// The part of the spec that a finding rests on.
-enum class Topic { member, chunks, keys, sharding, hierarchy, names, consolidated };
+enum class Topic { member, chunks, keys, sharding, hierarchy, names, consolidated, xarray };
 
 struct FindingKind {
   FindingId id;
@@ -74,7 +78,9 @@ class Findings {
  public:
   explicit Findings(std::size_t most_places) : most_places_(most_places) {}
 
-  void add(const Subject& subject, FindingId id, Occurrence place);
+  /// `severity` replaces that of the finding's kind.
+  void add(const Subject& subject, FindingId id, Occurrence place,
+           std::optional<Severity> severity = {});
   /// Adds `error` as a finding, but rethrows Errc::cancelled. `damage` is the finding for
   /// Errc::corrupt_data. If `place` names only the subject, the error's key replaces it.
   void add(const Subject& subject, const Error& error, FindingId damage, Occurrence place);

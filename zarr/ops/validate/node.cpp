@@ -61,16 +61,23 @@ std::string describe(const Node& node, const ArrayMetadata* array) {
   }
 }
 
-void check_attributes(Survey& survey, const Node& node, const Subject& subject, QuirkLog& quirks) {
-  if (node.format() == Format::v3) return;  // They are checked with the rest of the document.
+/// Returns the JSON text of the attributes.
+std::string check_attributes(Survey& survey, const Node& node, const Subject& subject,
+                             QuirkLog& quirks) {
+  // In v3 they have been checked with the rest of the document.
+  if (node.format() == Format::v3) {
+    QuirkLog known(false, false);
+    return node.attributes_text(known);
+  }
   const Location& location = node.location();
   const auto text =
       node.format() == Format::v2 ? read_document(location, v2_attributes_name) : std::nullopt;
   if (text) survey.documents[location.key(v2_attributes_name)] = *text;
-  node.attributes_text(quirks);
-  if (!text) return;
+  std::string attributes = node.attributes_text(quirks);
+  if (!text) return attributes;
   check_ascii(survey.findings, subject, *text, location.show(v2_attributes_name));
   plan_document_repair(survey, node, v2_attributes_name, *text);
+  return attributes;
 }
 
 void survey_array(Survey& survey, const NodePtr& node, const Subject& subject,
@@ -111,8 +118,12 @@ void survey_node(Survey& survey, const NodePtr& node) {
   survey.findings.add(subject, quirks);
 
   QuirkLog attribute_quirks(false, false);
-  survey.findings.attempt(subject,
-                          [&] { check_attributes(survey, *node, subject, attribute_quirks); });
+  survey.findings.attempt(subject, [&] {
+    if (!is_valid && node->format() == Format::v3) return;
+    const std::string attributes = check_attributes(survey, *node, subject, attribute_quirks);
+    if (array != nullptr) survey.cf.add_array(*node, *array, attributes);
+    if (!node->is_array()) survey.cf.add_group(*node, attributes);
+  });
   survey.findings.add(subject, attribute_quirks);
 
   if (node->is_array()) return survey_array(survey, node, subject, array);

@@ -7,6 +7,7 @@
 #include "core/json_cursor.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/ops/common/crew.hpp"
+#include "zarr/ops/validate/cf.hpp"
 #include "zarr/ops/validate/findings.hpp"
 
 namespace omnizarr {
@@ -49,6 +50,7 @@ struct Survey {
   std::map<std::string, std::string, std::less<>> documents{};
   /// The keys of the documents that planned repairs change.
   std::set<std::string> repaired_documents{};
+  CfSurvey cf{};
 };
 
 /// Checks the metadata of a node of any dialect, and lists an array's chunks.
