@@ -84,9 +84,20 @@ std::string names_text(const Steps& steps) {
   return text.empty() ? "no codec" : text;
 }
 
-/// Whether the codec stores objects, as the vlen codec of the output will.
-bool is_object_codec(const CodecDescription& step) {
-  return is_one_of(bare_name(step), {"json2", "msgpack2", "vlen-array"});
+/// The vlen codec that the output's type implies takes the place of a codec of Python's objects.
+void drop_object_codec(Steps& steps, const Warn& warn) {
+  const std::string_view name = steps.empty() ? "" : bare_name(steps[0]);
+  if (name == "vlen-array") {
+    warn(
+        fmt::format("stored each ragged row of {} as its little-endian bytes, since few "
+                    "implementations read vlen-array",
+                    steps[0].settings.get("dtype").value_or("")));
+  } else if (name == "json2" || name == "msgpack2") {
+    warn(fmt::format("stored the objects as strings, since few implementations read {}", name));
+  } else {
+    return;
+  }
+  steps.erase(steps.begin());
 }
 
 /// Filters go, since the values that they gave are stored. What was compressed stays so.
@@ -104,7 +115,7 @@ Steps portable_steps(const Steps& steps, Format format) {
       checked = true;
     } else if (step.name == "numcodecs.shuffle") {
       shuffled = true;
-    } else if (!is_object_codec(step)) {
+    } else {
       shrunk = true;
     }
   }
@@ -226,12 +237,7 @@ Encoding carry_over(Encoding encoding, const DataType& type, Format format, bool
       encoding.big_endian = false;
     return encoding;
   }
-  if (!steps.empty() && bare_name(steps[0]) == "vlen-array") {
-    warn(
-        fmt::format("stored each ragged row of {} as its little-endian bytes, since no other "
-                    "reader than zarr-python 2 has such rows",
-                    steps[0].settings.get("dtype").value_or("")));
-  }
+  if (type.is_variable_length()) drop_object_codec(steps, warn);
   const Steps portable = portable_steps(steps, format);
   if (!std::equal(steps.begin(), steps.end(), portable.begin(), portable.end(), is_same_step)) {
     const bool is_snappy = names_text(steps) == names_text(portable);
