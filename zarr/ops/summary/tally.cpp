@@ -52,12 +52,10 @@ class TallyOf final : public Tally {
     using Half =
         std::conditional_t<is_float, float,
                            std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
-    switch (type_.size()) {
-      case 1: return count_patterns<std::uint8_t>(elements);
-      case 2: return count_patterns<std::uint16_t>(elements);
-      case 4: return add_blocks<Half>(elements);
-      default: return add_blocks<T>(elements);
-    }
+    if (type_.size() == 1) return count_patterns<std::uint8_t>(elements);
+    if (type_.size() == 2) return count_patterns<std::uint16_t>(elements);
+    if (type_.size() == 4) return add_blocks<Half>(elements);
+    add_blocks<T>(elements);
   }
 
   void add_repeated(const std::byte* element, std::uint64_t times) override {
