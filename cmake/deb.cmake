@@ -3,7 +3,7 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The omnizarr authors")
 set(CPACK_PACKAGE_DESCRIPTION "The executable, with the conformance suite's fixtures and drivers, and
-the C++20 library with its headers. The recommended packages are needed
+the C++20 and C libraries with their headers. The recommended packages are needed
 only to build programs against the library.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)

@@ -1,9 +1,9 @@
-# Installs the library, its headers, and the files by which CMake and pkg-config find them. An
-# installed tree can be moved.
+# Installs the C++ and C libraries, their headers, and the files by which CMake and pkg-config find
+# them. An installed tree can be moved.
 
 include(CMakePackageConfigHelpers)
 
-install(TARGETS ${omnizarr_public_library} EXPORT omnizarr-targets
+install(TARGETS ${omnizarr_public_library} omnizarr_c EXPORT omnizarr-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/omnizarr ${PROJECT_BINARY_DIR}/include/omnizarr TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
@@ -52,4 +52,12 @@ list(JOIN link_flags " " link_flags)
 list(JOIN omnizarr_components " " component_names)
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/omnizarr.pc.in omnizarr.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/omnizarr.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(c_link_flags "")
+if(NOT BUILD_SHARED_LIBS)
+  list(JOIN omnizarr_cxx_runtime " -l" runtime)
+  set(c_link_flags "-lomnizarr ${link_flags} -l${runtime}")
+endif()
+configure_file(cmake/omnizarr-c.pc.in omnizarr-c.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/omnizarr.pc ${PROJECT_BINARY_DIR}/omnizarr-c.pc
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -18,7 +18,8 @@ namespace {
 constexpr auto layers = std::to_array<std::string_view>(
     {"include/", "core/", "codecs/", "zarr/store/", "zarr/zip/", "zarr/remote/", "zarr/metadata/",
      "zarr/engine/", "zarr/cache/", "zarr/foreign/", "zarr/hierarchy/", "zarr/open/",
-     "zarr/handles/", "zarr/conventions/", "zarr/ops/", "conformance/", "tools/", "tests/"});
+     "zarr/handles/", "zarr/conventions/", "zarr/ops/", "conformance/", "tools/", "bindings/",
+     "tests/"});
 
 /// How the C headers of the libraries in use begin. Any other counts as the operating system's.
 constexpr auto library_headers = std::to_array<std::string_view>(
@@ -66,8 +67,9 @@ std::vector<Include> includes_of(const std::string& path, const Sources& sources
 
 bool is_of_the_system(const Include& include) {
   const auto begins = [&](std::string_view start) { return include.name.starts_with(start); };
-  return include.file.empty() && include.name.ends_with(".h") &&
-         !include.name.starts_with("omnizarr/") && std::ranges::none_of(library_headers, begins);
+  return include.file.empty() && include.name.ends_with(".h") && include.name != "stddef.h" &&
+         include.name != "stdint.h" && !include.name.starts_with("omnizarr/") &&
+         std::ranges::none_of(library_headers, begins);
 }
 
 /// Whether the file is in zarr/, or includes a file that is.
@@ -88,6 +90,9 @@ std::string_view broken_rule(const std::string& path, const Include& include,
   }
   if (path.starts_with("tools/") && !path.starts_with("tools/mpi/") &&
       leads_into_zarr(include.file, sources))
+    return "is not the public API";
+  if (path.starts_with("bindings/") && !is_test(path) && !include.file.starts_with("include/") &&
+      !include.file.starts_with("bindings/"))
     return "is not the public API";
   if (!is_test(path) && layer_of(include.file) > layer_of(path)) return "is in a later layer";
   if (keeps_off_the_system && include.file.starts_with("core/os/") &&
@@ -117,7 +122,8 @@ std::string faults_in(const Sources& sources) {
 Sources project_sources() {
   const std::filesystem::path root = OMNIZARR_SOURCE_FOLDER;
   Sources sources;
-  for (const char* top : {"include", "core", "codecs", "zarr", "conformance", "tools", "tests"}) {
+  for (const char* top :
+       {"include", "core", "codecs", "zarr", "conformance", "tools", "bindings", "tests"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / top)) {
       const std::filesystem::path& file = entry.path();
       if (file.extension() == ".cpp" || file.extension() == ".hpp" || file.extension() == ".h")
@@ -164,6 +170,8 @@ TEST_CASE("each kind of fault is found") {
         "core/x.cpp: core/os/c.hpp brings a header of the operating system with it\n");
   CHECK(faults_with("tools/cli/x.cpp", R"(#include "conformance/b.hpp")") ==
         "tools/cli/x.cpp: conformance/b.hpp is not the public API\n");
+  CHECK(faults_with("bindings/c/x.cpp", R"(#include "core/os/c.hpp")") ==
+        "bindings/c/x.cpp: core/os/c.hpp is not the public API\n");
   CHECK(faults_with("zarr/ops/x.cpp", std::string("dynamic_") + "cast<const ZipStore*>(store)") ==
         "zarr/ops/x.cpp asks which store it has\n");
 }

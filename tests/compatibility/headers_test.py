@@ -11,7 +11,7 @@ from folders import BIN, ROOT
 from pins import check_pins
 
 INCLUDE = ROOT / "include"
-HEADERS = sorted(path.name for path in (INCLUDE / "omnizarr").iterdir())
+HEADERS = sorted(path.name for path in (INCLUDE / "omnizarr").glob("*.hpp"))
 SOURCE = "".join(f"#include <omnizarr/{header}>\n" for header in HEADERS)
 
 

@@ -1,7 +1,8 @@
 """The examples in README.md and docs/.
 
-A block of `sh`, `console` or `cpp` is an example, and an indented block counts as `sh`. Comments
-directly above a block, which do not show when it is rendered, say how to treat it:
+A block of `sh`, `console` or `cpp` is an example, and an indented block counts as `sh`. A block of
+`c` is a whole program. Comments directly above a block, which do not show when it is rendered, say
+how to treat it:
 
     <!-- not run: the reason -->
     <!-- given: code that it needs before it, on any number of lines -->

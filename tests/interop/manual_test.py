@@ -16,6 +16,7 @@ from manual import blocks_of, program_of
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [block for page in PAGES for block in blocks_of(page)]
 SHELL = [block for block in BLOCKS if block.language in ("sh", "console")]
+C = [block for block in BLOCKS if block.language == "c"]
 CPP = [block for block in BLOCKS if block.language == "cpp"]
 
 # Other tests run the whole conformance suite; here a few cases will do.
@@ -94,7 +95,7 @@ def require_no_url(block):
 def test_every_block_is_found_and_names_its_language():
     fences = sum(len(re.findall("^ *```", page.read_text(), re.MULTILINE)) for page in PAGES)
     assert len(BLOCKS) >= fences / 2
-    assert [str(block) for block in BLOCKS if block.language in ("", "bash", "shell", "c")] == []
+    assert [str(block) for block in BLOCKS if block.language in ("", "bash", "shell")] == []
 
 
 @pytest.mark.parametrize("block", [b for b in SHELL if b.runs and b.language == "sh"], ids=str)
@@ -124,7 +125,22 @@ def test_commands_that_cannot_run_here_have_real_flags(block):
 
 
 @pytest.fixture(scope="module")
-def program(tmp_path_factory):
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BIN.parent, "--prefix", folder)
+    return folder
+
+
+@pytest.mark.parametrize("block", C, ids=str)
+def test_c_compiles_and_runs(block, prefix, place, tmp_path):
+    flags = run("pkg-config", "--cflags", "--libs", next(prefix.rglob("omnizarr-c.pc"))).split()
+    warnings = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    run("cc", *warnings, "-xc", "-", "-o", tmp_path / "app", *flags, input=block.text)
+    run(tmp_path / "app", **place)
+
+
+@pytest.fixture(scope="module")
+def program(prefix, tmp_path_factory):
     """All the C++ examples, built once against an installed library, as its users build."""
     folder = tmp_path_factory.mktemp("program")
     (folder / "app.cpp").write_text(program_of(CPP))
@@ -136,8 +152,7 @@ def program(tmp_path_factory):
         target_link_libraries(app PRIVATE omnizarr::omnizarr)
         target_compile_options(app PRIVATE -iquote {ROOT})  # For the pages that developers read.
     """)
-    run("cmake", "--install", BIN.parent, "--prefix", folder / "prefix")
-    run("cmake", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={folder}/prefix")
+    run("cmake", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", folder / "build")
     return folder / "build/app"
 

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Uses omnizarr from outside the checkout in each way that docs/installing.md describes.
+# Uses omnizarr from outside the checkout in each way that docs/installing.md and docs/c.md describe.
 #   tests/packaging/check.sh [BUILD]    BUILD is a finished static build with the tools; by default build/
 # The library is compiled once more, by FetchContent, and the shared one is linked from those objects.
 build=$(realpath -- "${1:-$(dirname "$0")/../../build}")
 # shellcheck source=tools/scripts/common.sh
 source "$(dirname "$0")/../../tools/scripts/common.sh"
 
-install_packages dpkg-dev file git
+install_packages dpkg-dev file gfortran git
 
 source=$PWD
 scratch=$(mktemp -d)
@@ -54,11 +54,11 @@ with_find_package() {
   quietly ctest --test-dir "$1-examples" --no-tests=error --output-on-failure -R "${2:-.}"
 }
 
-# flags_of PREFIX OPTION... puts pkg-config's answer in the array `flags`.
+# flags_of PREFIX OPTION... puts pkg-config's answer in the array `flags`. $module names another module.
 flags_of() {
   local folder answer
   folder=$(dirname "$(find "$scratch/$1" -name omnizarr.pc)")
-  answer=$(PKG_CONFIG_PATH=$folder pkg-config "${@:2}" omnizarr)
+  answer=$(PKG_CONFIG_PATH=$folder pkg-config "${@:2}" "${module:-omnizarr}")
   read -ra flags <<<"$answer"
 }
 
@@ -73,6 +73,24 @@ with_pkg_config() {
   quietly env LD_LIBRARY_PATH="${flags[0]}" ./sample
 }
 
+# with_c_api PREFIX builds and runs the examples in C and Fortran, with no C++ compiler.
+with_c_api() {
+  local module=omnizarr-c libdir
+  flags_of "$1" --variable=libdir
+  libdir=${flags[0]}
+  flags_of "$1" --cflags --libs
+  quietly cc -std=c99 -Wall -Wextra -Wpedantic -Werror examples/c_round_trip.c -o c_sample "${flags[@]}"
+  quietly gfortran -std=f2008 -Wall -Werror examples/fortran_round_trip.f90 -o fortran_sample "${flags[@]}"
+  quietly env LD_LIBRARY_PATH="$libdir" ./c_sample
+  quietly env LD_LIBRARY_PATH="$libdir" ./fortran_sample
+  [[ $("$build/bin/omnizarr" read fortran_round_trip.zarr --slice=1,4) == 25.0 ]] ||
+    fail "Fortran's field(2, 5) is not the element [1, 4]"
+
+  quietly cmake -S "$source/tests/packaging/c_only" -B "$1-c-only" -DCMAKE_PREFIX_PATH="$scratch/$1"
+  quietly cmake --build "$1-c-only"
+  quietly "$1-c-only/c_round_trip"
+}
+
 # with_component PREFIX COMPONENT
 with_component() {
   cmake -S "$source/tests/packaging/components" -B "$1-components" -DCMAKE_PREFIX_PATH="$scratch/$1" \
@@ -85,6 +103,7 @@ check_static() {
   with_find_package static api_sample
   with_pkg_config static
   with_pkg_config static --static
+  with_c_api static
 
   flags_of static --libs
   quietly "${compile[@]}" -shared sample.o -o libplugin.so -Wl,--exclude-libs,libomnizarr.a "${flags[@]}"
@@ -169,9 +188,21 @@ check_shared() {
     fail "the shared library exports the above, which are private"
 }
 
+check_shared_c_api() {
+  announce "The shared library of the C API"
+  with_c_api shared
+  # A program names only the C library, so it runs with the C++ library of any later release.
+  [[ $(readelf --dynamic c_sample | grep -o '\[libomnizarr.*\]') == '[libomnizarr-c.so.1]' ]] ||
+    fail "the example in C needs another library than libomnizarr-c.so.1"
+  diff <(nm --dynamic --defined-only "$(find shared -name libomnizarr-c.so)" | cut -d' ' -f3 | sort) \
+    <(sed -n 's/^OZ_API [^(]*\b\(oz_\w*\)(.*/\1/p' shared/include/omnizarr/omnizarr.h | sort) ||
+    fail "the C library exports other symbols than its header declares"
+}
+
 cp -r "$source/examples" examples
 check_static
 check_deb
 check_fetch_content
 check_shared
+check_shared_c_api
 announce "Every way of embedding omnizarr works."

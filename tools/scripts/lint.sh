@@ -9,7 +9,7 @@ tools/install_peers.sh lint
 
 files() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
 
-files '*.cpp' '*.hpp' | xargs -0 clang-format-16 --dry-run --Werror
+files '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format-16 --dry-run --Werror
 files '*.sh' .ci | xargs -0 shellcheck --external-sources
 "$OMNIZARR_PEERS/lint/bin/ruff" check
 "$OMNIZARR_PEERS/lint/bin/ruff" format --check

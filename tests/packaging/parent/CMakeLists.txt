@@ -29,7 +29,7 @@ endif()
 
 get_property(folders DIRECTORY ${omnizarr_SOURCE_DIR} PROPERTY SUBDIRECTORIES)
 list(TRANSFORM folders REPLACE ".*/" "")
-if(NOT folders STREQUAL "core;codecs;zarr")
+if(NOT folders STREQUAL "core;codecs;zarr;c")
   message(FATAL_ERROR "More than the library is built: ${folders}")
 endif()
 
