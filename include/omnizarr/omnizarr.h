@@ -183,10 +183,9 @@ typedef struct oz_store_functions {
                    const char* if_version, int64_t flags, oz_reply* reply);
   oz_status (*erase)(void* user, const char* key, const char* if_version, int64_t flags,
                      oz_reply* reply);
-  /* Optional. Calls oz_reply_key() for each key that starts with `prefix`, in any order. `prefix`
-   * is
-   * "" or ends in "/". In place of all the keys in a deeper folder, it may give that folder, with a
-   * "/" at its end. If there is no such key, it may return OZ_NOT_FOUND. */
+  /* Optional. Calls oz_reply_key() for each key that starts with `prefix`, in any order, and may
+   * return OZ_NOT_FOUND if there is none. `prefix` is "" or ends in "/". In place of all the keys
+   * in a deeper folder, it may give that folder, with a "/" at its end. */
   oz_status (*list)(void* user, const char* prefix, oz_reply* reply);
   /* Optional. It is called once, on any thread, when the store and all that uses it are freed. It
    * is not called if oz_store_new() fails. */
