@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -12,6 +13,7 @@
 #include "omnizarr/group.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
+#include "omnizarr/selection.hpp"
 #include "omnizarr/work_part.hpp"
 
 namespace omnizarr {
@@ -57,6 +59,20 @@ struct ConvertOptions {
   std::stop_token stop{};  ///< A stop request ends the call promptly with Errc::cancelled.
   /// If this is left as the default, a call that takes a handle uses the handle's Context.
   Context context{};
+
+  /// Patterns for the members to convert, and for those to leave out; an empty `include` takes all.
+  /// `*` stands for any characters but "/", `**` for any at all, and `?` or `[a-c]` for one. A
+  /// pattern without "/" is for a name at any depth, and one that matches a group matches all in
+  /// it. The coordinates of the arrays that are taken come along.
+  std::vector<std::string> include{};
+  std::vector<std::string> exclude{};
+  /// What to take along each named dimension, in every array that has it. A single position drops
+  /// the dimension.
+  std::map<std::string, Index> select{};
+  /// The lengths of chunks and shards along named dimensions, in every array that has one of them.
+  /// 0 stands for the whole dimension. The other axes keep their lengths.
+  std::map<std::string, std::uint64_t> chunks_by_name{};
+  std::map<std::string, std::uint64_t> shards_by_name{};
 };
 
 struct ConvertedArray {
@@ -105,6 +121,25 @@ OMNIZARR_EXPORT ConvertReport convert(const ArrayOrGroup& source, const std::str
 /// of the hierarchy. The call leaves Store::flush() to the caller.
 OMNIZARR_EXPORT ConvertReport convert(const ArrayOrGroup& source, std::shared_ptr<Store> store,
                                       const std::string& path, const ConvertOptions& options = {});
+
+/// Converts several arrays or data sets into one, as xarray.concat joins them: in the given order,
+/// along the named `dimension`, or along a new first axis if they lack it. Differing units of time,
+/// packing and missing values are reconciled without loss. Sources that do not fit together throw
+/// Errc::invalid_metadata, or Errc::out_of_range for a value that would change; the error names the
+/// source. ConvertOptions::select applies to the joined data. Only a few sources are open at a
+/// time.
+OMNIZARR_EXPORT ConvertReport convert_concat(const std::vector<std::string>& sources,
+                                             const std::string& destination,
+                                             const std::string& dimension,
+                                             const ConvertOptions& options = {});
+/// Works like convert_concat(), but adds the sources to the end of a destination that exists, in a
+/// folder or a bucket. The destination keeps its layout and its attributes. What it already holds
+/// is skipped, so an append that has failed can be repeated. No array grows until all chunks are
+/// stored. With Cast::nearest, a value that the destination cannot hold exactly is rounded.
+OMNIZARR_EXPORT ConvertReport convert_append(const std::vector<std::string>& sources,
+                                             const std::string& destination,
+                                             const std::string& dimension,
+                                             const ConvertOptions& options = {});
 
 /// Converts a v2 array or hierarchy to v3 by replacing its metadata, without touching any chunk.
 /// Throws Errc::unsupported, and changes nothing, unless every array can be converted this way.

@@ -28,12 +28,17 @@ void add_write(CommandLine& line);
 // job.
 using ConvertFunction =
     std::function<ConvertReport(const std::string&, const std::string&, const ConvertOptions&)>;
+using JoinFunction =
+    std::function<ConvertReport(const std::vector<std::string>&, const std::string&,
+                                const std::string&, const ConvertOptions&)>;
 using DiffFunction =
     std::function<DiffReport(const std::string&, const std::string&, const DiffOptions&)>;
 using ValidateFunction =
     std::function<ValidationReport(const std::string&, const ValidateOptions&)>;
 
-void add_convert(CommandLine& line, const ConvertFunction& on_ranks = {});
+void add_convert(CommandLine& line, const ConvertFunction& on_ranks = {},
+                 const JoinFunction& concat = convert_concat,
+                 const JoinFunction& append = convert_append);
 void add_diff(CommandLine& line, const DiffFunction& on_ranks = {});
 void add_validate(CommandLine& line, const ValidateFunction& on_ranks = {});
 

@@ -49,7 +49,9 @@ int main(int argc, char** argv) {
   if (ranks.leads() && wants_progress_bar()) set_console(Console::always_shows_progress);
   CommandLine line("Converts, validates and compares Zarr on the ranks of an MPI job.",
                    "Start it with mpirun or srun. --memory is for each rank.", "omnizarr-mpi");
-  add_convert(line, std::bind_front(omnizarr::convert_with, std::ref(ranks)));
+  add_convert(line, std::bind_front(omnizarr::convert_with, std::ref(ranks)),
+              std::bind_front(omnizarr::concat_with, std::ref(ranks)),
+              std::bind_front(omnizarr::append_with, std::ref(ranks)));
   add_validate(line, std::bind_front(omnizarr::validate_with, std::ref(ranks)));
   add_diff(line, std::bind_front(omnizarr::diff_with, std::ref(ranks)));
   const int code = line.run({argv + 1, argv + argc});

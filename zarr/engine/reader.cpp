@@ -4,6 +4,7 @@
 
 #include "core/blob.hpp"
 #include "core/text.hpp"
+#include "zarr/engine/composed_source.hpp"
 #include "zarr/engine/fetch.hpp"
 #include "zarr/engine/pipeline.hpp"
 #include "zarr/engine/plain_reader.hpp"
@@ -434,6 +435,7 @@ void read_demands(const ArrayMetadata& array, const ChunkSource& chunks, const D
 
 void read_region(const ArrayMetadata& array, const ChunkSource& chunks, const Region& region,
                  const Output& out, const Job& job) {
+  if (const auto* composed = ComposedSource::of(chunks)) return composed->read(region, out, job);
   read_demands(array, chunks, Demands({region, out}), job);
 }
 

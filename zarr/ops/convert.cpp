@@ -7,18 +7,23 @@
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
-#include "zarr/ops/common/packet.hpp"
+#include "zarr/ops/convert/crew_results.hpp"
 #include "zarr/ops/convert/ledger.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/ops/convert/transfer.hpp"
 #include "zarr/ops/diff/values.hpp"
+#include "zarr/ops/join/join.hpp"
 #include "zarr/ops/with_crew.hpp"
 #include "zarr/store/links.hpp"
 
 namespace omnizarr {
 namespace {
 
-using Method = ConvertedArray::Method;
+/// The sources that follow the first, and the dimension along which they do.
+struct Concatenation {
+  std::vector<std::string> others{};
+  std::string dimension{};
+};
 
 /// Plans every node first, so that what cannot be done is refused before anything is written. Each
 /// process of the crew comes to the same plan.
@@ -26,16 +31,17 @@ class Conversion {
  public:
   /// `source` is a path or a handle, and `target` is a path or a Location.
   template <class Source, class Target>
-  Conversion(Crew& crew, const Source& source, const Target& target, ConvertOptions options)
+  Conversion(Crew& crew, const Source& source, const Target& target, ConvertOptions options,
+             const Concatenation& concatenation)
       : crew_(crew),
         options_(with_format(std::move(options), target)),
-        tree_(with_known_members(open_tree(source, options_.context))),
+        tree_(arranged(with_known_members(open_tree(source, options_.context)), concatenation,
+                       target)),
         rules_(DesignRules::of(tree_, options_)) {
-    require_apart(tree_, target, options_);
     destination_ = destination_at(target);
     for (const TreeNode& node : tree_) design(node);
     plan_arrays();
-    ingredients_ = {settings_digest(), fmt::format("{:x}", source_digest(tree_) + listed_)};
+    ingredients_ = {settings_digest(), fmt::format("{:x}", source_digest_ + listed_)};
     ledger_.emplace(*destination_, tree_, ingredients_, options_);
   }
 
@@ -87,6 +93,21 @@ class Conversion {
     return tree;
   }
 
+  /// The tree to convert: `first` itself, or else the join or subset that is asked for.
+  template <class Target>
+  Tree arranged(Tree first, const Concatenation& concatenation, const Target& target) {
+    const auto inspect = [&](const Tree& source) { require_apart(source, target, options_); };
+    if (concatenation.dimension.empty() && !takes_subset(options_)) {
+      inspect(first);
+      source_digest_ = source_digest(first);
+      return first;
+    }
+    Join join({std::move(first), concatenation.others, concatenation.dimension, false, inspect},
+              options_, report_.warnings);
+    source_digest_ = join.digest();
+    return join.result();
+  }
+
   std::unique_ptr<Destination> destination_at(const std::string& path) const {
     return Destination::at(path, rules_.format, options_,
                            crew_.leads() && !options_.part && !options_.dry_run);
@@ -117,7 +138,7 @@ class Conversion {
     const ArrayMetadata& to = Access::of(output).state()->metadata;
     Terrain terrain{.shape = to.shape,
                     .grain = OutputGrid::of(to).stored,
-                    .read = read_cost(source->metadata, survey.footprint).unit,
+                    .read = read_cost(*source, survey.footprint).unit,
                     .elements = survey.elements,
                     .element_size = to.type().is_variable_length() ? survey.element_bytes
                                                                    : double(to.type().size())};
@@ -138,12 +159,7 @@ class Conversion {
       const TransferPlan& plan = array.plan = plan_transfer(
           *Access::of(*array.node->array).state(), array.survey, *Access::of(array.output).state(),
           array.design.checked_cast.has_value(), division, options_, destination_->takes_files());
-      const Method method = plan.transplant != Transplant::none ? Method::copy
-                            : plan.spill                        ? Method::spill
-                                                                : Method::recode;
-      report_.arrays.push_back({array.node->path, array.design.document, method,
-                                (plan.spill ? plan.spill_pass : plan.pass).reads_per_chunk *
-                                    division.reads_per_chunk()});
+      report_.arrays.push_back(summary_of(plan, division, array.node->path, array.design.document));
     }
   }
 
@@ -178,7 +194,7 @@ class Conversion {
       return crew_.leads() ? "" : results_packet();
     });
     crew_.lead([&] {
-      for (const std::string& packet : std::span(results).subspan(1)) add_results(packet);
+      for (const std::string& packet : std::span(results).subspan(1)) add_results(packet, report_);
       progress.finish();
       options_.part ? ledger_->finish_part() : publish();
     });
@@ -217,23 +233,9 @@ class Conversion {
   }
 
   std::string results_packet() const {
-    std::vector<std::uint64_t> counts;
-    for (const ConvertedArray& array : report_.arrays)
-      counts.insert(counts.end(), {array.chunks_copied, array.chunks_encoded});
     std::vector<Quirk> quirks;
     collect_quirks(tree_, quirks);
-    return packet_of(counts, quirks);
-  }
-
-  void add_results(const std::string& packet) {
-    std::vector<std::uint64_t> counts;
-    std::vector<Quirk> quirks;
-    (PacketReader(packet))(counts, quirks);
-    for (std::size_t number = 0; number < arrays_.size(); ++number) {
-      report_.arrays[number].chunks_copied += counts.at(2 * number);
-      report_.arrays[number].chunks_encoded += counts.at(2 * number + 1);
-    }
-    for (Quirk& quirk : quirks) add_quirk(std::move(quirk), report_.quirks);
+    return omnizarr::results_packet(report_, quirks);
   }
 
   void finish_parts() {
@@ -252,6 +254,9 @@ class Conversion {
 
   Crew& crew_;
   const ConvertOptions options_;
+  ConvertReport report_;
+  /// Of the sources as they are stored.
+  std::uint64_t source_digest_ = 0;
   const Tree tree_;
   const DesignRules rules_;
   std::unique_ptr<Destination> destination_;
@@ -262,18 +267,25 @@ class Conversion {
   std::uint64_t listed_ = 0;
   Ingredients ingredients_;
   std::optional<Ledger> ledger_;
-  ConvertReport report_;
 };
+
+void require_part_or_finish(const ConvertOptions& options) {
+  if (options.part && options.finish_parts)
+    fail(Errc::invalid_argument, "a call either does a part, or finishes all the parts");
+}
 
 template <class Source, class Target>
 ConvertReport run_conversion(Crew& crew, const Source& source, const Target& destination,
-                             const ConvertOptions& options) {
-  if (options.part && options.finish_parts)
-    fail(Errc::invalid_argument, "a call either does a part, or finishes all the parts");
+                             const ConvertOptions& options,
+                             const Concatenation& concatenation = {}) {
+  require_part_or_finish(options);
   const StopScope stop(options.stop);
   std::optional<Conversion> conversion;
-  crew.agree([&] { return conversion.emplace(crew, source, destination, options).fingerprint(); },
-             "do not see the same source, or were given other options");
+  crew.agree(
+      [&] {
+        return conversion.emplace(crew, source, destination, options, concatenation).fingerprint();
+      },
+      "do not see the same source, or were given other options");
   return conversion->run();
 }
 
@@ -282,6 +294,28 @@ ConvertReport run_conversion(Crew& crew, const Source& source, const Target& des
 ConvertReport convert_with(Crew& crew, const std::string& source, const std::string& destination,
                            const ConvertOptions& options) {
   return run_conversion(crew, source, destination, options);
+}
+
+void require_joinable_request(const std::vector<std::string>& sources, const std::string& dimension,
+                              const ConvertOptions& options) {
+  if (sources.empty()) fail(Errc::invalid_argument, "there is no source");
+  if (dimension.empty()) fail(Errc::invalid_argument, "the name of the dimension is empty");
+  require_part_or_finish(options);
+}
+
+ConvertReport concat_with(Crew& crew, const std::vector<std::string>& sources,
+                          const std::string& destination, const std::string& dimension,
+                          const ConvertOptions& options) {
+  require_joinable_request(sources, dimension, options);
+  return run_conversion(crew, sources.front(), destination, options,
+                        {{sources.begin() + 1, sources.end()}, dimension});
+}
+
+ConvertReport convert_concat(const std::vector<std::string>& sources,
+                             const std::string& destination, const std::string& dimension,
+                             const ConvertOptions& options) {
+  LoneCrew crew(options.part);
+  return concat_with(crew, sources, destination, dimension, options);
 }
 
 ConvertReport convert(const std::string& source, const std::string& destination,

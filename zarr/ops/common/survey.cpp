@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "zarr/engine/composed_source.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/string_sizes.hpp"
 #include "zarr/store/retries.hpp"
@@ -38,6 +39,8 @@ void visit_inner_chunks(const ArrayState& array, const Sharding& sharding, const
 }
 
 void visit_stored(const ArrayState& array, const Job& job, SizedVisitor visit) {
+  if (const auto* composed = ComposedSource::of(*array.chunks))
+    return composed->for_each_stored(job, visit);
   const ArrayMetadata& metadata = array.metadata;
   const Dims counts = metadata.grid.chunk_counts(metadata.shape);
   const Sharding* sharding = plain_sharding(*metadata.codecs);
@@ -191,6 +194,13 @@ ReadCost read_cost(const ArrayMetadata& array, const Footprint& footprint) {
   cost.state_bytes = std::min(3 * footprint.text_in(cost.unit), most_for_growth);
   cost.scratch_bytes += coding + cost.state_bytes;
   return cost;
+}
+
+ReadCost read_cost(const ArrayState& array, const Footprint& footprint) {
+  const auto* composed = ComposedSource::of(*array.chunks);
+  if (composed == nullptr) return read_cost(array.metadata, footprint);
+  const Dims unit = composed->read_unit();
+  return {unit, composed->scratch_bytes() + 3 * footprint.text_in(unit)};
 }
 
 }  // namespace omnizarr

@@ -71,6 +71,8 @@ struct ReadCost {
 };
 
 ReadCost read_cost(const ArrayMetadata& array, const Footprint& footprint);
+/// The same for any array, also one that is composed of others.
+ReadCost read_cost(const ArrayState& array, const Footprint& footprint);
 
 /// What a thread holds while it runs `codecs` on a chunk of `shape`, in either direction.
 double coding_bytes(const CodecChain& codecs, const Dims& shape, const Footprint& footprint);

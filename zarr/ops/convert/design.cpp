@@ -10,6 +10,7 @@
 #include "zarr/ops/common/ignored_extensions.hpp"
 #include "zarr/ops/convert/cf_types.hpp"
 #include "zarr/ops/convert/fill_design.hpp"
+#include "zarr/ops/join/join.hpp"
 
 namespace omnizarr {
 namespace {
@@ -61,6 +62,8 @@ NodeDesign assemble(const TreeNode& node, ObjectText document, const ObjectText&
   check_name(node, rules, warn);
   ObjectText portable;
   for (const auto& [name, value] : attributes.members()) {
+    if (rules.is_rearranged && (name.starts_with("_nczarr_") || name.starts_with("_NCZARR_")))
+      continue;
     const std::string quoted = quote_non_finite(value);
     if (quoted != value)
       warn("put NaN or Infinity in quotes in the attribute " + quote_json(name) +
@@ -78,12 +81,17 @@ NodeDesign assemble(const TreeNode& node, ObjectText document, const ObjectText&
   return design;
 }
 
+using NamedLengths = std::map<std::string, std::uint64_t>;
+
 class ArrayDesigner {
  public:
   ArrayDesigner(const TreeNode& node, const DesignRules& rules, const Warn& warn)
       : node_(node),
         state_(Access::of(*node.array).state()),
         source_(state_->metadata),
+        mosaic_(Mosaic::of(*state_)),
+        sharding_(
+            (mosaic_ != nullptr ? mosaic_->plan().layout.codecs : source_.codecs)->sharding()),
         rules_(rules),
         asked_(rules.options),
         warn_(warn),
@@ -142,35 +150,70 @@ class ArrayDesigner {
     return source_.keys.separator;
   }
 
+  /// The length that `lengths` ask for along an axis, if they name it.
+  std::optional<std::uint64_t> named_length(const NamedLengths& lengths, std::size_t axis) const {
+    const std::optional<std::string> name = labels_.names ? labels_.names->at(axis) : std::nullopt;
+    const auto found = name ? lengths.find(*name) : lengths.end();
+    if (found == lengths.end()) return std::nullopt;
+    return found->second != 0 ? found->second : std::max<std::uint64_t>(source_.shape[axis], 1);
+  }
+
+  /// Returns whether `lengths` name any axis.
+  bool set_named(const NamedLengths& lengths, Shape& shape) const {
+    bool names_any = false;
+    for (std::size_t axis = 0; axis < std::min(shape.size(), source_.shape.size()); ++axis) {
+      const std::optional<std::uint64_t> length = named_length(lengths, axis);
+      names_any |= length.has_value();
+      shape[axis] = length.value_or(shape[axis]);
+    }
+    return names_any;
+  }
+
   void choose_chunks(ArrayOptions& options) const {
     const bool new_chunks = applies(asked_.chunks);
     options.chunks = new_chunks ? asked_.chunks : to_shape(source_.read_chunk_shape());
+    set_named(asked_.chunks_by_name, options.chunks);
     if (!source_.grid.is_regular() && !new_chunks)
       warn_("made the rectilinear chunk grid regular, since few implementations read it");
     if (asked_.shards && (asked_.shards->empty() || applies(*asked_.shards))) {
       options.shards = *asked_.shards;
+      set_named(asked_.shards_by_name, options.shards);
       return;
     }
-    const Sharding* sharding = source_.codecs->sharding();
-    if (sharding == nullptr || options.chunks.size() != source_.shape.size()) return;
-    if (rules_.format == Format::v2) return warn_("dropped the shards, which v2 does not have");
-    if (sharding->inner_codecs().sharding() != nullptr) warn_("flattened the shards within shards");
-    const Shape old_shards = to_shape(source_.grid.largest_chunk());
-    for (std::size_t axis = 0; axis < old_shards.size(); ++axis) {
-      const std::uint64_t chunk = std::max<std::uint64_t>(options.chunks[axis], 1);
-      options.shards.push_back((old_shards[axis] + chunk - 1) / chunk * chunk);
+    if (options.chunks.size() != source_.shape.size()) return;
+    Shape shards = sharding_ == nullptr ? options.chunks
+                   : mosaic_ != nullptr ? mosaic_->plan().layout.shards
+                                        : to_shape(source_.grid.largest_chunk());
+    if (!set_named(asked_.shards_by_name, shards)) {
+      if (sharding_ == nullptr || shards.empty()) return;
+      if (rules_.format == Format::v2) return warn_("dropped the shards, which v2 does not have");
     }
-    if (options.shards != old_shards)
+    if (sharding_ != nullptr && sharding_->inner_codecs().sharding() != nullptr)
+      warn_("flattened the shards within shards");
+    for (std::size_t axis = 0; axis < shards.size(); ++axis) {
+      std::uint64_t& chunk = options.chunks[axis];
+      const bool is_shard_asked = named_length(asked_.shards_by_name, axis).has_value();
+      if (is_shard_asked && !new_chunks && !named_length(asked_.chunks_by_name, axis))
+        chunk = std::min(chunk, shards[axis]);
+      const std::uint64_t step = std::max<std::uint64_t>(chunk, 1);
+      options.shards.push_back((shards[axis] + step - 1) / step * step);
+    }
+    if (options.shards != shards)
       warn_("enlarged the shards to " + to_string(options.shards) + ", a multiple of the chunks");
   }
 
   std::vector<std::string> choose_codecs(const DataType& type) const {
     if (!asked_.codecs.empty()) return asked_.codecs;
-    Encoding encoding = Encoding::of(*source_.codecs, source_format(), source_.shape.size());
-    if (type != source_.type()) {
+    Encoding encoding = mosaic_ != nullptr
+                            ? mosaic_->plan().layout.encoding
+                            : Encoding::of(*source_.codecs, source_format(), source_.shape.size());
+    // A filter that was set up for the numbers of one source may spoil those of another.
+    const bool is_recoded = mosaic_ != nullptr && mosaic_->is_recoded();
+    if (type != source_.type() || is_recoded) {
       for (CodecDescription& step : encoding.steps) step.settings.remove("typesize");
     }
-    return carry_over(encoding, type, rules_.format, asked_.keep_codecs, warn_).requests();
+    return carry_over(encoding, type, rules_.format, asked_.keep_codecs && !is_recoded, warn_)
+        .requests();
   }
 
   ArrayMetadata parse(const std::string& document) const {
@@ -181,8 +224,8 @@ class ArrayDesigner {
 
   AuthoredArray author(ArrayOptions options) const {
     AuthoredArray array = author_array(options, rules_.format, context());
-    const Sharding* sharding = source_.codecs->sharding();
-    if (options.shards.empty() || sharding == nullptr || !sharding->index_at_start()) return array;
+    if (options.shards.empty() || sharding_ == nullptr || !sharding_->index_at_start())
+      return array;
     ObjectText settings = parse(array.document).codecs->descriptions().front().settings;
     options.codecs = {
         extension_text("sharding_indexed", settings.set("index_location", R"("start")"))};
@@ -232,6 +275,9 @@ class ArrayDesigner {
   const TreeNode& node_;
   const std::shared_ptr<const ArrayState> state_;
   const ArrayMetadata& source_;
+  /// Null for an array that is converted as it is stored.
+  const Mosaic* const mosaic_;
+  const Sharding* const sharding_;
   const DesignRules& rules_;
   const ConvertOptions& asked_;
   const Warn& warn_;
@@ -251,20 +297,42 @@ void require_some_array(const std::vector<TreeNode>& tree, const Shape& shape,
               tree.front().node->location().shown);
 }
 
+void require_known_names(const std::vector<TreeNode>& tree, const NamedLengths& lengths,
+                         std::string_view what) {
+  for (const auto& entry : lengths) {
+    const auto has_name = [&](const TreeNode& node) {
+      return node.array && std::ranges::count(read_labels(node).names.value_or(DimensionNames()),
+                                              entry.first) != 0;
+    };
+    if (std::ranges::any_of(tree, has_name)) continue;
+    throw Error(Errc::invalid_argument,
+                fmt::format("the {} name the dimension {}, but no array here has it", what,
+                            quote_json(entry.first)),
+                tree.front().node->location().shown);
+  }
+}
+
 }  // namespace
 
 DesignRules DesignRules::of(const std::vector<TreeNode>& tree, const ConvertOptions& options) {
   const Shape shards = options.shards.value_or(Shape());
   require_some_array(tree, options.chunks, "chunks");
   require_some_array(tree, shards, "shards");
+  require_known_names(tree, options.chunks_by_name, "chunks");
+  require_known_names(tree, options.shards_by_name, "shards");
   const Node& root = *tree.front().node;
-  const bool stays_v2 = root.format() == Format::v2 && shards.empty();
+  const bool stays_v2 =
+      root.format() == Format::v2 && shards.empty() && options.shards_by_name.empty();
   DesignRules rules{options, options.format.value_or(stays_v2 ? Format::v2 : Format::v3),
                     !root.is_array()};
   require_writable_format(rules.format);
   rules.is_dataset =
       rules.is_hierarchy && std::any_of(tree.begin(), tree.end(), [](const TreeNode& node) {
         return node.array && read_labels(node).names_every_axis();
+      });
+  rules.is_rearranged =
+      takes_subset(options) || std::ranges::any_of(tree, [](const TreeNode& node) {
+        return node.array && Mosaic::of(*Access::of(*node.array).state()) != nullptr;
       });
   return rules;
 }

@@ -29,6 +29,8 @@ struct DesignRules {
   bool is_hierarchy = false;
   /// The source is a group with named axes in it, as xarray opens.
   bool is_dataset = false;
+  /// The output is a join or a subset, so NCZarr's lists of dimensions and members no longer hold.
+  bool is_rearranged = false;
 
   /// Throws Errc::invalid_argument for an option that suits no array.
   static DesignRules of(const std::vector<TreeNode>& tree, const ConvertOptions& options);

@@ -187,7 +187,9 @@ class Migration {
  private:
   static ConvertOptions as_v3(ConvertOptions options) {
     if (options.format.value_or(Format::v3) != Format::v3 || !options.chunks.empty() ||
-        options.shards || !options.codecs.empty() || options.separator || options.data_type) {
+        options.shards || !options.codecs.empty() || options.separator || options.data_type ||
+        !options.chunks_by_name.empty() || !options.shards_by_name.empty() ||
+        !options.include.empty() || !options.exclude.empty() || !options.select.empty()) {
       fail(Errc::invalid_argument,
            "in place, only the format changes, from 2 to 3; another layout needs a destination");
     }

@@ -5,6 +5,7 @@
 
 #include "codecs/chain_builder.hpp"
 #include "zarr/ops/common/tiling.hpp"
+#include "zarr/ops/join/mosaic.hpp"
 
 namespace omnizarr {
 namespace {
@@ -143,20 +144,27 @@ class PassPlanner {
   double index_bytes_ = 0;
 };
 
-Transplant possible_transplant(const ArrayState& source, const ArrayState& output) {
-  const ArrayMetadata& from = source.metadata;
-  const ArrayMetadata& to = output.metadata;
-  const Sharding* sharding = plain_sharding(*from.codecs);
-  const CodecChain& codecs = sharding != nullptr ? sharding->inner_codecs() : *from.codecs;
-  const OutputGrid grid = OutputGrid::of(to);
-  if (from.type() != to.type() || !from.grid.is_regular() || codecs.sharding() != nullptr ||
-      grid.piece_codecs->sharding() != nullptr || from.read_chunk_shape() != grid.piece) {
+Transplant possible_transplant(const std::optional<ChunkForm>& had,
+                               const std::optional<ChunkForm>& wanted) {
+  if (!had || !wanted || had->type != wanted->type || had->shape != wanted->shape)
     return Transplant::none;
+  if (is_same_encoding(had->encoding, wanted->encoding, had->type)) return Transplant::same_bytes;
+  return is_zlib_to_gzip(had->encoding, wanted->encoding, had->type) ? Transplant::zlib_to_gzip
+                                                                     : Transplant::none;
+}
+
+void plan_transplants(const ArrayState& source, const ArrayState& output, TransferPlan& plan) {
+  const std::optional<ChunkForm> wanted = ChunkForm::of(output);
+  const Mosaic* const mosaic = Mosaic::of(source);
+  if (mosaic == nullptr) {
+    plan.transplant = possible_transplant(ChunkForm::of(source), wanted);
+    return;
   }
-  const Encoding had = Encoding::of(codecs, source.node->format(), from.shape.size());
-  const Encoding wanted = Encoding::of(*grid.piece_codecs, output.node->format(), to.shape.size());
-  if (is_same_encoding(had, wanted, to.type())) return Transplant::same_bytes;
-  return is_zlib_to_gzip(had, wanted, to.type()) ? Transplant::zlib_to_gzip : Transplant::none;
+  for (const MosaicPiece& piece : mosaic->plan().pieces) {
+    const Transplant kind = possible_transplant(piece.chunk_form(), wanted);
+    plan.piece_transplants.push_back(kind);
+    if (kind != Transplant::none) plan.transplant = kind;
+  }
 }
 
 /// The chunks of a spill lie within the tiles of both passes: as long as the source's where those
@@ -242,8 +250,8 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
   const DataType& type = output.metadata.type();
   const double element_bytes =
       type.is_variable_length() ? survey.element_bytes : static_cast<double>(type.size());
-  TransferPlan plan{.transplant = possible_transplant(source, output),
-                    .element_bytes = element_bytes};
+  TransferPlan plan{.element_bytes = element_bytes};
+  plan_transplants(source, output, plan);
   plan.pass.tile = OutputGrid::of(output.metadata).stored;
   if (division.whole().elements == 0) return plan;
 
@@ -256,7 +264,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                       std::max(source.chunks->concurrent_requests(), output_requests),
                       division.is_sparse(),
                       division.is_sparse() ? output.metadata.shape : division.cell()};
-  const ReadCost read = read_cost(source.metadata, survey.footprint);
+  const ReadCost read = read_cost(source, survey.footprint);
   const bool copies = plan.transplant != Transplant::none;
   const Footprint elements =
       type.is_variable_length() ? survey.footprint : Footprint{element_bytes};
@@ -283,6 +291,16 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                      options.context, plan);
   }
   return plan;
+}
+
+ConvertedArray summary_of(const TransferPlan& plan, const Division& division, std::string path,
+                          std::string metadata) {
+  using Method = ConvertedArray::Method;
+  const Method method = plan.transplant != Transplant::none ? Method::copy
+                        : plan.spill                        ? Method::spill
+                                                            : Method::recode;
+  return {std::move(path), std::move(metadata), method,
+          (plan.spill ? plan.spill_pass : plan.pass).reads_per_chunk * division.reads_per_chunk()};
 }
 
 }  // namespace omnizarr

@@ -49,6 +49,9 @@ struct TransferPlan {
   double element_bytes = 0;
   /// The memory for unfinished shards, where the output is not a folder.
   std::uint64_t shard_bytes = 0;
+  /// For a Mosaic, how the chunks of each piece are copied. `transplant` then only says whether any
+  /// are.
+  std::vector<Transplant> piece_transplants{};
 };
 
 /// Throws Errc::limit_exceeded if even one chunk at a time takes more than `options.memory_bytes`.
@@ -56,5 +59,9 @@ struct TransferPlan {
 TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                            const ArrayState& output, bool is_cast_checked, const Division& division,
                            const ConvertOptions& options, bool writes_files);
+
+/// What a report says of the plan, for an array whose new document is `metadata`.
+ConvertedArray summary_of(const TransferPlan& plan, const Division& division, std::string path,
+                          std::string metadata);
 
 }  // namespace omnizarr

@@ -17,11 +17,12 @@ KeyEncoding declared_keys(KeyEncoding keys) {
 }  // namespace
 
 ChunkSink::ChunkSink(const ArrayMetadata& array, const Location& location, bool durable,
-                     bool writes_files, std::uint64_t shard_bytes)
+                     bool writes_files, std::uint64_t shard_bytes, bool replaces_chunks)
     : array_(array),
       grid_(OutputGrid::of(array)),
       folder_(writes_files ? local_folder(location) : std::nullopt),
       durable_(durable),
+      replaces_chunks_(replaces_chunks),
       chunks_(location, declared_keys(array.keys), array.shape.size(), durable),
       spare_bytes_(static_cast<std::int64_t>(shard_bytes)) {}
 
@@ -41,7 +42,7 @@ bool ChunkSink::has_all(const Region& box, const Job& job) const {
 }
 
 void ChunkSink::put(const Dims& index, const Parts& parts) const {
-  if (!parts.empty()) chunks_.store(index, parts, nullptr);
+  if (!parts.empty() || replaces_chunks_) chunks_.store(index, parts, nullptr);
 }
 
 void ShardWriter::start() {
@@ -85,7 +86,7 @@ void ShardWriter::release_memory() {
 }
 
 void ShardWriter::finish() {
-  if (entries_.empty()) return;
+  if (entries_.empty()) return sink_.put(index_, {});
   Dims shape = sharding().inner_counts(sink_.grid().stored);
   shape.push_back(2);
   const Bytes entries = Bytes::borrow(std::as_bytes(std::span(entries_)));

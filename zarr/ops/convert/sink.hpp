@@ -16,9 +16,10 @@ namespace omnizarr {
 class ChunkSink {
  public:
   /// `array` must outlive the sink. Unfinished shards may take `shard_bytes` of memory in all. With
-  /// `writes_files`, shards are streamed to the location's local folder, and bypass its store.
+  /// `writes_files`, shards are streamed to the location's local folder, and bypass its store. With
+  /// `replaces_chunks`, a chunk that is to be absent is erased.
   ChunkSink(const ArrayMetadata& array, const Location& location, bool durable, bool writes_files,
-            std::uint64_t shard_bytes = 0);
+            std::uint64_t shard_bytes = 0, bool replaces_chunks = false);
 
   const ArrayMetadata& array() const { return array_; }
   const OutputGrid& grid() const { return grid_; }
@@ -36,6 +37,7 @@ class ChunkSink {
   OutputGrid grid_;
   std::optional<std::string> folder_;
   bool durable_;
+  bool replaces_chunks_;
   KeyedChunks chunks_;
   mutable std::atomic<std::int64_t> spare_bytes_;
 };

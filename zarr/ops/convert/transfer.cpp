@@ -41,15 +41,19 @@ class Sweep {
     if (pass.width == pass.threads)
       job_.scheduler = job_.scheduler.widening_within(pass.bytes_for_chunks, pass.chunk_bytes);
     job_.has_latency = input.chunks.concurrent_requests() != 0;
-    if (transfer.plan.transplant != Transplant::none)
+    if (!copies()) return;
+    if (const Mosaic* const mosaic = Mosaic::of(*source_)) {
+      mosaic_transplanter_.emplace(*mosaic, transfer.plan.piece_transplants, job_);
+    } else {
       transplanter_.emplace(*source_, transfer.plan.transplant, job_);
+    }
   }
 
   void run(Progress& progress) {
     const double unit_bytes = bytes_ / static_cast<double>(tiles_.unit_count());
     run_workers(job_.scheduler, pass_.workers, tiles_.unit_count(), [&](NextUnit next) {
       std::optional<TileMemory> memory;
-      if (!transplanter_) memory.emplace(type_, tiles_.largest(), pass_.tile_text_bytes);
+      if (!copies()) memory.emplace(type_, tiles_.largest(), pass_.tile_text_bytes);
       while (const auto unit = next()) {
         job_.check_stop();
         const Region box = tiles_.unit(*unit);
@@ -79,6 +83,8 @@ class Sweep {
   /// Gives the encoded piece that has `count` elements within the array, from `offset` in the tile.
   using Producer = FunctionRef<Parts(const Dims& offset, const Dims& count)>;
 
+  bool copies() const { return transfer_.plan.transplant != Transplant::none; }
+
   static Dims sum(Dims a, const Dims& b) {
     for (std::size_t axis = 0; axis < a.size(); ++axis) a[axis] += b[axis];
     return a;
@@ -106,7 +112,8 @@ class Sweep {
   }
 
   Parts copy(const Region& box) {
-    std::optional<Parts> parts = transplanter_->take(box.start);
+    std::optional<Parts> parts =
+        transplanter_ ? transplanter_->take(box.start) : mosaic_transplanter_->take(box);
     if (parts && !parts->empty()) ++copied_;
     if (parts && (!parts->empty() || !transfer_.design.stores_absent_chunks))
       return std::move(*parts);
@@ -117,7 +124,7 @@ class Sweep {
   }
 
   void move_tile(const Region& tile, std::optional<TileMemory>& memory, OpenShards& shards) {
-    if (transplanter_) {
+    if (copies()) {
       return store_tile(tile, shards, [&](const Dims& offset, const Dims& count) {
         return copy(Region::box(sum(tile.start, offset), count));
       });
@@ -182,6 +189,7 @@ class Sweep {
   WriteJob job_;
   Tiles tiles_;
   std::optional<Transplanter> transplanter_;
+  std::optional<MosaicTransplanter> mosaic_transplanter_;
   std::atomic<std::uint64_t> copied_ = 0;
   std::atomic<std::uint64_t> encoded_ = 0;
 };
@@ -223,7 +231,7 @@ void run_transfer(const Transfer& transfer, const Portion& portion, const Conver
   const TransferPlan& plan = transfer.plan;
   const auto source = Access::of(transfer.source).state();
   const ChunkSink sink(transfer.output, transfer.location, options.durable, transfer.writes_files,
-                       plan.shard_bytes);
+                       plan.shard_bytes, transfer.replaces_chunks);
   const auto write_output = [&](const Input& input) {
     Sweep sweep(input, sink, plan.pass, portion, transfer, options);
     sweep.run(progress);

@@ -20,6 +20,8 @@ struct Transfer {
   bool owns_spill_folder;
   /// See Destination::takes_files().
   bool writes_files;
+  /// The output may have older chunks, so a chunk that is to be absent must be erased.
+  bool replaces_chunks = false;
 };
 
 /// Adds the chunks to the counts in `result`.

@@ -101,4 +101,21 @@ std::optional<Parts> Transplanter::take(const Dims& origin) try {
   return std::nullopt;
 }
 
+std::shared_ptr<MosaicTransplanter::OpenPiece> MosaicTransplanter::open_piece(std::size_t number) {
+  if (const std::lock_guard lock(mutex_); latest_ && latest_->number == number) return latest_;
+  auto piece =
+      std::make_shared<OpenPiece>(number, mosaic_.open_piece(number), kinds_[number], job_);
+  const std::lock_guard lock(mutex_);
+  return latest_ = piece;
+}
+
+std::optional<Parts> MosaicTransplanter::take(const Region& box) {
+  const std::optional<Mosaic::SourceChunk> chunk = mosaic_.chunk_for(box);
+  if (!chunk || kinds_[chunk->piece] == Transplant::none) return std::nullopt;
+  std::optional<Parts> parts = open_piece(chunk->piece)->transplanter.take(chunk->origin);
+  // An absent chunk stands for its own source's fill value, which may not be the output's.
+  if (parts && parts->empty()) parts.reset();
+  return parts;
+}
+
 }  // namespace omnizarr

@@ -39,8 +39,8 @@ ComparePlan plan_comparison(const DiffSide& a, const DiffSide& b, bool sparse,
   constexpr double usable_share = 0.875;
   constexpr double ample_bytes = 4 << 20;
   const Dims& shape = a.state->metadata.shape;
-  const ReadCost a_read = read_cost(a.state->metadata, a.survey.footprint);
-  const ReadCost b_read = read_cost(b.state->metadata, b.survey.footprint);
+  const ReadCost a_read = read_cost(*a.state, a.survey.footprint);
+  const ReadCost b_read = read_cost(*b.state, b.survey.footprint);
   const auto tile_bytes = [&](const Dims& tile) {
     return bytes_held(a, clipped(tile, shape)) + bytes_held(b, clipped(tile, shape));
   };
@@ -205,8 +205,8 @@ DiffSide::DiffSide(const Array& array, const std::stop_token& stop, const Stored
 
 Terrain terrain_of(const DiffSide& a, const DiffSide& b) {
   Terrain terrain{.shape = a.state->metadata.shape,
-                  .grain = read_cost(a.state->metadata, a.survey.footprint).unit,
-                  .read = read_cost(b.state->metadata, b.survey.footprint).unit,
+                  .grain = read_cost(*a.state, a.survey.footprint).unit,
+                  .read = read_cost(*b.state, b.survey.footprint).unit,
                   .elements = a.survey.elements,
                   .element_size = a.survey.element_bytes};
   if (!a.survey.is_sparse() || !b.survey.is_sparse()) return terrain;
