@@ -96,6 +96,21 @@ def case_equal_packing_stays() -> None:
     assert xr.open_zarr("out").tas.encoding["dtype"] == np.int16
 
 
+def case_shuffled_chunks_are_not_compressed_again() -> None:
+    random = np.random.default_rng(0)
+    for number in range(3):
+        smooth = np.cumsum(random.random((4, 50, 70)), axis=2)
+        data = {name: (("n", "y", "x"), smooth.astype(name)) for name in ("i2", "f4", "f8")}
+        data["noise"] = (("n", "y", "x"), random.integers(0, 2**32, smooth.shape, "u4"))
+        encoding = {"zlib": True, "shuffle": True, "chunksizes": (2, 32, 70)}
+        xr.Dataset(data).to_netcdf(f"{number}.nc", encoding=dict.fromkeys(data, encoding))
+    for store, flag, chunk in (("v2", "--format=2", "0.0.0"), ("v3", "--format=3", "c/0/0/0")):
+        convert("0.nc", "1.nc", store, "--concat=n", flag, "--verify")
+        convert("2.nc", store, "--append=n")
+        assert_holds(store, joined(["0.nc", "1.nc", "2.nc"], "n"))
+        assert Path(store, "f4", chunk).read_bytes()[24:] in Path("0.nc").read_bytes()
+
+
 def case_units_of_time() -> None:
     hours = np.arange(5)
     series: dict[str, list[tuple[str, str, Any]]] = {

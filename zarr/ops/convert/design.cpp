@@ -8,6 +8,7 @@
 #include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/ops/common/ignored_extensions.hpp"
+#include "zarr/ops/convert/blosc_wrapping.hpp"
 #include "zarr/ops/convert/cf_types.hpp"
 #include "zarr/ops/convert/fill_design.hpp"
 #include "zarr/ops/join/join.hpp"
@@ -106,7 +107,7 @@ class ArrayDesigner {
                          .format = rules_.format,
                          .separator = choose_separator()};
     choose_chunks(options);
-    options.codecs = choose_codecs(options.data_type);
+    options.codecs = choose_codecs(options.data_type, options.chunks);
     const std::optional<CheckedCast> cast =
         follow_data_type(labels_, source_.type(), options.data_type, rules_, warn_);
     const FillDesign fill = design_fill(*state_, survey, cast ? cast->meant_type : source_.type(),
@@ -202,11 +203,19 @@ class ArrayDesigner {
       warn_("enlarged the shards to " + to_string(options.shards) + ", a multiple of the chunks");
   }
 
-  std::vector<std::string> choose_codecs(const DataType& type) const {
+  std::vector<std::string> choose_codecs(const DataType& type, const Shape& chunks) const {
     if (!asked_.codecs.empty()) return asked_.codecs;
     Encoding encoding = mosaic_ != nullptr
                             ? mosaic_->plan().layout.encoding
                             : Encoding::of(*source_.codecs, source_format(), source_.shape.size());
+    if (mosaic_ != nullptr && type == source_.type() && !asked_.keep_codecs) {
+      if (const std::optional<Encoding> blosc = blosc_encoding_for(*mosaic_, chunks)) {
+        warn_(
+            "replaced shuffle + zlib by blosc around the same deflate streams, since not every "
+            "implementation reads it");
+        encoding = *blosc;
+      }
+    }
     // A filter that was set up for the numbers of one source may spoil those of another.
     const bool is_recoded = mosaic_ != nullptr && mosaic_->is_recoded();
     if (type != source_.type() || is_recoded) {

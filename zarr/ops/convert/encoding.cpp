@@ -122,8 +122,8 @@ Steps portable_steps(const Steps& steps, Format format) {
   const auto compressor = std::find_if_not(kept.begin(), kept.end(), is_checksum);
   const bool is_compressed = compressor != kept.end();
   if (shuffled && (is_compressed || shrunk)) {
-    // Blosc is the one portable codec that shuffles.
-    const CodecDescription blosc{"blosc", ObjectText(R"({"cname": "zstd", "clevel": 3})")};
+    // Blosc is the one portable codec that shuffles. Its level 2 is zstd's default level, 3.
+    const CodecDescription blosc{"blosc", ObjectText(R"({"cname": "zstd", "clevel": 2})")};
     kept.insert(is_compressed ? kept.erase(compressor) : kept.begin(), blosc);
   } else if (shrunk && !is_compressed) {
     kept.insert(kept.begin(), {"zstd"});

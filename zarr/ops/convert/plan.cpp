@@ -5,6 +5,7 @@
 
 #include "codecs/chain_builder.hpp"
 #include "zarr/ops/common/tiling.hpp"
+#include "zarr/ops/convert/blosc_wrapping.hpp"
 #include "zarr/ops/join/mosaic.hpp"
 
 namespace omnizarr {
@@ -149,6 +150,7 @@ Transplant possible_transplant(const std::optional<ChunkForm>& had,
   if (!had || !wanted || had->type != wanted->type || had->shape != wanted->shape)
     return Transplant::none;
   if (is_same_encoding(had->encoding, wanted->encoding, had->type)) return Transplant::same_bytes;
+  if (is_zlib_to_blosc(*had, wanted->encoding)) return Transplant::zlib_to_blosc;
   return is_zlib_to_gzip(had->encoding, wanted->encoding, had->type) ? Transplant::zlib_to_gzip
                                                                      : Transplant::none;
 }

@@ -37,7 +37,7 @@ struct Pass {
   double bytes_for_chunks = 0;
 };
 
-enum class Transplant { none, same_bytes, zlib_to_gzip };
+enum class Transplant { none, same_bytes, zlib_to_gzip, zlib_to_blosc };
 
 struct TransferPlan {
   Transplant transplant = Transplant::none;

@@ -4,6 +4,7 @@
 
 #include "core/blob.hpp"
 #include "zarr/ops/common/zstd_form.hpp"
+#include "zarr/ops/convert/blosc_wrapping.hpp"
 
 namespace omnizarr {
 namespace {
@@ -86,6 +87,8 @@ std::optional<Parts> Transplanter::checked(const Bytes& encoded) const {
   }
   if (!quirks.entries().empty() || (starts_with_zstd_frame_ && !odd_zstd_form(encoded).empty()))
     return std::nullopt;
+  if (kind_ == Transplant::zlib_to_blosc)
+    return as_blosc_frame(encoded, shape_, source_.metadata.type());
   return kind_ == Transplant::zlib_to_gzip ? as_gzip(encoded, plain) : Parts{encoded};
 }
 

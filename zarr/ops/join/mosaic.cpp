@@ -105,7 +105,8 @@ std::optional<ChunkForm> MosaicPiece::chunk_form() const {
   if (order == natural && axes.size() == natural.size()) return form;
   // An axis of length 1 comes or goes without changing the bytes, unless a codec records the shape.
   const auto ignores_shape = [](const CodecDescription& step) {
-    return is_portable(step, Format::v2) || is_portable(step, Format::v3);
+    return step.name == "numcodecs.shuffle" || is_portable(step, Format::v2) ||
+           is_portable(step, Format::v3);
   };
   if (!std::is_sorted(order.begin(), order.end()) || stored.encoding.order != natural ||
       volume(form.shape) != volume(stored.shape) ||
