@@ -40,6 +40,10 @@ std::string absolute_path(const std::string& path) {
   return result;
 }
 
+bool has_zip_ending(std::string_view name) {
+  return ends_with_any_case(name, ".zip") || ends_with_any_case(name, ".ozx");
+}
+
 std::optional<std::string> local_root(const std::string& path) {
   if (is_remote_url(path)) return std::nullopt;
   constexpr std::string_view file_scheme = "file://";
@@ -52,7 +56,7 @@ std::optional<std::string> local_root(const std::string& path) {
     root.append("/").append(segment);
     boost::system::error_code ignored;
     const auto status = boost::filesystem::status(root, ignored);
-    if (exists(status) ? !is_directory(status) : ends_with_any_case(root, ".zip")) break;
+    if (exists(status) ? !is_directory(status) : has_zip_ending(root)) break;
   }
   return without_links(root.empty() ? "/" : root);
 }

@@ -3,11 +3,15 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace omnizarr {
 
 /// `path` from the root of the file system, with no "." or ".." and no slash at its end.
 std::string absolute_path(const std::string& path);
+
+/// Whether a name ends in ".zip", or in OME-Zarr's ".ozx", in any mixture of cases.
+bool has_zip_ending(std::string_view name);
 
 /// The folder, or the zip or HDF5 file that `path` leads into, with links resolved. It need not
 /// exist. Nothing for a URL.

@@ -96,7 +96,7 @@ constexpr auto kinds = std::to_array<QuirkKind>({
      "takes the last entry", "zarr-python"},
     {implicit_group, "implicit-group", yes, "A folder on the way to an array has no group metadata",
      "takes it as an empty group", "zarr-python"},
-    {stray_file, "stray-file", no, "`.DS_Store`, `._zarr.json`, notes and the like among the keys",
+    {stray_file, "stray-file", no, "`.DS_Store`, `._zarr.json` and other litter among the keys",
      "skips it", "macOS, people"},
     {later_quirks::fill_plain_text, "fill-plain-text", yes,
      "The fill value of `S` text is not Base64 but plain, and the attribute `_FillValue` repeats "

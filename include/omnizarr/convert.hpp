@@ -73,6 +73,10 @@ struct ConvertOptions {
   /// 0 stands for the whole dimension. The other axes keep their lengths.
   std::map<std::string, std::uint64_t> chunks_by_name{};
   std::map<std::string, std::uint64_t> shards_by_name{};
+
+  /// Give the output's root consolidated metadata even if the source has none. The source must be a
+  /// group.
+  bool consolidate = false;
 };
 
 struct ConvertedArray {
@@ -110,7 +114,8 @@ struct ConvertReport {
 };
 
 /// Copies an array or a whole hierarchy, in any readable format, to a new folder, zip file or s3://
-/// URL. The destination appears complete or not at all. Throws Errc::invalid_argument if the two
+/// URL, with the other files that lie among its nodes, such as Parquet tables. The destination
+/// appears complete or not at all. Throws Errc::invalid_argument if the two
 /// paths overlap. Nothing may write to the source during the conversion.
 OMNIZARR_EXPORT ConvertReport convert(const std::string& source, const std::string& destination,
                                       const ConvertOptions& options = {});

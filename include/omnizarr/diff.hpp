@@ -20,7 +20,8 @@ struct DiffOptions {
   /// Numbers a and b are equal if |a - b| <= atol + rtol * |b|, or if both are NaN.
   double rtol = 0;
   double atol = 0;
-  /// Ignore differences in metadata, except those that prevent the elements from being compared.
+  /// Ignore other files, and differences in metadata except those that prevent the elements from
+  /// being compared.
   bool values_only = false;
   /// How many differing elements to list for each array.
   std::size_t max_listed = 10;
@@ -40,6 +41,9 @@ struct MetadataDifference {
   std::string path{};  ///< Relative to the two roots; "" means the roots themselves.
   /// What differs: "node", "shape", "data_type", "fill_value", "dimension_names" or
   /// "attributes/<name>". In DiffReport::storage it is "format", "chunks", "shards" or "codecs".
+  /// It is "file" for a file that is neither metadata nor a chunk, such as a Parquet table. `path`
+  /// is then the file's, and `a` and `b` are objects with its "size". If the sizes are equal, they
+  /// also have the "offset" and the value of the first "byte" that differs.
   std::string member{};
   /// The value on each side as JSON text, or "" on a side that lacks it.
   std::string a{};
@@ -74,6 +78,8 @@ struct DiffReport {
   /// An entry for each pair of arrays that could be compared.
   std::vector<ValueComparison> arrays{};
   std::vector<Quirk> quirks{};
+  /// What was left out of the comparison, or may have been. Each begins with a path or URL.
+  std::vector<std::string> warnings{};
 };
 
 /// Compares two arrays or hierarchies, which may have any formats and chunk shapes. Numbers of

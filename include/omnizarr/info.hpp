@@ -66,6 +66,8 @@ struct NodeInfo {
   bool unlisted = false;
   /// The members of a group, sorted by name.
   std::vector<NodeInfo> children{};
+  /// Why the members may be incomplete or out of date, in a store that cannot list.
+  std::vector<std::string> warnings{};
 };
 
 /// Describes an array, or a group with everything below it, using the handle's options. A fault in

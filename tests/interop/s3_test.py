@@ -184,6 +184,20 @@ def test_narrow_permissions_are_enough(s3):
     np.testing.assert_array_equal(s3.read("s3://data/mine/a"), VALUES)
 
 
+def test_sidecars_go_into_and_out_of_a_bucket(s3):
+    group, out = s3.folder / "group", s3.folder / "out"
+    zarr.create_group(group).create_array("a", data=VALUES)
+    files = {"a/notes.txt": b"", "tables/large.parquet": np.random.default_rng(2).bytes(1 << 20)}
+    (group / "tables").mkdir()
+    for name, content in files.items():
+        (group / name).write_bytes(content)
+    for options in (["--verify", "--memory=1MiB"], ["--overwrite"]):
+        s3.run("convert", group, s3.url, *options)
+        s3.run("diff", group, s3.url)
+    s3.run("convert", s3.url, out, "--memory=1MiB")
+    assert {name: (out / name).read_bytes() for name in files} == files
+
+
 def test_a_listing_has_several_pages(s3, proxy):
     s3.run("write", s3.npy, s3.url, "--chunks=1,5", "--format=2")
     report = s3.run("info", s3.url, "--json", AWS_ENDPOINT_URL=proxy.url).stdout

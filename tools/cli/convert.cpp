@@ -192,7 +192,8 @@ void add_convert(CommandLine& line, const ConvertFunction& on_ranks, const JoinF
   Command command =
       line.add("convert", "Copy an array or hierarchy to another format, chunking or encoding");
   command.argument("source", arguments->source, "An array or group, in any format")
-      .argument("destination", arguments->destination, "A new folder, .zip file or s3:// URL");
+      .argument("destination", arguments->destination,
+                "A new folder, .zip or .ozx file, or s3:// URL");
   command.argument("more", arguments->more_paths,
                    "With --concat or --append, give all sources and then the destination");
   arguments->layout.declare(command);
@@ -206,6 +207,7 @@ void add_convert(CommandLine& line, const ConvertFunction& on_ranks, const JoinF
   command.argument("--dtype", arguments->data_type, "The new data type, such as float32")
       .flag("--round", arguments->round, "Round numbers that the new type cannot hold exactly")
       .flag("--keep-codecs", flags.keep_codecs, "Keep codecs that few implementations read")
+      .flag("--consolidate", flags.consolidate, "Give the new group consolidated metadata")
       .argument("--memory", arguments->memory, "The cap on memory; 512MiB by default")
       .flag("--dry-run", flags.dry_run, "Print the plan and the new metadata, and write nothing")
       .flag("--verify", flags.verify, "Compare with the source before the destination appears")

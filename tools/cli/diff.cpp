@@ -107,6 +107,7 @@ int run(const DiffArguments& arguments, const Context& context) {
                                 : diff(arguments.a, arguments.b, options);
   }
   QuirkPrinter().print(report.quirks);
+  for (const std::string& warning : report.warnings) print_message("warning: " + warning);
   if (arguments.json) {
     print(report_json(report) + "\n");
   } else {
@@ -127,7 +128,7 @@ void add_diff(CommandLine& line, const DiffFunction& on_ranks) {
       .argument("b", arguments->b, "The one to compare it with")
       .argument("--rtol", options.rtol, "Numbers are equal if |a - b| <= atol + rtol * |b|")
       .argument("--atol", options.atol, "The absolute part of that tolerance")
-      .flag("--values-only", options.values_only, "Compare the elements, and not the metadata")
+      .flag("--values-only", options.values_only, "Compare only the elements of the arrays")
       .argument("--first", arguments->max_listed,
                 "How many differing elements to list; 10 by default")
       .argument("--memory", arguments->memory, "The cap on memory; 512MiB by default")

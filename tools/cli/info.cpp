@@ -25,6 +25,7 @@ struct InfoArguments {
   bool json = false;
   bool metadata_only = false;
   bool stats = false;
+  bool no_consolidated = false;
 };
 
 /// With --stats, every array has an entry, which is empty if it cannot be read or has no numbers.
@@ -224,10 +225,10 @@ int report(const NodeInfo& node, bool needs_values, QuirkPrinter& quirks) {
   quirks.print(node.quirks);
   if (node.unlisted) {
     print_message(node.path + ": the store cannot list, " +
-                  (node.array
-                       ? "so the chunks were not counted"
-                       : "and the group has no consolidated metadata, so its members are unknown"));
+                  (node.array ? "so the chunks were not counted"
+                              : "and no metadata names the group's members, so they are unknown"));
   }
+  for (const std::string& warning : node.warnings) print_message(node.path + ": " + warning);
   int code = exit_done;
   if (node.problem && (needs_values || node.problem->code() != Errc::unsupported)) {
     print_message(node.problem->what());
@@ -264,7 +265,8 @@ void add_stats(NodeInfo& node, FunctionRef<ArrayOrGroup()> open_node, StatsByNod
 int run_info(const InfoArguments& arguments, const Context& context) {
   if (arguments.stats && arguments.metadata_only)
     fail(Errc::invalid_argument, "--stats reads every chunk, so it takes no --metadata-only");
-  const ArrayOrGroup node = open(arguments.path, {.context = context});
+  const ArrayOrGroup node =
+      open(arguments.path, {.consolidated = !arguments.no_consolidated, .context = context});
   // A tree shows no sizes, so it need not list its arrays' chunks.
   const bool shows_sizes = arguments.json || node.is_array();
   NodeInfo summary = info(node, {.metadata_only = arguments.metadata_only || !shows_sizes});
@@ -294,6 +296,8 @@ void add_info(CommandLine& line) {
       .flag("--metadata-only", arguments->metadata_only, "Do not list or read any chunk")
       .flag("--stats", arguments->stats,
             "Read all values, and add their count, missing values, range, mean and histogram")
+      .flag("--no-consolidated", arguments->no_consolidated,
+            "Read each member's own metadata, and not its consolidated copy")
       .examples({"info scan.zarr", "info scan.zarr/raw --json", "info scan.zarr/raw --stats"})
       .runs([arguments](const Context& context) { return run_info(*arguments, context); });
 }

@@ -8,6 +8,7 @@
 #include "core/stop.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/documents.hpp"
+#include "zarr/store/entry_roles.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
@@ -115,8 +116,7 @@ void KeyedChunks::list(Visitor visit, QuirkLog& quirks) const {
                    keys_.separator_in_doubt ? other_keys_.parse(key, rank_) : std::nullopt) {
       note_mismatch(keys_, location_.show(key), quirks);
       if (!has_document(location_, keys_.key(*other))) visit(*other, size);
-    } else if (!is_document_name(key) && key != "attributes.json" &&
-               std::ranges::none_of(split(key, '/'), is_temporary_name)) {
+    } else if (is_stray_in_array(key) && std::ranges::none_of(split(key, '/'), is_temporary_name)) {
       quirks.note(QuirkId::stray_file, "it is not the key of a chunk", location_.show(key));
     }
     return true;

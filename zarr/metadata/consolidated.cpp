@@ -8,6 +8,7 @@
 #include "zarr/metadata/authoring.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/v3.hpp"
+#include "zarr/store/entry_roles.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
@@ -68,7 +69,7 @@ void collect_tree(const Location& node, Format format, Documents& documents) {
   const bool has_metadata = documents.size() != before;
   std::vector<std::string> folders;
   node.store->list(node.prefix, [&](const StoreEntry& entry) {
-    if (entry.is_prefix && !is_temporary_name(entry.name)) folders.push_back(entry.name);
+    if (entry.is_prefix && !is_never_member(entry.name)) folders.push_back(entry.name);
     return true;
   });
   for (const std::string& folder : folders) collect_tree(node.child(folder), format, documents);

@@ -33,9 +33,22 @@ std::shared_ptr<Blob> open_document(const Location& location, std::string_view n
     return location.store->open(location.key(name), {FirstRead::Part::head, first_length});
   } catch (const Error& error) {
     // Documents are looked for below any path, which may turn out to be a zip or HDF5 file.
-    if (error.detail() != ErrorDetail::broken_path) throw;
+    if (error.detail() != ErrorDetail::broken_path && !is_local_folder(location, name)) throw;
     return nullptr;
   }
+}
+
+bool is_local_folder(const Location& location, std::string_view name) {
+  const std::optional<std::string> folder = local_folder(location);
+  const std::optional<FileStatus> status =
+      folder ? status_of(*folder + "/" + std::string(name)) : std::nullopt;
+  return status && status->is_folder();
+}
+
+void require_no_folder(const Location& location, std::string_view name) {
+  if (!is_local_folder(location, name)) return;
+  throw Error(Errc::already_exists, "a folder has the name of this document; rename it first",
+              location.show(name));
 }
 
 std::optional<std::string> read_document(const Location& location, std::string_view name) {
@@ -88,6 +101,7 @@ std::optional<std::string> edit_document(const Location& location, std::string_v
     std::optional<std::string> edited = edit(text);
     if (!edited || edited == text) return true;
     require_within_limit(edited->size());
+    if (!current) require_no_folder(location, name);
     const Bytes value = Bytes::borrow(as_bytes(text.emplace(std::move(*edited))));
     return location.store->put(
         location.key(name), {&value, 1},

@@ -16,6 +16,7 @@
 #include "zarr/metadata/plain_text_fill.hpp"
 #include "zarr/metadata/v2.hpp"
 #include "zarr/metadata/v3.hpp"
+#include "zarr/store/entry_roles.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
 
@@ -162,9 +163,9 @@ std::optional<Format> format_below(const Location& location) {
   for (std::deque<std::string> folders{location.prefix};
        !folders.empty() && !format && entries < most_entries; folders.pop_front()) {
     location.store->list(folders.front(), [&](const StoreEntry& entry) {
-      if (entry.name == v3_document_name) format = Format::v3;
-      if (entry.name == v2_array_name || entry.name == v2_group_name) format = Format::v2;
-      if (entry.is_prefix && !is_temporary_name(entry.name))
+      if (!entry.is_prefix && is_node_document_name(entry.name))
+        format = entry.name == v3_document_name ? Format::v3 : Format::v2;
+      if (entry.is_prefix && !is_never_member(entry.name))
         folders.push_back(folders.front() + entry.name + "/");
       return !format && ++entries < most_entries;
     });
@@ -178,10 +179,11 @@ std::vector<std::string> member_folders(const Location& group, QuirkLog& quirks,
                                         bool (*is_metadata)(std::string_view name)) {
   std::vector<std::string> names;
   group.store->list(group.prefix, [&](const StoreEntry& entry) {
-    if (is_temporary_name(entry.name) || is_metadata(entry.name)) return true;
-    if (entry.is_prefix && entry.name != "__MACOSX") {
+    if (is_temporary_name(entry.name) || (is_metadata(entry.name) && !entry.is_prefix)) return true;
+    if (entry.is_prefix && entry.name != "__MACOSX" && !is_metadata(entry.name)) {
       names.push_back(entry.name);
-    } else {
+    } else if (const EntryRole role = role_of(group, entry);
+               role != EntryRole::sidecar && role != EntryRole::history) {
       quirks.note(QuirkId::stray_file, "it is not part of the hierarchy", group.show(entry.name));
     }
     return true;
@@ -199,6 +201,11 @@ NodePtr find_zarr_node(const Location& location, Format preferred, bool consolid
   }
   if (forbidden) std::rethrow_exception(forbidden);
   return nullptr;
+}
+
+NodePtr find_copied_node(const Location& location, Format format,
+                         const std::shared_ptr<const Consolidated>& copies) {
+  return find_in(location, format, {true, copies});
 }
 
 NodePtr find_implicit_group(const Location& location, bool consolidated) {

@@ -5,6 +5,8 @@
 
 namespace omnizarr {
 
+class Consolidated;
+
 /// The node whose document is at `location`, or null. Where there are both, `preferred` wins. With
 /// `consolidated`, a group takes its members from its consolidated metadata if it has any.
 NodePtr find_zarr_node(const Location& location, Format preferred, bool consolidated);
@@ -12,7 +14,11 @@ NodePtr find_zarr_node(const Location& location, Format preferred, bool consolid
 /// A group for a folder that has no metadata but has a node not far below it, or null.
 NodePtr find_implicit_group(const Location& location, bool consolidated);
 
-/// The folders in a group. Whatever else is there, but for its metadata, is noted as stray.
+/// The node at `location` as the consolidated metadata `copies` describes it, or null.
+NodePtr find_copied_node(const Location& location, Format format,
+                         const std::shared_ptr<const Consolidated>& copies);
+
+/// The folders in a group that may be members. What belongs to nothing is noted as stray.
 std::vector<std::string> member_folders(const Location& group, QuirkLog& quirks,
                                         bool (*is_metadata)(std::string_view name));
 

@@ -60,6 +60,7 @@ void require_kept_layout(const Join& join, const ConvertOptions& options) {
   };
   const TreeNode& root = join.first().tree().front();
   if (options.format && options.format != root.node->format()) refuse("format", root);
+  require_consolidatable(*root.node, options);
   if (!options.codecs.empty()) refuse("codecs", root);
   if (options.separator) refuse("separator", root);
   if (options.data_type) refuse("data types", root);
@@ -143,6 +144,8 @@ class DataSetAppend {
     if (!options_.dry_run && !tails_.empty()) {
       options_.finish_parts ? crew_.lead([&] { finish_parts(); }) : store();
     }
+    if (options_.consolidate && !options_.dry_run && !options_.part)
+      crew_.lead([&] { group_handle(root_, opening_).consolidate(); });
     for (const AppendTail& tail : tails_) tail.collect_quirks(report_.quirks);
     return std::move(report_);
   }

@@ -9,6 +9,7 @@
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/convert/crew_results.hpp"
 #include "zarr/ops/convert/ledger.hpp"
+#include "zarr/ops/convert/sidecar_copy.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/ops/convert/transfer.hpp"
 #include "zarr/ops/diff/values.hpp"
@@ -41,6 +42,7 @@ class Conversion {
     destination_ = destination_at(target);
     for (const TreeNode& node : tree_) design(node);
     plan_arrays();
+    listed_ += sidecars_.emplace(tree_, *destination_, options_).digest();
     ingredients_ = {settings_digest(), fmt::format("{:x}", source_digest_ + listed_)};
     ledger_.emplace(*destination_, tree_, ingredients_, options_);
   }
@@ -121,10 +123,7 @@ class Conversion {
     const Warn warn = [&](std::string message) {
       report_.warnings.push_back({node.path, std::move(message)});
     };
-    if (node.members == Members::consolidated && node.path.empty())
-      warn("the store cannot list, so its members are those of its consolidated metadata");
-    for (const std::string& name : node.absent_members)
-      warn("left out " + quote_json(name) + ", which only stale consolidated metadata still has");
+    for (const std::string& warning : node.warnings) warn(warning);
     if (node.group) return designs_.push_back(design_group(node, rules_, warn));
     const auto source = Access::of(*node.array).state();
     const Job job = Access::of(*node.array).job(*source, options_.stop);
@@ -174,7 +173,7 @@ class Conversion {
   }
 
   Progress start_progress(bool transfers) const {
-    double bytes = 0;
+    double bytes = sidecars_->bytes() * ((transfers ? 1 : 0) + (options_.verify ? 1 : 0));
     for (const PlannedArray& array : arrays_) {
       const int sweeps = (transfers ? (array.plan.spill ? 2 : 1) : 0) + (options_.verify ? 1 : 0);
       bytes += array.terrain.weight() * sweeps;
@@ -191,6 +190,7 @@ class Conversion {
     const std::vector<std::string> results = crew_.gather([&] {
       for (std::size_t number = 0; number < arrays_.size(); ++number)
         convert_array(number, progress);
+      sidecars_->copy(crew_, progress);
       return crew_.leads() ? "" : results_packet();
     });
     crew_.lead([&] {
@@ -243,6 +243,7 @@ class Conversion {
       Progress progress = start_progress(false);
       for (const PlannedArray& array : arrays_)
         verify_copy(original_of(array), array.output, options_, progress, array.terrain.weight());
+      sidecars_->verify(progress);
     }
     publish();
   }
@@ -263,6 +264,7 @@ class Conversion {
   /// One for each node of the tree.
   std::vector<NodeDesign> designs_;
   std::vector<PlannedArray> arrays_;
+  std::optional<SidecarCopy> sidecars_;
   /// A digest of the source's chunks, as far as listings tell.
   std::uint64_t listed_ = 0;
   Ingredients ingredients_;

@@ -300,7 +300,7 @@ TEST_CASE("a hierarchy takes each option where it suits, and reports what it lea
   make_ramp(dir / "a.zarr/x", {.shape = {4}, .dimension_names = {"x"}, .format = Format::v2});
   make_ramp(dir / "a.zarr/deep/map", {.shape = {4, 4}, .format = Format::v2});
   write_file(dir / "a.zarr/.zattrs", R"({"range": [NaN, -Infinity, "NaN"]})");
-  write_file(dir / "a.zarr/notes.txt", "mine");
+  write_file(dir / "a.zarr/.DS_Store", "litter");
   write_file(dir / "a.zarr/.zmetadata", R"({"zarr_consolidated_format": 1, "metadata": {}})");
 
   const ConvertReport report =
@@ -309,7 +309,7 @@ TEST_CASE("a hierarchy takes each option where it suits, and reports what it lea
   CHECK(open_array(dir / "b.zarr/deep/map").chunks() == Shape{2, 2});
   CHECK(open_array(dir / "b.zarr/deep/map").data_type() == DataType::of<float>());
   CHECK(open_array(dir / "b.zarr/x").data_type() == int32);
-  CHECK(warns(report, "notes.txt"));
+  CHECK(warns(report, ".DS_Store"));
   CHECK(warns(report, "in quotes"));
   CHECK(ObjectText(member(dir / "b.zarr/zarr.json", "attributes")).get("range") ==
         R"(["NaN", "-Infinity", "NaN"])");

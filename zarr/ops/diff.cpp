@@ -1,12 +1,14 @@
 #include "omnizarr/diff.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "core/stop.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/packet.hpp"
 #include "zarr/ops/diff/elements.hpp"
+#include "zarr/ops/diff/files.hpp"
 #include "zarr/ops/diff/metadata.hpp"
 #include "zarr/ops/diff/values.hpp"
 #include "zarr/ops/with_crew.hpp"
@@ -19,6 +21,10 @@ void packet_fields(auto& packet, ElementDifference& element) {
 
 void packet_fields(auto& packet, ValueComparison& values) {
   packet(values.elements, values.differing, values.first, values.largest_error);
+}
+
+void packet_fields(auto& packet, MetadataDifference& difference) {
+  packet(difference.path, difference.member, difference.a, difference.b);
 }
 
 namespace {
@@ -36,10 +42,13 @@ class TreeComparison {
     for (const TreeNode& node : a_) nodes[node.path].first = &node;
     for (const TreeNode& node : b_) nodes[node.path].second = &node;
     for (const auto& [path, pair] : nodes) compare_nodes(path, pair.first, pair.second);
+    files_.emplace(a_, b_, options_, report_.metadata);
+    add_warnings(a_);
+    add_warnings(b_);
   }
 
   std::string fingerprint() const {
-    std::uint64_t sum = 0;
+    auto sum = static_cast<std::uint64_t>(files_->bytes());
     for (const ArrayPair& pair : pairs_)
       sum = digest_of(pair.path, sum + pair.a.survey.digest + 3 * pair.b.survey.digest);
     return std::to_string(sum);
@@ -48,18 +57,21 @@ class TreeComparison {
   DiffReport run(Crew& crew) {
     double weight = 0;
     for (const ArrayPair& pair : pairs_) weight += terrain_of(pair.a, pair.b).weight();
-    Progress progress(crew.pool(options_.progress), weight);
+    Progress progress(crew.pool(options_.progress), weight + files_->bytes());
     const std::vector<std::string> results = crew.gather([&] {
       for (const ArrayPair& pair : pairs_) {
         const Division division(terrain_of(pair.a, pair.b), weight, crew.size());
         report_.arrays.push_back(compare_share(crew, pair.a, pair.b, division, options_, progress));
         report_.arrays.back().path = pair.path;
       }
+      differing_files_ = files_->compare(crew, progress);
       collect_quirks(a_, report_.quirks);
       collect_quirks(b_, report_.quirks);
-      return crew.leads() ? "" : packet_of(report_.arrays, report_.quirks);
+      return crew.leads() ? "" : packet_of(report_.arrays, report_.quirks, differing_files_);
     });
     for (std::size_t rank = 1; rank < results.size(); ++rank) add_results(results[rank]);
+    std::ranges::sort(differing_files_, {}, &MetadataDifference::path);
+    std::ranges::move(differing_files_, std::back_inserter(report_.metadata));
     if (crew.leads()) progress.finish();
     report_.equal = report_.metadata.empty() &&
                     std::ranges::all_of(report_.arrays, [](const ValueComparison& values) {
@@ -85,6 +97,13 @@ class TreeComparison {
       pairs_.push_back({path, side_of(*a->array), side_of(*b->array)});
   }
 
+  void add_warnings(const Tree& tree) {
+    for (const TreeNode& node : tree) {
+      for (const std::string& warning : node.warnings)
+        report_.warnings.push_back(node.node->location().shown + ": " + warning);
+    }
+  }
+
   DiffSide side_of(const Array& array) const {
     return {array, options_.stop, survey_with_sizes(array, options_.stop, options_.memory_bytes)};
   }
@@ -92,7 +111,9 @@ class TreeComparison {
   void add_results(const std::string& packet) {
     std::vector<ValueComparison> arrays;
     std::vector<Quirk> quirks;
-    (PacketReader(packet))(arrays, quirks);
+    std::vector<MetadataDifference> files;
+    (PacketReader(packet))(arrays, quirks, files);
+    std::ranges::move(files, std::back_inserter(differing_files_));
     for (std::size_t number = 0; number < report_.arrays.size(); ++number)
       merge_comparison(std::move(arrays.at(number)), report_.arrays[number], options_.max_listed);
     for (Quirk& quirk : quirks) add_quirk(std::move(quirk), report_.quirks);
@@ -102,6 +123,8 @@ class TreeComparison {
   const Tree a_;
   const Tree b_;
   std::vector<ArrayPair> pairs_;
+  std::optional<FileComparison> files_;
+  std::vector<MetadataDifference> differing_files_;
   DiffReport report_;
 };
 

@@ -8,6 +8,7 @@
 #include "zarr/foreign/file_formats.hpp"
 #include "zarr/handles/handles.hpp"
 #include "zarr/handles/members.hpp"
+#include "zarr/ops/common/member_finder.hpp"
 
 namespace omnizarr {
 namespace {
@@ -113,7 +114,7 @@ class InfoWalk {
     opening_.mode = Mode::read;
   }
 
-  NodeInfo describe(const NodePtr& node) const {
+  NodeInfo describe(const NodePtr& node, const MemberFinder& finder = {}) const {
     require_no_stop(options_.stop);
     const std::string& path = node->location().shown;
     NodeInfo result{.name = path, .path = path, .format = node->format()};
@@ -122,7 +123,7 @@ class InfoWalk {
       if (node->is_array()) {
         describe_array(array.emplace(array_handle(node, opening_)), *node, result);
       } else {
-        describe_group(node, result);
+        describe_group(node, finder, result);
       }
     } catch (const Error& error) {
       if (error.code() == Errc::cancelled || (!array && error.code() != Errc::unsupported)) throw;
@@ -163,21 +164,29 @@ class InfoWalk {
     if (first) probe_chunk(array, *first);
   }
 
-  void describe_group(const NodePtr& node, NodeInfo& result) const {
+  void describe_group(const NodePtr& node, MemberFinder finder, NodeInfo& result) const {
     const Group group = group_handle(node, opening_);
     const Location& location = node->location();
     result.attributes = group.attributes_text();
     std::vector<std::string> names;
     try {
       names = node->child_names(Access::of(group).quirks);
+      if (finder.is_at_root() && !can_list(*node)) {
+        result.warnings.emplace_back(
+            "the store cannot list, so the members are shown as consolidated metadata has them, "
+            "which may be stale; --no-consolidated reads each one's own metadata");
+      }
     } catch (const Error& error) {
       if (error.key() != location.store->describe(location.prefix) || can_list(*node)) throw;
-      result.unlisted = true;
+      finder.enter(*node);
+      names = finder.names(location);
+      result.unlisted = finder.source() == Members::unknown;
+      if (!finder.caveat().empty()) result.warnings.push_back(finder.caveat());
     }
     std::sort(names.begin(), names.end());
     std::vector<std::optional<NodeInfo>> members(names.size());
     for_each_member(*location.store, opening_.context, names.size(),
-                    [&](std::size_t i) { members[i] = describe_member(*node, names[i]); });
+                    [&](std::size_t i) { members[i] = describe_member(*node, finder, names[i]); });
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (std::optional<NodeInfo>& member = members[i])
         result.children.emplace_back(std::move(*member)).name = names[i];
@@ -185,10 +194,14 @@ class InfoWalk {
     result.quirks = group.quirks();
   }
 
-  std::optional<NodeInfo> describe_member(const Node& group, const std::string& name) const {
+  std::optional<NodeInfo> describe_member(const Node& group, const MemberFinder& finder,
+                                          const std::string& name) const {
     try {
-      const NodePtr child = group.child(name);
-      return child ? std::optional(describe(child)) : std::nullopt;
+      const FoundMember member = finder.open(group, name, opening_.context);
+      if (!member.node) return std::nullopt;
+      NodeInfo result = describe(member.node, finder.below(name));
+      if (member.is_doubtful && result.children.empty()) return std::nullopt;
+      return result;
     } catch (const Error& error) {
       if (error.code() == Errc::cancelled) throw;
       return NodeInfo{.path = group.location().show(name), .problem = error};

@@ -9,7 +9,6 @@
 #include "core/url_text.hpp"
 #include "zarr/handles/members.hpp"
 #include "zarr/hierarchy/hierarchy.hpp"
-#include "zarr/metadata/consolidated.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/open_node.hpp"
@@ -17,6 +16,7 @@
 #include "zarr/ops/common/tree.hpp"
 #include "zarr/ops/validate/survey.hpp"
 #include "zarr/ops/with_crew.hpp"
+#include "zarr/store/entry_roles.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr {
@@ -30,6 +30,8 @@ struct Contents {
   bool has_chunks = false;
   bool has_other_files = false;
   std::vector<std::string> strays{};
+  /// Files that are named as chunks are. In a folder of sidecars they are sidecars too.
+  std::vector<std::string> chunks{};
   std::vector<std::string> orphans{};  ///< Folders that hold nothing but chunks.
 };
 
@@ -37,15 +39,9 @@ struct Contents {
 struct Above {
   std::optional<Format> group{};  ///< The format of the nearest group.
   /// The only source of names in a store that cannot list.
-  std::shared_ptr<const Consolidated> names{};
+  MemberFinder finder{};
   int depth = 0;
 };
-
-bool looks_like_chunk(std::string_view name) {
-  if (name.starts_with("c.")) name.remove_prefix(2);
-  return name == "c" || (!name.empty() && name[0] != '.' &&
-                         name.find_first_not_of("0123456789.") == std::string_view::npos);
-}
 
 std::vector<std::string_view> node_documents(const Location& location) {
   std::vector<std::string_view> names;
@@ -169,26 +165,35 @@ class Walk {
     above.group = format;
     if (node) {
       groups_.push_back({location, format, location});
-      if (!location.store->traits().listable) take_names_from_copy(*node, above);
+      if (!location.store->traits().listable) find_unlisted_members(*node, above.finder);
     }
     const Contents contents = visit_members(location, above);
     if (node) report_strays(location, format, contents);
   }
 
-  void take_names_from_copy(const Node& group, Above& above) {
+  void report_unchecked(const std::string& path, Format format, std::string message) {
+    findings_.add({path, format}, FindingId::unchecked,
+                  {.key = path, .message = std::move(message)});
+  }
+
+  void find_unlisted_members(const Node& group, MemberFinder& finder) {
     const Location& location = group.location();
     try {
-      if (!above.names) {
-        above.names = Consolidated::of_group(location, group.format(), group.document());
-      }
-    } catch (const Error&) {
-      return;  // check_consolidated reports it.
+      finder.enter(group);
+    } catch (const Error& error) {
+      if (error.code() == Errc::invalid_metadata) return;  // check_consolidated reports it.
+      throw;
     }
-    if (above.names) return;
-    findings_.add({location.shown, group.format()}, FindingId::unchecked,
-                  {.key = location.shown,
-                   .message = "the store cannot list, and the group has no consolidated metadata, "
-                              "so its members are unknown"});
+    if (finder.holder_above())
+      groups_.push_back({*finder.holder_above(), group.format(), location});
+    if (finder.source() == Members::unknown) {
+      report_unchecked(location.shown, group.format(),
+                       "the store cannot list, and the group has neither consolidated metadata nor "
+                       "OME-Zarr attributes, so its members are unknown");
+    } else if (!finder.caveat().empty() &&
+               (finder.source() == Members::ome || finder.holder_above())) {
+      report_unchecked(location.shown, group.format(), finder.caveat());
+    }
   }
 
   static std::vector<StoreEntry> entries_of(const Location& location, const Above& above) {
@@ -198,8 +203,8 @@ class Walk {
         entries.push_back(entry);
         return true;
       });
-    } else if (above.names) {
-      for (std::string& name : above.names->folders_in(location.prefix)) {
+    } else {
+      for (std::string& name : above.finder.names(location)) {
         entries.push_back({std::move(name), true});
       }
     }
@@ -212,52 +217,62 @@ class Walk {
     ++above.depth;
     Contents contents;
     std::vector<StoreEntry> entries = entries_of(location, above);
-    std::erase_if(entries, [](const StoreEntry& entry) { return is_document_name(entry.name); });
     // Each folder gets a survey of its own, so that the report does not depend on which ends first.
     std::vector<std::unique_ptr<Branch>> branches(entries.size());
     for_each_member(*location.store, survey_.options.context, entries.size(), [&](std::size_t i) {
       const StoreEntry& entry = entries[i];
-      if (!entry.is_prefix || entry.name == "__MACOSX" || is_temporary_name(entry.name)) return;
+      if (!entry.is_prefix || is_never_member(entry.name)) return;
       branches[i] = std::make_unique<Branch>(survey_.options);
       Walk walk(branches[i]->survey);
-      branches[i]->contents = walk.visit(location.child(entry.name), above);
+      branches[i]->contents = walk.visit(
+          location.child(entry.name), {above.group, above.finder.below(entry.name), above.depth});
       branches[i]->groups = std::move(walk.groups_);
     });
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const StoreEntry& entry = entries[i];
-      if (const std::unique_ptr<Branch> branch = std::move(branches[i])) {
-        adopt(*branch);
-        add_folder(entry.name, branch->contents, above, contents);
-        continue;
-      }
-      contents.strays.push_back(entry.name);
-      if (looks_like_chunk(entry.name)) {
-        contents.has_chunks = true;
-      } else if (!entry.name.starts_with('.')) {
-        contents.has_other_files = true;
+      const std::unique_ptr<Branch> branch = std::move(branches[i]);
+      if (branch) adopt(*branch);
+      if (branch && branch->contents.format) {
+        // A folder of several stores is not their group.
+        if (above.group || !entry.name.ends_with(".zarr"))
+          contents.format = branch->contents.format;
+      } else if (above.finder.is_named_by_attributes(entry.name)) {
+        report_unchecked(location.show(entry.name), above.group.value_or(Format::v3),
+                         "OME-Zarr attributes name it, but the store has no metadata for it");
+      } else {
+        add_other_entry(location, entry, branch ? &branch->contents : nullptr, contents);
       }
     }
     return contents;
   }
 
-  static void add_folder(const std::string& name, const Contents& folder, const Above& above,
-                         Contents& contents) {
-    if (folder.format) {
-      // A folder of several stores is not their group.
-      if (above.group || !name.ends_with(".zarr")) contents.format = folder.format;
-    } else if (folder.has_other_files) {
-      contents.has_other_files = true;
-      contents.strays.push_back(name);
-    } else if (folder.has_chunks) {
+  /// For an entry that leads to no node. `folder` is what it holds, or null if it is a file.
+  static void add_other_entry(const Location& location, const StoreEntry& entry,
+                              const Contents* folder, Contents& contents) {
+    const EntryRole role = role_of(location, entry);
+    if (role == EntryRole::document || role == EntryRole::history) return;
+    if (role != EntryRole::sidecar && role != EntryRole::chunk) {
+      contents.strays.push_back(entry.name);
+    } else if (folder != nullptr && folder->has_chunks && !folder->has_other_files) {
       contents.has_chunks = true;
-      contents.orphans.push_back(name);
+      contents.orphans.push_back(entry.name);
+    } else if (folder != nullptr) {
+      contents.has_other_files |= folder->has_other_files;
+      for (const std::string& name : folder->strays)
+        contents.strays.push_back(entry.name + "/" + name);
+    } else if (role == EntryRole::chunk) {
+      contents.has_chunks = true;
+      contents.chunks.push_back(entry.name);
+    } else if (!entry.name.starts_with('.')) {
+      contents.has_other_files = true;
     }
   }
 
   void report_strays(const Location& location, Format format, const Contents& contents) {
     const Subject subject{location.shown, format};
-    for (const std::string& name : contents.strays) {
-      report_stray_key(findings_, subject, name, "it is not part of the hierarchy");
+    for (const std::vector<std::string>* names : {&contents.strays, &contents.chunks}) {
+      for (const std::string& name : *names)
+        report_stray_key(findings_, subject, name, "it is not part of the hierarchy");
     }
     for (const std::string& name : contents.orphans) {
       findings_.add({location.show(name), format}, FindingId::missing_metadata,

@@ -181,7 +181,7 @@ TEST_CASE("validate finds keys that belong to nothing") {
   CHECK(ids_in(v3_keys({}, {{"c/.omnizarr-1", ""}})) == "leftover-temporary");
   CHECK(ids_in(v2_keys({{"shape", "[1, 1]"}, {"chunks", "[1, 1]"}},
                        {{"0.0", "0100"}, {"0/0", "0200"}})) == "stray-file");
-  CHECK(ids_in({{".zgroup", v2_group}, {"notes/a.txt", ""}}) == "stray-file");
+  CHECK(ids_in({{".zgroup", v2_group}, {"notes/a.txt~", ""}}) == "stray-file");
   CHECK(ids_in({{".zgroup", v2_group}, {"lost/0.0", ""}, {"lost/.zattrs", "{}"}}) ==
         "missing-metadata");
   CHECK(ids_in({{"zarr.json", v3_group}, {"lost/c/0/0", ""}}) == "missing-metadata");

@@ -4,7 +4,6 @@
 #include "core/file_blob.hpp"
 #include "core/local_paths.hpp"
 #include "core/os/fork_guard.hpp"
-#include "core/text.hpp"
 #include "omnizarr/zip.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
@@ -40,7 +39,7 @@ std::shared_ptr<ZipWriter> zip_writer_of(const std::string& path, Mode mode) {
 bool is_named_as_zip(const Location& location) {
   constexpr std::size_t ending = 4;
   const std::string name = location.name();
-  return name.size() > ending && ends_with_any_case(name, ".zip");
+  return name.size() > ending && has_zip_ending(name);
 }
 
 bool starts_as_zip(const std::string& path) {

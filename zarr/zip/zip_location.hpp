@@ -6,7 +6,7 @@
 namespace omnizarr {
 
 /// Each returns the place inside a zip file that `outer` leads to, or else `outer`. An existing
-/// local file is recognized by its content or its name; a new or remote one by the ending ".zip".
+/// local file is recognized by its content or its name; a new or remote one by has_zip_ending().
 Location through_local_zip(const Location& outer, Mode mode);
 Location through_remote_zip(const Location& outer, Mode mode);
 

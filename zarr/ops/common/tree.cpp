@@ -2,123 +2,114 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
-#include "core/document_names.hpp"
-#include "core/json_cursor.hpp"
-#include "zarr/foreign/file_formats.hpp"
 #include "zarr/handles/members.hpp"
-#include "zarr/metadata/authoring.hpp"
-#include "zarr/metadata/consolidated.hpp"
-#include "zarr/metadata/v3.hpp"
 #include "zarr/metadata/zarr_node.hpp"
 #include "zarr/open/open_node.hpp"
+#include "zarr/ops/common/sidecars.hpp"
 
 namespace omnizarr {
 namespace {
-
-using Copies = std::shared_ptr<const Consolidated>;
-
-/// Whether the consolidated metadata has a group at `location`, or nodes below it.
-bool has_group(const Consolidated& copies, const Location& location) {
-  if (copies.find(location.key(v2_group_name))) return true;
-  if (!copies.folders_in(location.prefix).empty()) return true;
-  const auto document = copies.find(location.key(v3_document_name));
-  return document &&
-         !is_v3_array(JsonCursor::parse(document->text(), location.show(v3_document_name)));
-}
 
 class TreeWalk {
  public:
   explicit TreeWalk(const OpenOptions& options) : options_(options) {}
 
-  /// `copies` is the consolidated metadata that named the node, if any did.
-  void add(const NodePtr& node, const std::string& path, Copies copies) {
-    constexpr std::ptrdiff_t most_levels = 128;
-    if (node->is_array()) return tree_.push_back({path, node, array_handle(node, options_), {}});
-    const Location& location = node->location();
-    if (std::count(path.begin(), path.end(), '/') >= most_levels) {
-      throw Error(Errc::limit_exceeded,
-                  fmt::format("groups nest more than {} deep; does a link lead back to a parent?",
-                              most_levels),
-                  location.shown);
+  /// Returns the node and all that is below it.
+  Tree walk(const FoundMember& found, const std::string& path, const MemberFinder& finder) const {
+    const NodePtr& node = found.node;
+    Tree tree;
+    if (node->is_array()) {
+      tree.push_back({path, node, array_handle(node, options_), {}});
+    } else {
+      require_shallow(path, node->location());
+      tree.push_back({path, node, {}, group_handle(node, options_)});
+      // A node from a copy would take its members from the copies too.
+      const NodePtr group =
+          found.is_copy ? make_zarr_node(node->location(), node->format(), false, node->document())
+                        : node;
+      add_members(*group, finder, tree);
     }
-    tree_.push_back({path, node, {}, group_handle(node, options_)});
-    if (is_one_file(node->format()) || location.store->traits().listable)
-      return add_listed_members(*node, path);
-    if (!copies || !has_group(*copies, location)) {
-      copies = is_zarr(node->format())
-                   ? Consolidated::of_group(location, node->format(), node->document())
-                   : nullptr;
+    if (found.is_copy) {
+      tree.front().warnings.emplace_back(
+          "it has no metadata of its own, so that of the consolidated metadata is used");
     }
-    tree_.back().members = copies ? Members::consolidated : Members::unknown;
-    if (copies) add_consolidated_members(*node, path, copies);
+    return tree;
   }
-
-  Tree finish() { return std::move(tree_); }
 
  private:
-  static std::string path_of(const std::string& parent, const std::string& name) {
-    return parent.empty() ? name : parent + "/" + name;
+  static void require_shallow(const std::string& path, const Location& location) {
+    constexpr std::ptrdiff_t most_levels = 128;
+    if (std::count(path.begin(), path.end(), '/') < most_levels) return;
+    throw Error(Errc::limit_exceeded,
+                fmt::format("groups nest more than {} deep; does a link lead back to a parent?",
+                            most_levels),
+                location.shown);
   }
 
-  static std::vector<std::string> sorted(std::vector<std::string> names) {
-    std::sort(names.begin(), names.end());
-    names.erase(std::unique(names.begin(), names.end()), names.end());
-    return names;
-  }
-
-  /// Adds what `walk_member` finds for each name. Returns the names for which it finds nothing.
-  std::vector<std::string> add_members(
-      const Node& group, const std::vector<std::string>& names,
-      FunctionRef<void(TreeWalk&, const std::string&)> walk_member) {
-    std::vector<Tree> subtrees(names.size());
-    for_each_member(*group.location().store, options_.context, names.size(), [&](std::size_t i) {
-      TreeWalk walk(options_);
-      walk_member(walk, names[i]);
-      subtrees[i] = walk.finish();
-    });
-    std::vector<std::string> absent;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (subtrees[i].empty()) absent.push_back(names[i]);
-      std::ranges::move(subtrees[i], std::back_inserter(tree_));
+  /// `tree` holds only the group so far.
+  void add_members(const Node& group, MemberFinder finder, Tree& tree) const {
+    TreeNode& top = tree.front();
+    finder.enter(group);
+    top.members = finder.source();
+    if (!finder.caveat().empty()) top.warnings.push_back(finder.caveat());
+    const std::vector<std::string> named = finder.names(group.location());
+    std::set<std::string> candidates(named.begin(), named.end());
+    if (top.members == Members::listed) {
+      for (std::string& name : group.child_names(top.handle().quirks))
+        candidates.insert(std::move(name));
     }
-    return absent;
+    const std::vector<std::string> names(candidates.begin(), candidates.end());
+    std::vector<Tree> subtrees = walk_members(group, finder, top.path, names);
+
+    std::set<std::string> members;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!subtrees[i].empty()) {
+        members.insert(names[i]);
+      } else if (std::ranges::binary_search(named, names[i])) {
+        top.absent_members.push_back(names[i]);
+        top.warnings.push_back("left out " + quote_json(names[i]) +
+                               (finder.is_named_by_attributes(names[i])
+                                    ? ", which OME-Zarr attributes name but the store lacks"
+                                    : ", which only stale consolidated metadata still has"));
+      } else if (!is_zarr(group.format()) && group.format() != Format::n5) {
+        top.handle().quirks.note(QuirkId::stray_file, "it is not an array or group",
+                                 group.location().show(names[i]));
+      }
+    }
+    if (top.members == Members::listed) list_group_files(top, members);
+    for (Tree& subtree : subtrees) std::ranges::move(subtree, std::back_inserter(tree));
   }
 
-  void add_listed_members(const Node& group, const std::string& path) {
-    QuirkLog& quirks = tree_.back().handle().quirks;
-    const auto walk_member = [&](TreeWalk& walk, const std::string& name) {
-      if (const NodePtr child = group.child(name)) walk.add(child, path_of(path, name), nullptr);
-    };
-    for (const std::string& name :
-         add_members(group, sorted(group.child_names(quirks)), walk_member))
-      quirks.note(QuirkId::stray_file, "it is not an array or group", group.location().show(name));
-  }
-
-  void add_consolidated_members(const Node& group, const std::string& path, const Copies& copies) {
-    const std::size_t position = tree_.size() - 1;
-    const Location& location = group.location();
-    const auto walk_member = [&](TreeWalk& walk, const std::string& name) {
-      if (const NodePtr child = group.child(name))
-        return walk.add(child, path_of(path, name), copies);
-      walk.add_implicit_group(location.child(name), group.format(), path_of(path, name), copies);
-    };
-    std::vector<std::string> absent =
-        add_members(group, sorted(copies->folders_in(location.prefix)), walk_member);
-    tree_[position].absent_members = std::move(absent);
-  }
-
-  /// A folder with no document is a group if a node is found below it.
-  void add_implicit_group(const Location& folder, Format format, const std::string& path,
-                          const Copies& copies) {
-    if (copies->folders_in(folder.prefix).empty()) return;
-    const std::size_t before = tree_.size();
-    add(make_zarr_node(folder, format, false, author_group(format)), path, copies);
-    if (tree_.size() == before + 1) tree_.pop_back();
+  /// Returns a tree for each name, which is empty if there is no such member.
+  std::vector<Tree> walk_members(const Node& group, const MemberFinder& finder,
+                                 const std::string& path,
+                                 const std::vector<std::string>& names) const {
+    const Store& store = *group.location().store;
+    std::vector<FoundMember> found(names.size());
+    for_each_member(store, options_.context, names.size(), [&](std::size_t i) {
+      found[i] = finder.open(group, names[i], options_.context);
+    });
+    // An array with no chunks and no metadata looks just like a deleted one. It is kept if an array
+    // beside it shows that documents have gone missing.
+    const bool lacks_documents = std::ranges::any_of(found, [](const FoundMember& member) {
+      return member.is_copy && !member.is_doubtful && member.node->is_array();
+    });
+    std::vector<Tree> subtrees(names.size());
+    for_each_member(store, options_.context, names.size(), [&](std::size_t i) {
+      const FoundMember& member = found[i];
+      const bool is_doubtful = member.is_doubtful && !(member.is_copy && lacks_documents);
+      if (!member.node || (is_doubtful && member.node->is_array())) return;
+      subtrees[i] =
+          walk(member, path.empty() ? names[i] : path + "/" + names[i], finder.below(names[i]));
+      if (is_doubtful && subtrees[i].size() == 1 && subtrees[i].front().files.empty())
+        subtrees[i].clear();
+    });
+    return subtrees;
   }
 
   const OpenOptions& options_;
-  Tree tree_;
 };
 
 }  // namespace
@@ -129,13 +120,14 @@ HandleBase& TreeNode::handle() const {
 }
 
 Tree open_tree(const NodePtr& root, const OpenOptions& options) {
-  TreeWalk walk(options);
-  walk.add(root, "", nullptr);
-  Tree tree = walk.finish();
-  if (tree.size() == 1 && !tree.front().absent_members.empty()) {
+  Tree tree = TreeWalk(options).walk({root}, "", MemberFinder());
+  const TreeNode& top = tree.front();
+  if (tree.size() == 1 && top.members != Members::listed && !top.absent_members.empty()) {
     throw Error(Errc::not_found,
-                "no member that its consolidated metadata names has metadata of its own; either "
-                "all have been deleted, or the server does not serve their documents",
+                fmt::format("no member that its {} has metadata of its own; either all have been "
+                            "deleted, or the server does not serve their documents",
+                            top.members == Members::ome ? "OME-Zarr attributes name"
+                                                        : "consolidated metadata names"),
                 root->location().shown);
   }
   return tree;
@@ -160,8 +152,8 @@ Context context_for(const ArrayOrGroup& node, const Context& given) {
 void require_known_members(const TreeNode& node) {
   if (node.members != Members::unknown) return;
   throw Error(Errc::unsupported,
-              "the store cannot list, and the group has no consolidated metadata, so its members "
-              "are unknown; give the path of each array in turn",
+              "the store cannot list, and the group has neither consolidated metadata nor OME-Zarr "
+              "attributes, so its members are unknown; give the path of each array in turn",
               node.node->location().shown);
 }
 

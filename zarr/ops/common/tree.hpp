@@ -2,14 +2,17 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "zarr/handles/handles.hpp"
+#include "zarr/ops/common/member_finder.hpp"
 
 namespace omnizarr {
 
-/// Where the names of a group's members come from.
-enum class Members { listed, consolidated, unknown };
+/// SpatialData's name for `.zmetadata`. Such a file describes the source, so it is no sidecar.
+inline constexpr std::string_view undotted_consolidated_name = "zmetadata";
 
 struct TreeNode {
   std::string path;  ///< Below the root, which has "".
@@ -18,8 +21,13 @@ struct TreeNode {
   std::optional<Array> array;
   std::optional<Group> group;
   Members members = Members::listed;
-  /// The names that consolidated metadata gives to members which are not in the store.
+  /// The names that other metadata gives to members which are not in the store.
   std::vector<std::string> absent_members{};
+  /// What the user should know about how the node and its members were found.
+  std::vector<std::string> warnings{};
+  /// The sidecars that the listing of a group has shown; see sidecars_of().
+  std::vector<StoreEntry> files{};
+  bool has_undotted_copies = false;
 
   HandleBase& handle() const;
   std::string attributes_text() const { return node->attributes_text(handle().quirks); }
@@ -31,7 +39,7 @@ using Tree = std::vector<TreeNode>;
 /// Members are sorted by name. `root` and `options` must not use consolidated metadata.
 Tree open_tree(const NodePtr& root, const OpenOptions& options);
 /// Each node is read from its own documents, since consolidated metadata may be stale. Consolidated
-/// metadata supplies only the names of members, and only in a store that cannot list.
+/// metadata supplies the names of members, and the documents of those that have lost their own.
 Tree open_tree(const std::string& path, const Context& context);
 /// The same for what the store of `root` holds now. The tree is strict if the handle is.
 Tree open_tree(const ArrayOrGroup& root, const Context& context);

@@ -323,6 +323,13 @@ void require_known_names(const std::vector<TreeNode>& tree, const NamedLengths& 
 
 }  // namespace
 
+void require_consolidatable(const Node& root, const ConvertOptions& options) {
+  if (options.consolidate && root.is_array()) {
+    throw Error(Errc::invalid_argument, "it is an array, and only a group can be consolidated",
+                root.location().shown);
+  }
+}
+
 DesignRules DesignRules::of(const std::vector<TreeNode>& tree, const ConvertOptions& options) {
   const Shape shards = options.shards.value_or(Shape());
   require_some_array(tree, options.chunks, "chunks");
@@ -332,6 +339,7 @@ DesignRules DesignRules::of(const std::vector<TreeNode>& tree, const ConvertOpti
   const Node& root = *tree.front().node;
   const bool stays_v2 =
       root.format() == Format::v2 && shards.empty() && options.shards_by_name.empty();
+  require_consolidatable(root, options);
   DesignRules rules{options, options.format.value_or(stays_v2 ? Format::v2 : Format::v3),
                     !root.is_array()};
   require_writable_format(rules.format);
@@ -356,6 +364,7 @@ NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const W
     design.consolidated =
         ObjectText(node.document()).get("consolidated_metadata").value_or("null") != "null";
   }
+  if (rules.options.consolidate && group.path.empty()) design.consolidated = true;
   return design;
 }
 

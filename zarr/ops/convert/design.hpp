@@ -36,6 +36,9 @@ struct DesignRules {
   static DesignRules of(const std::vector<TreeNode>& tree, const ConvertOptions& options);
 };
 
+/// Throws Errc::invalid_argument if the options ask to consolidate an array.
+void require_consolidatable(const Node& root, const ConvertOptions& options);
+
 NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const Warn& warn);
 NodeDesign design_array(const TreeNode& array, const StoredValues& survey, const DesignRules& rules,
                         const Warn& warn);

@@ -37,7 +37,12 @@ OutputDocuments OutputDocuments::of(const Tree& tree, const std::vector<NodeDesi
       put_document(location, v2_attributes_name, design.attributes, {});
     put_document(location, document_name(format, tree[number].array.has_value()), design.document,
                  {});
-    if (design.consolidated) consolidate(location, format, false);
+    const bool has_undotted_copies = tree[number].has_undotted_copies;
+    if (design.consolidated || has_undotted_copies) consolidate(location, format, false);
+    if (has_undotted_copies && format == Format::v2) {
+      put_document(location, undotted_consolidated_name,
+                   read_document(location, v2_consolidated_name).value(), {});
+    }
   }
   OutputDocuments documents{tree.front().array.has_value(), "", ""};
   walk_keys(*root.store, "", [&](const std::string& key, std::uint64_t /*size*/) {

@@ -55,6 +55,8 @@ class Destination {
   /// Whether the destination is a local path. No store of the user's then stands in front of the
   /// work folder, so shards and spills may be written there as plain files.
   bool takes_files() const { return local_root_.has_value(); }
+  /// The folder or zip file that the destination leads to, if it is a local path.
+  const std::optional<std::string>& local_target() const { return local_root_; }
   /// Whether the output is built in its final place.
   bool is_in_place() const { return !is_local() && !replaces_; }
   /// Whether a writer other than a conversion has claimed the place where the output is built.

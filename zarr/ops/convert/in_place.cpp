@@ -222,6 +222,9 @@ class Migration {
     const Warn warn = [&](std::string message) {
       report_.warnings.push_back({node.path, std::move(message)});
     };
+    require_known_members(node);
+    require_no_folder(node.node->location(), v3_document_name);
+    for (const std::string& warning : node.warnings) warn(warning);
     NodeDesign result = node.group ? design_group(node, rules_, warn) : design_in_place(node, warn);
     require_no_other_v3(node, result.document);
     return result;

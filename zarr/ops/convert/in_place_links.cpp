@@ -5,6 +5,7 @@
 
 #include "core/document_names.hpp"
 #include "core/local_paths.hpp"
+#include "zarr/metadata/documents.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/store/links.hpp"
 
@@ -78,8 +79,10 @@ void erase_documents(const Tree& tree, std::initializer_list<std::string_view> n
   for (auto node = tree.rbegin(); node != tree.rend(); ++node) {
     if (folder_outside(*node, root)) continue;
     const Location& location = node->node->location();
-    for (const std::string_view name : names)
-      removals.push_back({&location, name, links_to_document(location, name)});
+    for (const std::string_view name : names) {
+      if (!is_local_folder(location, name))
+        removals.push_back({&location, name, links_to_document(location, name)});
+    }
   }
   std::stable_sort(removals.begin(), removals.end(),
                    [](const Removal& a, const Removal& b) { return a.links > b.links; });

@@ -54,7 +54,7 @@ std::optional<std::string> local_root_of(const Location& location) {
   const std::string name = location.store->identity("");
   std::optional<std::string> file = name.empty() ? std::nullopt : local_root(name);
   boost::system::error_code ignored;
-  if (file && !file->ends_with(".zip") && !fs::is_regular_file(*file, ignored)) file.reset();
+  if (file && !has_zip_ending(*file) && !fs::is_regular_file(*file, ignored)) file.reset();
   return file;
 }
 

@@ -24,9 +24,15 @@ bool any_pattern_covers(const std::vector<std::string>& patterns, const std::str
       patterns, [&](const std::string& pattern) { return pattern_covers(pattern, path); });
 }
 
-bool is_wanted(const std::string& path, const ConvertOptions& options) {
-  return (options.include.empty() || any_pattern_covers(options.include, path)) &&
-         !any_pattern_covers(options.exclude, path);
+/// Whether `matches` holds for the path of any file that was found in the group `node`.
+bool has_file_matching(const TreeNode& node, FunctionRef<bool(const std::string&)> matches) {
+  return std::ranges::any_of(node.files, [&](const StoreEntry& file) {
+    return matches(node.path.empty() ? file.name : node.path + "/" + file.name);
+  });
+}
+
+bool has_wanted_file(const TreeNode& node, const ConvertOptions& options) {
+  return has_file_matching(node, [&](const std::string& path) { return is_wanted(path, options); });
 }
 
 bool is_excluded_by_name(const std::string& path, const ConvertOptions& options) {
@@ -36,6 +42,11 @@ bool is_excluded_by_name(const std::string& path, const ConvertOptions& options)
 }
 
 }  // namespace
+
+bool is_wanted(const std::string& path, const ConvertOptions& options) {
+  return (options.include.empty() || any_pattern_covers(options.include, path)) &&
+         !any_pattern_covers(options.exclude, path);
+}
 
 std::string name_in_group(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
@@ -139,8 +150,10 @@ const Variable* DataSet::owner_of_bounds(const Variable& variable) const {
 void DataSet::filter(const ConvertOptions& options, std::vector<ConvertWarning>& warnings) {
   if (options.include.empty() && options.exclude.empty()) return;
   const auto matches_nothing = [&](const std::string& pattern) {
-    return std::ranges::none_of(
-        tree_, [&](const TreeNode& node) { return pattern_covers(pattern, node.path); });
+    const auto covers = [&](const std::string& path) { return pattern_covers(pattern, path); };
+    return std::ranges::none_of(tree_, [&](const TreeNode& node) {
+      return covers(node.path) || has_file_matching(node, covers);
+    });
   };
   for (const std::string& pattern : options.include) {
     if (!matches_nothing(pattern)) continue;
@@ -165,7 +178,9 @@ void DataSet::filter(const ConvertOptions& options, std::vector<ConvertWarning>&
   for (const auto& [path, variable] : variables_) {
     if (is_wanted(path, options)) keep(&variable);
   }
-  if (kept.empty()) throw Error(Errc::invalid_argument, "the patterns leave no array", shown());
+  const auto keeps_file = [&](const TreeNode& node) { return has_wanted_file(node, options); };
+  if (kept.empty() && std::ranges::none_of(tree_, keeps_file))
+    throw Error(Errc::invalid_argument, "the patterns leave no array", shown());
   while (!pending.empty()) {
     const Variable& variable = *pending.back();
     pending.pop_back();
@@ -189,7 +204,9 @@ void DataSet::filter(const ConvertOptions& options, std::vector<ConvertWarning>&
 void DataSet::keep_only(const std::set<std::string>& arrays, const ConvertOptions& options) {
   std::set<std::string> kept{""};
   for (const TreeNode& node : tree_) {
-    if (node.array ? !arrays.contains(node.path) : !is_wanted(node.path, options)) continue;
+    const bool stays = node.array ? arrays.contains(node.path)
+                                  : is_wanted(node.path, options) || has_wanted_file(node, options);
+    if (!stays) continue;
     for (std::string path = node.path; !path.empty(); path = group_path_of(path)) kept.insert(path);
   }
   std::erase_if(tree_, [&](const TreeNode& node) { return !kept.contains(node.path); });

@@ -16,6 +16,9 @@ namespace omnizarr {
 std::string name_in_group(const std::string& path);
 std::string group_path_of(const std::string& path);
 
+/// Whether ConvertOptions::include and ConvertOptions::exclude take the member or file at `path`.
+bool is_wanted(const std::string& path, const ConvertOptions& options);
+
 /// The value of an attribute that is a string, or else "".
 std::string string_attribute(const ObjectText& attributes, std::string_view name);
 

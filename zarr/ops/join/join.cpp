@@ -9,6 +9,7 @@
 #include "core/bytes.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/survey.hpp"
+#include "zarr/ops/convert/sidecar_copy.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/ops/diff/elements.hpp"
 #include "zarr/ops/join/scanning.hpp"
@@ -160,6 +161,7 @@ void Join::add_first() {
 void Join::add_other(std::size_t number) {
   DataSet source(pool_->open_all(number));
   take_in(source, appends_ && number == 1);
+  warn_of_omissions(source);
   if (source.tree().front().array.has_value() != first_.tree().front().array.has_value()) {
     throw Error(Errc::invalid_argument,
                 fmt::format("of this and {}, one is an array and one a group", first_.shown()),
@@ -317,6 +319,20 @@ void Join::choose_time_codings(const std::vector<JoinedArray*>& family) {
     if (suits_all) return;
   }
   throw Error(first_refusal.value());
+}
+
+void Join::warn_of_omissions(const DataSet& source) {
+  for (const TreeNode& node : source.tree()) {
+    for (const std::string& warning : node.warnings)
+      warnings_.push_back({node.path, fmt::format("in {}: {}", source.shown(), warning)});
+  }
+  if (has_left_out_files_) return;
+  const std::vector<Sidecar> files = wanted_sidecars(source.tree(), options_);
+  has_left_out_files_ = !files.empty();
+  if (files.empty()) return;
+  warnings_.push_back({"", fmt::format("kept only the {} own files, and not those such as {}",
+                                       appends_ ? "destination's" : "first source's",
+                                       files.front().folder->show(files.front().name))});
 }
 
 void Join::warn_of_attributes() {

@@ -82,6 +82,8 @@ class Join {
   void require_equal_lengths(std::size_t number) const;
   void choose_codings();
   void choose_time_codings(const std::vector<JoinedArray*>& family);
+  /// For a source other than the first, whose sidecars are not copied.
+  void warn_of_omissions(const DataSet& source);
   void warn_of_attributes();
 
   /// What the selection says of a dimension of an array in a source, or null.
@@ -101,6 +103,7 @@ class Join {
   std::map<std::string, JoinedArray> arrays_;
   std::map<std::string, DifferingAttributes> differing_;
   std::uint64_t digest_ = 0;
+  bool has_left_out_files_ = false;
 };
 
 }  // namespace omnizarr

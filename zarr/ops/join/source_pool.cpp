@@ -98,7 +98,13 @@ Array SourcePool::open(const SourceArray& array) {
   if (const auto known = entry->arrays.find(array.path); known != entry->arrays.end())
     return known->second;
   if (!entry->root) entry->root = open_node(others_.at(array.source - 1), options_);
-  const NodePtr node = array.path.empty() ? entry->root : entry->root->child(array.path);
+  NodePtr node = array.path.empty() ? entry->root : entry->root->child(array.path);
+  if (!node) {
+    // Only consolidated metadata may know the array.
+    const Tree tree = open_tree(entry->root, options_);
+    const auto found = std::ranges::find(tree, array.path, &TreeNode::path);
+    if (found != tree.end()) node = found->node;
+  }
   if (!node || digest_of(node->document()) != array.document_digest)
     throw Error(Errc::conflict, "it has changed since the conversion began", array.shown);
   return entry->arrays.emplace(array.path, array_handle(node, options_)).first->second;

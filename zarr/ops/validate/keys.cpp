@@ -8,6 +8,7 @@
 #include "zarr/foreign/file_formats.hpp"
 #include "zarr/metadata/documents.hpp"
 #include "zarr/ops/validate/survey.hpp"
+#include "zarr/store/entry_roles.hpp"
 
 namespace omnizarr {
 namespace {
@@ -80,7 +81,7 @@ class ChunkLister {
     } else if (const auto other =
                    metadata_.keys.with_other_separator().parse(key, counts_.size())) {
       add_misnamed(*other, key, size);
-    } else if (!is_document_name(key)) {
+    } else if (is_stray_in_array(key)) {
       report_stray_key(survey_.findings, array_.subject, key, "it is not the key of a chunk");
     }
   }
