@@ -12,11 +12,13 @@ from faulty_proxy import proxy_for
 from servers import client_environment, nginx
 
 WRITE = """
-import json, os, sys, h5py, numpy as np, ujson, xarray
+import gc, json, os, sys, h5py, numpy as np, ujson, xarray
 from kerchunk.combine import MultiZarrToZarr
 from kerchunk.hdf import SingleHdf5ToZarr
 from kerchunk.netCDF3 import NetCDF3ToZarr
 from kerchunk.utils import rename_target
+# kerchunk waits for zarr-python's thread while it holds h5py's lock, which collecting needs.
+gc.disable()
 folder, url = sys.argv[1:]
 os.chdir(folder)
 def save(name, references):
@@ -195,6 +197,23 @@ def test_a_target_that_is_missing_or_short_is_no_absent_chunk(web, omnizarr):
     for source in (web.root, web.url):
         assert "only 10 bytes" in omnizarr("read", f"{source}/short.json/v", expect=1).stderr
         assert "/missing, which" in omnizarr("read", f"{source}/missing.json/v", expect=3).stderr
+
+
+def test_convert_does_not_replace_what_it_reads(omnizarr, tmp_path):
+    np.save(tmp_path / "a.npy", np.arange(4, dtype="u1"))
+    omnizarr("write", tmp_path / "a.npy", tmp_path / "old.zarr", "--format", 2)
+    path = write_references(tmp_path / "a.json", [["old.zarr/0", 0, 4]])
+    done = omnizarr("convert", path, tmp_path / "old.zarr", "--overwrite", expect=2)
+    assert "overlaps the source" in done.stderr
+
+
+def test_parts_are_not_joined_if_a_target_has_changed(omnizarr, tmp_path):
+    (tmp_path / "data").write_bytes(b"abcd")
+    path = write_references(tmp_path / "a.json", [["data", 0, 4]])
+    omnizarr("convert", path, tmp_path / "out.zarr", "--part", "1/2")
+    (tmp_path / "data").write_bytes(b"other")
+    done = omnizarr("convert", path, tmp_path / "out.zarr", "--part", "2/2", expect=None)
+    assert done.returncode and "source" in done.stderr, done.stderr
 
 
 def test_references_are_never_changed(omnizarr, tmp_path):

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <exception>
-#include <string_view>
 #include <utility>
 
 #include "core/error.hpp"
@@ -35,30 +34,18 @@ bool is_tried_as_file(const Location& part, const Location& location, FileNames 
   return names == FileNames::usual ? is_usual : !is_usual && is_suspect(part, location);
 }
 
-/// Returns null unless the file holds kerchunk references.
-std::shared_ptr<Store> references_in(const Location& file, const Blob& content,
-                                     std::string_view head, const Context& context) {
-  if (!references::starts_as_object(head)) return nullptr;
-  if (content.size() > references::max_file_bytes) {
-    if (!references::has_references(head)) return nullptr;
-    throw Error(
-        Errc::limit_exceeded,
-        fmt::format("kerchunk references of {} bytes exceed the limit of 1 GiB", content.size()),
-        file.shown);
-  }
-  const Bytes text = content.read(0, content.size());
-  if (!references::has_references(text.text())) return nullptr;
-  return references::reference_store(
-      references::parse_references(text.text(), file.shown), file, context,
-      [context](const std::string& url) { return place_of_url(url, Mode::read, context); });
-}
-
 EnclosingFile look_into(const Location& file, const std::shared_ptr<const Blob>& content,
                         const Location& location, const Context& context) {
   const Bytes head = content->read(0, std::min(content->size(), file_head_bytes));
   const std::string inside = location.prefix.substr(file.prefix.size());
-  if (auto store = references_in(file, *content, head.text(), context))
-    return {.referred = Location{std::move(store), inside, location.shown, 0}};
+  if (auto set = references::read_references(*content, file.shown)) {
+    const auto open_url = [context](const std::string& url) {
+      return place_of_url(url, Mode::read, context);
+    };
+    return {.referred =
+                Location{references::reference_store(std::move(*set), file, context, open_url),
+                         inside, location.shown, 0}};
+  }
   const NodePtr root = netcdf3::has_signature(head.text())
                            ? netcdf3::open_root(file, content, context)
                            : find_hdf5_root(file, content);

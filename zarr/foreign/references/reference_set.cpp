@@ -29,6 +29,8 @@ std::string unquoted(std::string_view quoted) {
   return text;
 }
 
+bool starts_as_object(std::string_view text) { return MemberScanner(text).enter_object(); }
+
 std::string pointer_to(std::string_view parent, std::string_view name) {
   std::string pointer = std::string(parent) + "/";
   for (const char c : name) pointer += c == '/' ? "~1" : c == '~' ? "~0" : std::string(1, c);
@@ -274,10 +276,7 @@ class ReferenceParser {
   std::unordered_map<std::string, std::uint32_t> by_name_;
 };
 
-}  // namespace
-
-bool starts_as_object(std::string_view text) { return MemberScanner(text).enter_object(); }
-
+/// Whether `text`, which may be only the start of a file, has the members of a reference set.
 bool has_references(std::string_view text) {
   MemberScanner scanner(text);
   if (!scanner.enter_object()) return false;
@@ -294,9 +293,28 @@ bool has_references(std::string_view text) {
   return has_version && has_generators;
 }
 
+}  // namespace
+
 ReferenceSet parse_references(std::string_view text, const std::string& shown,
                               const ExpansionLimits& limits) {
   return ReferenceParser(shown, limits).parse(text);
+}
+
+std::optional<ReferenceSet> read_references(const Blob& file, const std::string& shown) {
+  constexpr std::uint64_t head_bytes = std::uint64_t{4} << 10;
+  constexpr std::uint64_t most_bytes = std::uint64_t{1} << 30;
+  const Bytes head = file.read(0, std::min(file.size(), head_bytes));
+  if (!starts_as_object(head.text())) return std::nullopt;
+  if (file.size() > most_bytes) {
+    if (!has_references(head.text())) return std::nullopt;
+    throw Error(
+        Errc::limit_exceeded,
+        fmt::format("kerchunk references of {} bytes exceed the limit of 1 GiB", file.size()),
+        shown);
+  }
+  const Bytes text = file.read(0, file.size());
+  if (!has_references(text.text())) return std::nullopt;
+  return parse_references(text.text(), shown);
 }
 
 }  // namespace omnizarr::references

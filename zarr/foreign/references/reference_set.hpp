@@ -3,15 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "omnizarr/bytes.hpp"
+#include "omnizarr/store.hpp"
 
 namespace omnizarr::references {
-
-inline constexpr std::uint64_t max_file_bytes = std::uint64_t{1} << 30;
 
 struct Reference {
   enum class Kind : std::uint8_t { inline_value, whole_file, range };
@@ -37,13 +36,12 @@ struct ExpansionLimits {
   std::uint64_t template_bytes = std::uint64_t{2} << 30;
 };
 
-/// Whether `text` starts as a JSON object does.
-bool starts_as_object(std::string_view text);
-/// Whether `text`, which may be only the start of a file, has the members of a reference set.
-bool has_references(std::string_view text);
-
 /// Errors name `shown` and the JSON pointer of the member at fault.
 ReferenceSet parse_references(std::string_view text, const std::string& shown,
                               const ExpansionLimits& limits = {});
+
+/// Returns nothing if `file` is not a reference file. Throws Errc::limit_exceeded for one of over 1
+/// GiB.
+std::optional<ReferenceSet> read_references(const Blob& file, const std::string& shown);
 
 }  // namespace omnizarr::references

@@ -1,5 +1,6 @@
 #include "zarr/ops/convert/source_guard.hpp"
 
+#include <algorithm>
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
 #include <random>
@@ -7,6 +8,7 @@
 #include "core/local_paths.hpp"
 #include "core/os/status.hpp"
 #include "core/url_text.hpp"
+#include "zarr/foreign/references/local_targets.hpp"
 #include "zarr/open/locate.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/store/links.hpp"
@@ -142,6 +144,7 @@ void require_apart_on_disk(const Tree& tree, const std::string& target,
   // Even single chunks may be links into what is about to be replaced.
   boost::system::error_code ignored;
   if (!fs::exists(target, ignored)) return;
+  for (const std::string& file : references::local_targets_of(*root)) require_outside(file);
   for (const std::string& folder : array_folders(tree)) {
     for_each_entry(folder, [&](const fs::directory_entry& entry) {
       if (is_symlink(entry.symlink_status(ignored))) require_outside(entry.path().string());
@@ -196,6 +199,7 @@ std::uint64_t source_digest(const Tree& tree) {
   // A writable store in one file, such as a database, may hold the destination too.
   const Location& top = tree.front().node->location();
   if (root && (local_folder(top) || !top.store->traits().writable)) add_file(*root);
+  if (root) std::ranges::for_each(references::local_targets_of(*root), add_file);
   for (const std::string& folder : array_folders(tree)) {
     for_each_entry(without_links(folder),
                    [&](const fs::directory_entry& entry) { add_file(entry.path().string()); });
