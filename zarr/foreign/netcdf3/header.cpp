@@ -36,7 +36,7 @@ class HeaderParser {
   Header parse() {
     const std::string_view signature = take(4);
     if (!has_signature(signature)) refuse("found no signature");
-    header_.version = signature[3];
+    header_.version = static_cast<unsigned char>(signature[3]);
     header_.records = count();
     for (std::uint64_t left = list_length(ListTag::dimensions); left != 0; --left) {
       Dimension& dimension = header_.dimensions.emplace_back(Dimension{name()});
