@@ -58,6 +58,8 @@ def month(number: int, packed: bool = True, change: Callable[[Any], object] | No
         tas[:] = np.ma.masked_greater(values, 280)
         rain = file.createVariable("rain", "f4", axes, zlib=True, shuffle=False)
         rain[:] = random.random((days, 6, 8))
+        file.createVariable("wet", "i1", ("time",))[:] = np.arange(days) % 2
+        file["wet"].setncattr("dtype", "bool")
         if change:
             change(file)
     return path

@@ -158,7 +158,8 @@ class Conversion {
       const TransferPlan& plan = array.plan = plan_transfer(
           *Access::of(*array.node->array).state(), array.survey, *Access::of(array.output).state(),
           array.design.checked_cast.has_value(), division, options_, destination_->takes_files());
-      report_.arrays.push_back(summary_of(plan, division, array.node->path, array.design.document));
+      report_.arrays.push_back(
+          report_of_plan(plan, division, array.node->path, array.design.document));
     }
   }
 

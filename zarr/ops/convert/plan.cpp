@@ -295,8 +295,8 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
   return plan;
 }
 
-ConvertedArray summary_of(const TransferPlan& plan, const Division& division, std::string path,
-                          std::string metadata) {
+ConvertedArray report_of_plan(const TransferPlan& plan, const Division& division, std::string path,
+                              std::string metadata) {
   using Method = ConvertedArray::Method;
   const Method method = plan.transplant != Transplant::none ? Method::copy
                         : plan.spill                        ? Method::spill

@@ -61,7 +61,7 @@ TransferPlan plan_transfer(const ArrayState& source, const StoredValues& survey,
                            const ConvertOptions& options, bool writes_files);
 
 /// What a report says of the plan, for an array whose new document is `metadata`.
-ConvertedArray summary_of(const TransferPlan& plan, const Division& division, std::string path,
-                          std::string metadata);
+ConvertedArray report_of_plan(const TransferPlan& plan, const Division& division, std::string path,
+                              std::string metadata);
 
 }  // namespace omnizarr

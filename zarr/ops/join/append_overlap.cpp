@@ -39,17 +39,17 @@ std::map<std::string, Cohort> cohorts_of(const Join& join, const std::string& di
 std::optional<std::int64_t> first_known_position(const Join& join, const JoinedArray& coordinate,
                                                  const ConvertOptions& options) {
   std::vector<std::uint64_t> added;
-  for_each_entry(join.view(coordinate, join.selected(coordinate)), options,
-                 [&](std::int64_t /*position*/, std::string_view element) {
-                   added.push_back(digest_of(element));
-                 });
+  for_each_in_order(join.view(coordinate, join.selected(coordinate)), options,
+                    [&](std::int64_t /*position*/, std::string_view element) {
+                      added.push_back(digest_of(element));
+                    });
   std::ranges::sort(added);
   std::optional<std::int64_t> found;
-  for_each_entry(join.view(coordinate, consecutive(0, coordinate.starts[1])), options,
-                 [&](std::int64_t position, std::string_view element) {
-                   if (!found && std::ranges::binary_search(added, digest_of(element)))
-                     found = position;
-                 });
+  for_each_in_order(join.view(coordinate, consecutive(0, coordinate.starts[1])), options,
+                    [&](std::int64_t position, std::string_view element) {
+                      if (!found && std::ranges::binary_search(added, digest_of(element)))
+                        found = position;
+                    });
   return found;
 }
 

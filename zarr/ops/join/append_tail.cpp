@@ -71,7 +71,7 @@ ConvertedArray AppendTail::plan(double total_weight, unsigned processes) {
   division_.emplace(terrain_, total_weight, processes);
   plan_ = plan_transfer(*Access::of(values_).state(), survey_, *output, false, *division_, options_,
                         takes_files_);
-  return summary_of(plan_, *division_, growth_.path, output->node->document() + "\n");
+  return report_of_plan(plan_, *division_, growth_.path, output->node->document() + "\n");
 }
 
 double AppendTail::progress_bytes() const {

@@ -360,7 +360,7 @@ void Join::check_order(const JoinedArray& array, const Runs& positions) {
       broken_at = position;
     previous = value;
   };
-  for_each_entry(view(array, positions), options_, follow);
+  for_each_in_order(view(array, positions), options_, follow);
   if (!broken_at) return;
   const std::int64_t place = going_to(positions, *broken_at, *broken_at + 1).front().start;
   const auto part = std::ranges::upper_bound(array.starts, place) - 1;

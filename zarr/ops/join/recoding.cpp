@@ -30,7 +30,12 @@ bool is_exactly_float32(double value) {
 }
 
 bool are_alike_types(const DataType& a, const DataType& b) {
-  return a == b || (is_integer_or_float(a) && is_integer_or_float(b)) ||
+  // xarray stores booleans in netCDF as int8.
+  const auto is_flag = [](const DataType& type) {
+    return type.kind() == Kind::boolean || type == DataType::of<std::int8_t>();
+  };
+  return a == b || (is_flag(a) && is_flag(b)) ||
+         (is_integer_or_float(a) && is_integer_or_float(b)) ||
          (a.kind() == Kind::complex && b.kind() == Kind::complex) ||
          (holds_text(a) && holds_text(b)) || TimeCast::between(a, b);
 }
@@ -231,6 +236,8 @@ void Recoding::refuse_loss(Number value) const {
         "the attributes scale_factor and add_offset are {} and {} here, but {} and {} there",
         here.scale_factor, here.add_offset, there.scale_factor, there.add_offset);
   }
+  if (loss_ == Loss::float_times)
+    reason += "; concatenate the two into a new destination, or ask to round";
   fail(Errc::out_of_range, "the value {} cannot be stored without loss in the {} of {}: {}",
        value.text(), there.meant_type.name(), to_name_, reason);
 }

@@ -39,8 +39,8 @@ void read_through(const Array& array, const ConvertOptions& options) {
   scan_tiles(array, options, [](const Region& /*box*/, const std::byte* /*elements*/) {});
 }
 
-void for_each_entry(const Array& array, const ConvertOptions& options,
-                    FunctionRef<void(std::int64_t, std::string_view)> visit) {
+void for_each_in_order(const Array& array, const ConvertOptions& options,
+                       FunctionRef<void(std::int64_t, std::string_view)> visit) {
   const DataType type = array.data_type();
   const std::size_t size = element_size(type);
   scan_tiles(array, options, [&](const Region& box, const std::byte* element) {
