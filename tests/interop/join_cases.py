@@ -238,8 +238,8 @@ def case_append() -> None:
         for again in (paths[2], paths[0]):
             assert "skipped all" in convert(again, store, "--append=time")
         assert files_of(store) == before
-        convert(*paths, store, "--append=time")
-        assert_holds(store, joined(paths))
+        convert(*paths, store, "--append=time", "--consolidate")
+        assert_holds(store, joined(paths), consolidated=True)
 
 
 def case_append_to_what_xarray_wrote() -> None:

@@ -146,7 +146,9 @@ TEST_CASE("appends come to the same as a join, however often they are repeated")
     }
     CHECK(readings_of(open_array(out + "/v")) == flattened(sources.series));
     const ValidationReport report = validate(out);
-    for (const Finding& finding : report.findings) CHECK(finding.id == "out-of-grid");
+    // The random layouts have chunks longer than the array, and the junk may outlast the append.
+    for (const Finding& finding : report.findings)
+      CHECK((finding.id == "oversized-chunk" || finding.id == "out-of-grid"));
   }
 }
 
