@@ -168,11 +168,12 @@ std::string zip_central_header(std::string_view name, const ZipFields& fields,
 }
 
 std::string zip_end_records(std::uint64_t entries, std::uint64_t directory_offset,
-                            std::uint64_t directory_size, std::string_view comment) {
+                            std::uint64_t directory_size, std::string_view comment,
+                            bool always_zip64) {
   const std::uint64_t directory_end = directory_offset + directory_size;
   std::string records;
   FieldWriter end(records);
-  if (entries >= most_16 || directory_end >= most_32) {
+  if (always_zip64 || entries >= most_16 || directory_end >= most_32) {
     // The size leaves out the signature and the size field itself.
     end.text(zip64_end_signature).u64(zip64_end_size - 12).u16(zip64_version).u16(zip64_version);
     end.u32(0).u32(0).u64(entries).u64(entries).u64(directory_size).u64(directory_offset);

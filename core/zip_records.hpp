@@ -83,7 +83,8 @@ std::string zip_central_header(std::string_view name, const ZipFields& fields,
                                std::uint64_t offset);
 /// These directly follow the directory.
 std::string zip_end_records(std::uint64_t entries, std::uint64_t directory_offset,
-                            std::uint64_t directory_size, std::string_view comment);
+                            std::uint64_t directory_size, std::string_view comment,
+                            bool always_zip64 = false);
 
 // Reading. Each function is given the bytes from the record's signature on, which the caller has
 // checked. It throws Errc::corrupt_data if they end too early.

@@ -16,7 +16,8 @@ fsspec=2026.9.0 aiohttp=3.14.5 requests=2.34.2"
   [js]="nodejs=26.10.0"
   [zarr.js]="nodejs=26.10.0"
   [datasets]="python=3.12 zarr=3.4.1 numcodecs=0.16.5 numpy=2.5.4 xarray=2026.9.0 netcdf4=1.7.4 cftime=1.6.5 \
-scipy=1.18.1 dask-core=2026.8.0 h5py=3.16.0 anndata=0.13.4 kerchunk=0.2.9 imagecodecs=2026.8.16 c-blosc2=3.3.5"
+scipy=1.18.1 dask-core=2026.8.0 h5py=3.16.0 anndata=0.13.4 kerchunk=0.2.9 imagecodecs=2026.8.16 c-blosc2=3.3.5 \
+ome-zarr=0.12.2"
   [blosc2]="c-blosc2=3.3.5"
   [tiledb]="python=3.13 tiledb-py=0.36.1 h5py=3.16.0 numpy=2.5.4"
   [lint]="python=3.11 ruff=0.16.9 mypy=2.3.0 numpy=2.4.6"

@@ -9,6 +9,7 @@
 #include "omnizarr/error.hpp"
 #include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
+#include "omnizarr/ome.hpp"
 
 namespace omnizarr {
 
@@ -68,6 +69,8 @@ struct NodeInfo {
   std::vector<NodeInfo> children{};
   /// Why the members may be incomplete or out of date, in a store that cannot list.
   std::vector<std::string> warnings{};
+  /// The OME-Zarr images that a group's attributes describe, as far as OmeImage can open them.
+  std::vector<OmeImageInfo> ome_images{};
 };
 
 /// Describes an array, or a group with everything below it, using the handle's options. A fault in

@@ -23,6 +23,7 @@
 #include "omnizarr/export.hpp"
 #include "omnizarr/group.hpp"
 #include "omnizarr/info.hpp"
+#include "omnizarr/ome.hpp"
 #include "omnizarr/options.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/read_many.hpp"

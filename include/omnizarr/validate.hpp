@@ -17,7 +17,8 @@ namespace omnizarr {
 
 /// Rules that a hierarchy may follow on top of the Zarr spec. Later releases may add more.
 enum class Convention {
-  cf,  ///< What xarray needs in order to open a group as a data set; the findings "cf-*".
+  cf,   ///< What xarray needs in order to open a group as a data set; the findings "cf-*".
+  ome,  ///< OME-Zarr 0.4 and 0.5, which the topmost group must follow; the findings "ome-*".
 };
 
 struct ValidateOptions {

@@ -15,6 +15,7 @@
 #include "core/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/info_ome.hpp"
 #include "tools/cli/info_stats.hpp"
 
 namespace omnizarr::cli {
@@ -136,6 +137,7 @@ std::string node_json(const NodeInfo& node, const StatsByNode& stats, int depth)
     if (const auto found = stats.find(&node); found != stats.end())
       add("stats", found->second ? found->second->json(depth + 1) : "");
   }
+  if (!node.ome_images.empty()) add("ome_images", ome_images_json(node, depth + 1));
   add("attributes", escape_non_ascii(quote_bare_floats(node.attributes)));
   std::vector<std::string> items;
   items.reserve(node.quirks.size());
@@ -280,6 +282,7 @@ int run_info(const InfoArguments& arguments, const Context& context) {
     print_array(summary, stats);
   } else {
     print_tree(summary, stats, "", "");
+    print_ome_images(summary);
   }
   flush_output();
   QuirkPrinter quirks;

@@ -171,7 +171,8 @@ void print_json(const ValidationReport& report) {
 
 Convention parse_convention(const std::string& name) {
   if (name == "cf") return Convention::cf;
-  fail(Errc::invalid_argument, "--require: found {}, expected cf", quote_json(name));
+  if (name == "ome") return Convention::ome;
+  fail(Errc::invalid_argument, "--require: found {}, expected cf or ome", quote_json(name));
 }
 
 ValidationReport check(const ValidateArguments& arguments, const Context& context) {
@@ -233,7 +234,8 @@ void add_validate(CommandLine& line, const ValidateFunction& on_ranks) {
       .argument("--fail-on", arguments->fail_on,
                 "Exit with 1 from this severity on: warning, or error (the default)")
       .argument("--require", arguments->required,
-                "Make it an error not to follow this convention: cf, for what xarray needs")
+                "Make it an error not to follow this convention: cf, for what xarray needs, "
+                "or ome, for OME-Zarr")
       .argument("--places", arguments->places,
                 "List this many places of each finding (default 20; 0 lists all)")
       .flag("--fix", arguments->flags.fix, "Repair what can be repaired without loss")

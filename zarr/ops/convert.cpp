@@ -9,6 +9,7 @@
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/convert/crew_results.hpp"
 #include "zarr/ops/convert/ledger.hpp"
+#include "zarr/ops/convert/ome_design.hpp"
 #include "zarr/ops/convert/sidecar_copy.hpp"
 #include "zarr/ops/convert/source_guard.hpp"
 #include "zarr/ops/convert/transfer.hpp"
@@ -39,6 +40,7 @@ class Conversion {
         tree_(arranged(with_known_members(open_tree(source, options_.context)), concatenation,
                        target)),
         rules_(DesignRules::of(tree_, options_)) {
+    prepare_for_ozx(tree_, target, rules_, report_);
     destination_ = destination_at(target);
     for (const TreeNode& node : tree_) design(node);
     plan_arrays();
@@ -81,6 +83,7 @@ class Conversion {
 
   static ConvertOptions with_format(ConvertOptions options, const std::string& path) {
     if (path.empty()) fail(Errc::invalid_argument, "the destination is empty");
+    if (!options.format && is_ozx_destination(path)) options.format = Format::v3;
     if (!options.format) options.format = format_of_parent(path, options.context);
     return options;
   }
@@ -260,7 +263,7 @@ class Conversion {
   /// Of the sources as they are stored.
   std::uint64_t source_digest_ = 0;
   const Tree tree_;
-  const DesignRules rules_;
+  DesignRules rules_;
   std::unique_ptr<Destination> destination_;
   /// One for each node of the tree.
   std::vector<NodeDesign> designs_;

@@ -4,6 +4,7 @@
 
 #include "codecs/sharding.hpp"
 #include "core/stop.hpp"
+#include "zarr/conventions/ome_group.hpp"
 #include "zarr/engine/delivery.hpp"
 #include "zarr/foreign/file_formats.hpp"
 #include "zarr/handles/handles.hpp"
@@ -168,6 +169,7 @@ class InfoWalk {
     const Group group = group_handle(node, opening_);
     const Location& location = node->location();
     result.attributes = group.attributes_text();
+    result.ome_images = readable_ome_images(result.attributes, node->format());
     std::vector<std::string> names;
     try {
       names = node->child_names(Access::of(group).quirks);

@@ -115,6 +115,7 @@ class Walk {
     survey_.documents.merge(part.documents);
     survey_.repaired_documents.merge(part.repaired_documents);
     survey_.cf.merge(part.cf);
+    survey_.ome.merge(part.ome);
     findings_.add_packet(part.findings.packet());
   }
 
@@ -388,6 +389,8 @@ void survey_root(Crew& crew, FunctionRef<Location()> locate_root, Survey& survey
   walk.compare_consolidated();
   survey.cf.report(survey.findings,
                    std::ranges::count(survey.options.require, Convention::cf) != 0);
+  survey.ome.report(survey.findings,
+                    std::ranges::count(survey.options.require, Convention::ome) != 0);
   // A check that a stop has cut short must not pass for one that found nothing.
   require_no_stop(survey.options.stop);
 }

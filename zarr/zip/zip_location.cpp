@@ -4,6 +4,7 @@
 #include "core/file_blob.hpp"
 #include "core/local_paths.hpp"
 #include "core/os/fork_guard.hpp"
+#include "core/text.hpp"
 #include "omnizarr/zip.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/links.hpp"
@@ -66,6 +67,27 @@ std::optional<Location> local_zip(const Location& path, Mode mode) {
   return new_zip;
 }
 
+/// A value that is opened for each read, since a process cannot keep every chunk open.
+class ReopenedValue final : public Blob {
+ public:
+  ReopenedValue(std::shared_ptr<Store> store, std::string key, std::uint64_t size)
+      : store_(std::move(store)), key_(std::move(key)), size_(size) {}
+
+  std::uint64_t size() const override { return size_; }
+  std::string version() const override { return {}; }
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const override {
+    const std::shared_ptr<Blob> value = store_->open(key_, {});
+    if (!value || value->size() != size_)
+      throw Error(Errc::conflict, "it changed while it was being packed", store_->describe(key_));
+    value->read_into(offset, out);
+  }
+
+ private:
+  std::shared_ptr<Store> store_;
+  std::string key_;
+  std::uint64_t size_;
+};
+
 Location inside(std::shared_ptr<Store> zip, const Location& file, const Location& path) {
   return with_store_quirks({std::move(zip), path.prefix.substr(file.prefix.size()), path.shown, 0});
 }
@@ -106,8 +128,14 @@ Location through_remote_zip(const Location& outer, Mode mode) {
 void pack_into_zip(const Location& from, const std::string& path, const std::string& prefix,
                    bool durable) {
   const std::shared_ptr<ZipWriter> zip = zip_writer_of(path, Mode::read_write);
-  walk_keys(*from.store, from.prefix, [&](const std::string& key, std::uint64_t /*size*/) {
-    zip->put_from(prefix + key, from.store->open(from.key(key), {}), durable);
+  walk_keys(*from.store, from.prefix, [&](const std::string& key, std::uint64_t size) {
+    // In a .ozx file the metadata comes first, so what is copied now would be copied again.
+    if (ends_with_any_case(path, ".ozx")) {
+      zip->put_at_flush(prefix + key,
+                        std::make_shared<ReopenedValue>(from.store, from.key(key), size), durable);
+    } else {
+      zip->put_from(prefix + key, from.store->open(from.key(key), {}), durable);
+    }
     return true;
   });
 }

@@ -12,7 +12,7 @@ Location through_remote_zip(const Location& outer, Mode mode);
 
 /// Copies every key below `from` into the zip file at `path`, below `prefix`. A value is copied a
 /// piece at a time, so it need not fit in memory. The caller must hold the file's store, and flush
-/// it.
+/// it before `from` changes.
 void pack_into_zip(const Location& from, const std::string& path, const std::string& prefix,
                    bool durable);
 

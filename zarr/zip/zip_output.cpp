@@ -76,10 +76,11 @@ void ZipOutput::append_records() {
   append(Parts{Bytes(std::exchange(records_, {}))});
 }
 
-void ZipOutput::finish(std::string_view comment, bool durable) {
+void ZipOutput::finish(std::string_view comment, bool durable, bool always_zip64) {
   append_records();
   const std::uint64_t start = size_ - directory_size_;
-  append(Parts{Bytes(zip_end_records(entry_count_, start, directory_size_, comment))});
+  append(
+      Parts{Bytes(zip_end_records(entry_count_, start, directory_size_, comment, always_zip64))});
   if (durable) file_.sync();
   file_.close();
 }

@@ -23,7 +23,7 @@ class ZipOutput {
   /// copy().
   void list(std::string_view name, const ZipEntry& entry);
   /// Ends the directory and closes the file.
-  void finish(std::string_view comment, bool durable);
+  void finish(std::string_view comment, bool durable, bool always_zip64 = false);
 
   File& file() { return file_; }
 

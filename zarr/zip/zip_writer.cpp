@@ -10,6 +10,7 @@
 #include "zarr/store/directory_store.hpp"
 #include "zarr/store/keys.hpp"
 #include "zarr/store/lease.hpp"
+#include "zarr/zip/ozx_layout.hpp"
 
 namespace omnizarr {
 namespace {
@@ -204,6 +205,19 @@ void ZipWriter::put_from(std::string_view key, const std::shared_ptr<const Blob>
   durable_ |= durable;
 }
 
+void ZipWriter::put_at_flush(std::string_view key, const std::shared_ptr<const Blob>& value,
+                             bool durable) {
+  require_key(key);
+  const std::uint64_t size = value->size();
+  ZipEntry entry{{.size = size, .stored_size = size, .crc = zip_crc_of(*value)}, value};
+
+  const ForkSafeLock lock(mutex_);
+  begin_change();
+  content_for(key).keys.insert_or_assign(std::string(key), std::move(entry));
+  changed_ |= !key.starts_with(staged_stem);
+  durable_ |= durable;
+}
+
 bool ZipWriter::erase(std::string_view key, const PutOptions& options) {
   require_key(key);
   if (is_lease(key)) return leases_->erase(key, options);
@@ -248,16 +262,25 @@ void ZipWriter::write_out() {
   for_each_entry(content_, [&](const std::string&, const ZipEntry& entry) {
     if (output_->holds(entry)) ++in_place;
   });
-  if (in_place != output_->entry_count()) open_output();
-  for_each_entry(content_, [&](const std::string& name, ZipEntry& entry) {
-    if (output_->holds(entry)) return;
-    entry = with_key(describe(name), [&] { return output_->copy(name, entry); });
-  });
-  for_each_entry(content_, [&](const std::string& name, const ZipEntry& entry) {
-    output_->list(name, entry);
-  });
+  std::vector<ZipContent::Entries::value_type*> entries;
+  for (ZipContent::Entries* part : {&content_.keys, &content_.others}) {
+    for (auto& named : *part) entries.push_back(&named);
+  }
+  const bool is_ozx = wants_ozx_layout(path_, content_);
+  if (is_ozx) {
+    put_in_ozx_order(entries);
+    content_.comment = ozx_comment(content_);
+  }
+  // In a .ozx file nothing may precede the metadata.
+  if (output_->entry_count() != (is_ozx ? 0 : in_place)) open_output();
+  for (auto* named : entries) {
+    if (output_->holds(named->second)) continue;
+    named->second = with_key(describe(named->first),
+                             [&] { return output_->copy(named->first, named->second); });
+  }
+  for (const auto* named : entries) output_->list(named->first, named->second);
   if (const auto old = status_of(path_)) output_->file().take_mode_of(*old);
-  output_->finish(content_.comment, durable_);
+  output_->finish(content_.comment, durable_, is_ozx);
 
   const std::string finished = staging_->content_path() + "/new.zip";
   const std::string version = version_at(finished);

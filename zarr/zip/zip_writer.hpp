@@ -34,6 +34,9 @@ class ZipWriter final : public ZipStore {
   /// Works like an unconditional put(), but copies a piece at a time, so that the value need not
   /// fit in memory.
   void put_from(std::string_view key, const std::shared_ptr<const Blob>& value, bool durable);
+  /// Works like put_from(), but leaves the copying to flush(), which chooses the order of the
+  /// entries. `value` must stay readable until then.
+  void put_at_flush(std::string_view key, const std::shared_ptr<const Blob>& value, bool durable);
 
   /// Reloads the file if another process has changed it, unless this writer has staged changes.
   void refresh();

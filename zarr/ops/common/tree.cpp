@@ -30,6 +30,7 @@ class TreeWalk {
           found.is_copy ? make_zarr_node(node->location(), node->format(), false, node->document())
                         : node;
       add_members(*group, finder, tree);
+      assign_ome_roles(tree);
     }
     if (found.is_copy) {
       tree.front().warnings.emplace_back(

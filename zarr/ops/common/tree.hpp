@@ -8,6 +8,7 @@
 
 #include "zarr/handles/handles.hpp"
 #include "zarr/ops/common/member_finder.hpp"
+#include "zarr/ops/common/ome_roles.hpp"
 
 namespace omnizarr {
 
@@ -28,6 +29,7 @@ struct TreeNode {
   /// The sidecars that the listing of a group has shown; see sidecars_of().
   std::vector<StoreEntry> files{};
   bool has_undotted_copies = false;
+  OmeRole ome{};
 
   HandleBase& handle() const;
   std::string attributes_text() const { return node->attributes_text(handle().quirks); }

@@ -215,7 +215,7 @@ class TypeFollower {
   }
 
   void follow_fill_value() {
-    if (labels_.mask && labels_.names_every_axis()) {
+    if (labels_.mask && labels_.is_for_xarray()) {
       follow_mask(*labels_.mask);
       if (rules_.format == Format::v3) return;  // design_fill writes the attribute.
     }

@@ -11,6 +11,7 @@
 #include "zarr/ops/convert/blosc_wrapping.hpp"
 #include "zarr/ops/convert/cf_types.hpp"
 #include "zarr/ops/convert/fill_design.hpp"
+#include "zarr/ops/convert/ome_design.hpp"
 #include "zarr/ops/join/join.hpp"
 
 namespace omnizarr {
@@ -107,6 +108,7 @@ class ArrayDesigner {
                          .format = rules_.format,
                          .separator = choose_separator()};
     choose_chunks(options);
+    design_ome_level(node_, labels_, rules_, options, warn_);
     options.codecs = choose_codecs(options.data_type, options.chunks);
     const std::optional<CheckedCast> cast =
         follow_data_type(labels_, source_.type(), options.data_type, rules_, warn_);
@@ -140,6 +142,10 @@ class ArrayDesigner {
     if (rules_.is_hierarchy && *asked_.data_type != type &&
         (!is_plain_number(type) || labels_.names == DimensionNames{name})) {
       warn_("kept the data type, as for all coordinates and all that is not numbers");
+      return type;
+    }
+    if (would_spoil_ome_labels(node_, *asked_.data_type)) {
+      warn_("kept the data type, since the labels of an OME-Zarr image must be integers");
       return type;
     }
     require_number_cast(type, *asked_.data_type, asked_.cast);
@@ -254,6 +260,10 @@ class ArrayDesigner {
     const std::string text = dimension_names_text(*labels_.names);
     if (rules_.format == Format::v3) {
       document.set("dimension_names", text);
+    } else if (labels_.are_names_of_image) {
+      // The image has the names. With them in the array, xarray would mask its fill value.
+      if (const auto stated = ObjectText(node_.attributes_text()).get(names_attribute))
+        labels_.attributes.set(names_attribute, *stated);
     } else if (labels_.names_every_axis()) {
       if (labels_.attributes.get(names_attribute))
         warn_("dropped an attribute _ARRAY_DIMENSIONS that contradicts dimension_names");
@@ -345,7 +355,7 @@ DesignRules DesignRules::of(const std::vector<TreeNode>& tree, const ConvertOpti
   require_writable_format(rules.format);
   rules.is_dataset =
       rules.is_hierarchy && std::any_of(tree.begin(), tree.end(), [](const TreeNode& node) {
-        return node.array && read_labels(node).names_every_axis();
+        return node.array && read_labels(node).is_for_xarray();
       });
   rules.is_rearranged =
       takes_subset(options) || std::ranges::any_of(tree, [](const TreeNode& node) {
@@ -356,7 +366,7 @@ DesignRules DesignRules::of(const std::vector<TreeNode>& tree, const ConvertOpti
 
 NodeDesign design_group(const TreeNode& group, const DesignRules& rules, const Warn& warn) {
   NodeDesign design = assemble(group, ObjectText(author_group(rules.format)),
-                               ObjectText(group.attributes_text()), rules, warn);
+                               ome_attributes_for(group, rules.format, warn), rules, warn);
   const Node& node = *group.node;
   if (node.format() == Format::v2) {
     design.consolidated = has_document(node.location(), v2_consolidated_name);

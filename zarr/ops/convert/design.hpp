@@ -31,6 +31,8 @@ struct DesignRules {
   bool is_dataset = false;
   /// The output is a join or a subset, so NCZarr's lists of dimensions and members no longer hold.
   bool is_rearranged = false;
+  /// The output is OME-Zarr in a single file, whose images are sharded by default.
+  bool is_ozx = false;
 
   /// Throws Errc::invalid_argument for an option that suits no array.
   static DesignRules of(const std::vector<TreeNode>& tree, const ConvertOptions& options);

@@ -23,7 +23,7 @@ class FillDesigner {
   FillDesign design() {
     for (const std::string& change : labels_.fill_changes) warn_(change);
     const FillDesign kept = keep_fill();
-    if (!labels_.names_every_axis()) return kept;
+    if (!labels_.is_for_xarray()) return kept;
     const Element mask = labels_.mask ? converted(*labels_.mask) : std::nullopt;
     if (rules_.format == Format::v3) {
       const bool stays = source_format_ == Format::v3 && type_ == source_.type() &&
@@ -80,7 +80,7 @@ class FillDesigner {
     if (!is_v2 && is_undefined && survey_.may_lack_chunks())
       warn_("the source states no fill value, and v3 needs one; absent chunks read as " + zero);
     if (!is_v2 || is_undefined) return {is_v2 ? "null" : zero};
-    if (!labels_.names_every_axis() || !can_store_absent_chunks()) return {zero};
+    if (!labels_.is_for_xarray() || !can_store_absent_chunks()) return {zero};
     return {"null", survey_.may_lack_chunks()};
   }
 

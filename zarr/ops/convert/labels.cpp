@@ -53,11 +53,17 @@ Labels read_labels(const TreeNode& array) {
     if (std::any_of(names.begin(), names.end(), [](const auto& name) { return name.has_value(); }))
       labels.names = std::move(names);
   }
+  if (const DimensionNames& axes = array.ome.axes;
+      !axes.empty() && axes.size() == metadata.shape.size()) {
+    const bool is_unnamed = !labels.names || *labels.names == DimensionNames(axes.size());
+    labels.are_names_of_image = is_unnamed || (labels.names == axes && array.ome.is_in_image_group);
+    if (is_unnamed) labels.names = axes;
+  }
   // A scalar has no axes whose names could show that it is a variable of netCDF's.
   if (metadata.shape.empty() && format != Format::v2 && labels.attributes.get(mask_attribute))
     labels.names.emplace();
   const MaskedArray masked{metadata.type(), metadata.fill(), format};
-  if (labels.names_every_axis() || metadata.shape.empty()) {
+  if (labels.is_for_xarray() || metadata.shape.empty()) {
     TidiedFill tidied = tidy_fill_attributes(labels.attributes, masked);
     labels.mask = std::move(tidied.mask);
     labels.fill_changes = std::move(tidied.changes);

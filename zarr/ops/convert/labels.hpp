@@ -21,9 +21,12 @@ struct Labels {
   std::optional<std::string> mask;
   /// What tidying has dropped or changed, as warnings.
   std::vector<std::string> fill_changes{};
+  /// The names are those of an OME-Zarr image's axes, and are not there for xarray.
+  bool are_names_of_image = false;
 
-  /// Whether xarray can open the array.
   bool names_every_axis() const;
+  /// Whether xarray can open the array, so that its conventions must be kept.
+  bool is_for_xarray() const { return names_every_axis() && !are_names_of_image; }
 };
 
 Labels read_labels(const TreeNode& array);

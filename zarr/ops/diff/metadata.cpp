@@ -49,6 +49,20 @@ void compare_attributes(const ObjectText& a, const ObjectText& b, const Findings
   }
 }
 
+/// The two versions of OME-Zarr spell the same meaning in different ways.
+void compare_groups(const TreeNode& a, const TreeNode& b, const Findings& meaning,
+                    const Findings& storage) {
+  const ObjectText a_attributes(a.attributes_text());
+  const ObjectText b_attributes(b.attributes_text());
+  if (a_attributes.get("ome").has_value() == b_attributes.get("ome").has_value())
+    return compare_attributes(a_attributes, b_attributes, meaning);
+  compare_attributes(without_ome_version(a_attributes), without_ome_version(b_attributes), meaning);
+  if (a.path.empty() && is_known(a.ome.version) && is_known(b.ome.version)) {
+    storage.compare("ome_version", quote_json(ome_version_name(a.ome.version)),
+                    quote_json(ome_version_name(b.ome.version)));
+  }
+}
+
 /// One array's metadata, as JSON text.
 struct Described {
   explicit Described(const TreeNode& node)
@@ -80,7 +94,7 @@ struct Described {
     return Encoding::of(*array.codecs, state->node->format(), array.shape.size());
   }
   /// In v2 a null fill value is how an array tells xarray that no value is missing.
-  bool says_no_mask() const { return is_v2 && !labels.mask && labels.names_every_axis(); }
+  bool says_no_mask() const { return is_v2 && !labels.mask && labels.is_for_xarray(); }
 
   std::shared_ptr<const ArrayState> state;
   const ArrayMetadata& array;
@@ -151,7 +165,7 @@ bool compare_metadata(const TreeNode* a, const TreeNode* b, bool values_only, Di
   if (!values_only && path.empty())
     storage.compare("format", format_text(a->node->format()), format_text(b->node->format()));
   if (!has_array) {
-    compare_attributes(ObjectText(a->attributes_text()), ObjectText(b->attributes_text()), meaning);
+    compare_groups(*a, *b, meaning, storage);
     return false;
   }
   const DataType a_type = a->array->data_type();

@@ -76,6 +76,11 @@ constexpr auto kinds = std::to_array<FindingKind>({
      "Name the axes with `omnizarr attrs --set-dimension-names`."},
     {cf_fill_attribute, "cf-fill-attribute", warning, true, Topic::xarray,
      "Correct or remove the attribute with `omnizarr attrs`."},
+    {ome_metadata, "ome-metadata", warning, true, Topic::ome,
+     "Correct the attribute with `omnizarr attrs`. If only the version does not suit the format, "
+     "`omnizarr convert` translates it."},
+    {ome_hierarchy, "ome-hierarchy", warning, true, Topic::ome,
+     "Restore or rewrite the node that is named, or correct the attributes that name it."},
     {omitted_default, "omitted-default", note, true, Topic::member, "Spell the default out."},
     {oversized_chunk, "oversized-chunk", note, true, Topic::member, nothing_to_do},
     {scalar_array, "scalar-array", note, true, Topic::member, nothing_to_do},
@@ -151,7 +156,8 @@ std::string v3_section(Topic topic, const Occurrence& place) {
     case Topic::names: return "core/index.html#node-names";
     case Topic::consolidated: return "core/index.html#group-metadata";
     case Topic::member:
-    case Topic::xarray: break;
+    case Topic::xarray:
+    case Topic::ome: break;
   }
   std::string member(outermost_member(place.pointer));
   std::replace(member.begin(), member.end(), '_', '-');
@@ -166,6 +172,8 @@ std::string spec_link(Format format, Topic topic, const Occurrence& place) {
   if (topic == Topic::xarray) {
     return "https://docs.xarray.dev/en/stable/internals/zarr-encoding-spec.html";
   }
+  if (topic == Topic::ome)
+    return fmt::format("https://ngff.openmicroscopy.org/{}/", format == Format::v2 ? "0.4" : "0.5");
   const std::string specs = "https://zarr-specs.readthedocs.io/en/latest/";
   switch (format) {
     case Format::v2:

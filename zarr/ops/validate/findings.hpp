@@ -45,6 +45,8 @@ enum class FindingId {
   cf_dimension_length,
   cf_dimension_names,
   cf_fill_attribute,
+  ome_metadata,
+  ome_hierarchy,
   omitted_default,
   oversized_chunk,
   scalar_array,
@@ -52,7 +54,7 @@ enum class FindingId {
 };
 
 /// The part of the spec that a finding rests on.
-enum class Topic { member, chunks, keys, sharding, hierarchy, names, consolidated, xarray };
+enum class Topic { member, chunks, keys, sharding, hierarchy, names, consolidated, xarray, ome };
 
 struct FindingKind {
   FindingId id;

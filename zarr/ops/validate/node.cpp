@@ -123,6 +123,8 @@ void survey_node(Survey& survey, const NodePtr& node) {
     const std::string attributes = check_attributes(survey, *node, subject, attribute_quirks);
     if (array != nullptr) survey.cf.add_array(*node, *array, attributes);
     if (!node->is_array()) survey.cf.add_group(*node, attributes);
+    if (array != nullptr) survey.ome.add_array(*node, *array, attributes);
+    if (!node->is_array()) survey.ome.add_group(node, attributes);
   });
   survey.findings.add(subject, attribute_quirks);
 

@@ -9,6 +9,7 @@
 #include "zarr/ops/common/crew.hpp"
 #include "zarr/ops/validate/cf.hpp"
 #include "zarr/ops/validate/findings.hpp"
+#include "zarr/ops/validate/ome.hpp"
 
 namespace omnizarr {
 
@@ -51,6 +52,7 @@ struct Survey {
   /// The keys of the documents that planned repairs change.
   std::set<std::string> repaired_documents{};
   CfSurvey cf{};
+  OmeSurvey ome{};
 };
 
 /// Checks the metadata of a node of any dialect, and lists an array's chunks.
