@@ -162,7 +162,7 @@ void MemberFinder::enter(const Node& group) {
       return take_copies(group);
     } catch (const Error& error) {
       // The listing shows every member that has metadata of its own, so damaged copies do no harm.
-      if (error.code() == Errc::cancelled) throw;
+      if (is_failure_of_store(error)) throw;
       return copies_.reset();
     }
   }
