@@ -5,6 +5,7 @@
 #include "tests/guarantees/guarantee_testing.hpp"
 #include "tests/guarantees/wrapped_stores.hpp"
 #include "zarr/hierarchy/new_node.hpp"
+#include "zarr/open/locate.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr::testing {
