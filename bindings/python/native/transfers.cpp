@@ -1,0 +1,224 @@
+// Reading and writing elements. A key is a tuple of integers, slices, an ellipsis and
+// one-dimensional arrays, which are coordinates if `points` is set and otherwise lists.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "bindings/python/native/binding.hpp"
+#include "bindings/python/native/gil.hpp"
+#include "bindings/python/native/numpy_view.hpp"
+
+namespace omnizarr::python {
+namespace {
+
+/// A number that is too large is clamped, which keeps its meaning.
+std::optional<std::int64_t> to_bound(PyObject* number) {
+  if (number == Py_None) return std::nullopt;
+  const Py_ssize_t value = PyNumber_AsSsize_t(number, nullptr);
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return std::max<std::int64_t>(value, -PY_SSIZE_T_MAX);
+}
+
+bool is_basic_entry(nb::handle entry) {
+  return PyLong_CheckExact(entry.ptr()) || PySlice_Check(entry.ptr()) || entry.is(nb::ellipsis());
+}
+
+bool is_basic_key(nb::handle key) {
+  if (!nb::isinstance<nb::tuple>(key)) return is_basic_entry(key);
+  bool is_basic = true;
+  for (const nb::handle entry : nb::borrow<nb::tuple>(key)) is_basic &= is_basic_entry(entry);
+  return is_basic;
+}
+
+/// Whether a transfer is certain to end so soon that Ctrl-C can wait for it.
+bool is_brief(const BoundArray& bound, const Selection& selection, const Shape& shape) {
+  constexpr double most_chunks = 1024;
+  constexpr double most_bytes = 64 << 20;
+  if (bound.is_remote) return false;
+  // Along each axis, the chunks that the result's length can reach into, given the step.
+  double chunks = 1;
+  double chunk_bytes = static_cast<double>(bound.type.size());
+  std::size_t axis = 0;
+  auto length = shape.begin();
+  const auto take_range = [&](double step) {
+    const auto count = static_cast<double>(*length++);
+    chunks *= std::min(count, 2 + count * step / static_cast<double>(bound.chunks[axis++]));
+  };
+  for (const Index& index : selection) {
+    if (index.kind == Index::Kind::position) {
+      ++axis;
+    } else if (index.kind == Index::Kind::range) {
+      take_range(std::abs(static_cast<double>(index.step)));
+    } else if (index.kind == Index::Kind::ellipsis) {
+      for (std::size_t i = selection.size() - 1; i < bound.chunks.size(); ++i) take_range(1);
+    } else {
+      return false;
+    }
+  }
+  while (axis < bound.chunks.size()) take_range(1);
+  for (const std::uint64_t edge : bound.chunks) chunk_bytes *= static_cast<double>(edge);
+  return chunks <= most_chunks && chunks * chunk_bytes <= most_bytes;
+}
+
+void run_transfer(bool brief, const std::function<void(const std::stop_token&)>& work) {
+  if (!brief) return run_stoppable(work);
+  run_released([&] { work({}); });
+}
+
+NumpyView new_destination(const BoundArray& bound, const Selection& selection) {
+  return {empty_ndarray(selected_shape(bound, selection), bound.dtype), bound,
+          NumpyView::Use::destination};
+}
+
+nb::object read_selected(const BoundArray& bound, nb::handle key, bool points, nb::handle given) {
+  const Selection selection = to_selection(key, points);
+  const Shape shape = selected_shape(bound, selection);
+  NumpyView out(given.is_none() ? empty_ndarray(shape, bound.dtype) : nb::borrow(given), bound,
+                NumpyView::Use::destination);
+  run_transfer(is_brief(bound, selection, shape), [&](const std::stop_token& stop) {
+    bound.array.read_into(selection, out.view(), {.stop = stop});
+  });
+  return out.finish();
+}
+
+void write_selected(const BoundArray& bound, nb::handle key, bool points, nb::handle ndarray,
+                    bool store_fill_chunks) {
+  const Selection selection = to_selection(key, points);
+  const Shape shape = selected_shape(bound, selection);
+  const NumpyView values(nb::borrow(ndarray), bound, NumpyView::Use::source);
+  run_transfer(is_brief(bound, selection, shape), [&](const std::stop_token& stop) {
+    bound.array.write(selection, values.view(),
+                      {.store_fill_chunks = store_fill_chunks, .stop = stop});
+  });
+}
+
+void append_values(const BoundArray& bound, nb::handle ndarray, std::size_t axis,
+                   bool store_fill_chunks) {
+  const NumpyView values(nb::borrow(ndarray), bound, NumpyView::Use::source);
+  run_stoppable([&](const std::stop_token& stop) {
+    bound.array.append(values.view(), axis, {.store_fill_chunks = store_fill_chunks, .stop = stop});
+  });
+}
+
+/// Each of `reads` is a pair of a key and its `points`.
+nb::list read_selections(const BoundArray& bound, const nb::list& reads) {
+  std::vector<NumpyView> outs;
+  std::vector<ReadRequest> requests;
+  outs.reserve(reads.size());
+  requests.reserve(reads.size());
+  for (const nb::handle read : reads) {
+    Selection selection = to_selection(read[0], nb::cast<bool>(read[1]));
+    outs.push_back(new_destination(bound, selection));
+    requests.push_back({bound.array, std::move(selection), outs.back().view()});
+  }
+  run_stoppable([&](const std::stop_token& stop) {
+    for (const std::optional<Error>& error : read_batch_into(requests, {.stop = stop})) {
+      if (error) throw Error(*error);
+    }
+  });
+  nb::list results;
+  for (NumpyView& out : outs) results.append(out.finish());
+  return results;
+}
+
+/// A read in the background, which calls `on_done` from any thread.
+class PendingRead {
+ public:
+  PendingRead(const BoundArray& bound, const Selection& selection, nb::object on_done)
+      : out_(new_destination(bound, selection)), on_done_(std::move(on_done)) {
+    run_released([&] {
+      operation_ = start_read(bound.array, selection, out_.view());
+      operation_.on_done(
+          [this](const std::optional<Error>& /*error*/) { run_with_gil([this] { announce(); }); });
+    });
+  }
+  PendingRead(const PendingRead&) = delete;
+  ~PendingRead() { cancel(); }
+
+  nb::object result() {
+    run_released([&] { operation_.wait(); });
+    return out_.finish();
+  }
+
+  /// The callback needs the GIL, and this waits for it.
+  void cancel() {
+    if (!std::exchange(is_cancelled_, true)) run_released([&] { operation_.cancel(); });
+  }
+
+ private:
+  void announce() const {
+    // The call may destroy this object.
+    const nb::object callback = nb::borrow(on_done_);
+    try {
+      callback();
+    } catch (nb::python_error& error) {
+      error.discard_as_unraisable(callback);
+    }
+  }
+
+  NumpyView out_;
+  nb::object on_done_;
+  Operation operation_;
+  bool is_cancelled_ = false;
+};
+
+}  // namespace
+
+Index to_index(nb::handle entry, bool points) {
+  if (PySlice_Check(entry.ptr())) {
+    const auto* const slice = reinterpret_cast<const PySliceObject*>(entry.ptr());
+    const std::int64_t step = to_bound(slice->step).value_or(1);
+    if (step == 0) throw nb::value_error("slice step cannot be zero");
+    return range(to_bound(slice->start), to_bound(slice->stop), step);
+  }
+  if (entry.is(nb::ellipsis())) return ellipsis;
+  if (is_ndarray(entry)) {
+    return points ? Index::coordinates(positions_in(entry)) : Index::list(positions_in(entry));
+  }
+  if (entry.is_none()) throw nb::type_error("None is not an index");
+  return *to_bound(entry.ptr());
+}
+
+Selection to_selection(nb::handle key, bool points) {
+  if (!nb::isinstance<nb::tuple>(key)) return {to_index(key, points)};
+  Selection selection;
+  selection.reserve(nb::len(key));
+  for (const nb::handle entry : nb::borrow<nb::tuple>(key)) {
+    selection.push_back(to_index(entry, points));
+  }
+  return selection;
+}
+
+Shape selected_shape(const BoundArray& bound, const Selection& selection) {
+  try {
+    return bound.array.shape_of(selection);
+  } catch (const Error& error) {
+    if (error.code() != Errc::invalid_argument) throw;
+    PyErr_SetObject(PyExc_IndexError, to_text(error.what()).ptr());
+    throw nb::python_error();
+  }
+}
+
+void bind_transfers(nb::module_& module, nb::class_<BoundArray>& array) {
+  nb::class_<PendingRead>(module, "PendingRead")
+      .def("result", &PendingRead::result)
+      .def("cancel", &PendingRead::cancel);
+  module.def("is_basic", is_basic_key, nb::arg().none());
+  array.def("read", read_selected, nb::arg(), nb::arg(), nb::arg().none())
+      .def("write", write_selected)
+      .def("append", append_values)
+      .def("read_batch", read_selections)
+      .def("shape_of",
+           [](const BoundArray& bound, nb::handle key, bool points) {
+             return to_tuple(selected_shape(bound, to_selection(key, points)));
+           })
+      .def("start_read",
+           [](const BoundArray& bound, nb::handle key, bool points, nb::handle on_done) {
+             return new PendingRead(bound, to_selection(key, points), nb::borrow(on_done));
+           });
+}
+
+}  // namespace omnizarr::python
