@@ -1,9 +1,10 @@
 """Times a peer as bench_engine times omnizarr. Run it with that peer's Python.
 
 Usage: time_peer.py PEER ARRAY RUNS OPERATION[=SECONDS]...
-PEER is tensorstore, z5py, zarr-python or zarr-fused. An operation that takes more than its SECONDS
-is not repeated. Prints a JSON object of the best time of each operation, in seconds. Every read is
-checked here; a write leaves the array `written` for the caller to check.
+PEER is tensorstore, z5py, zarr-python, zarr-fused or omnizarr, the Python package. An operation
+that takes more than its SECONDS is not repeated. Prints a JSON object of the best time of each
+operation, in seconds. Every read is checked here; a write leaves the array `written` for the caller
+to check.
 """
 
 from __future__ import annotations
@@ -40,6 +41,10 @@ def open_array(peer: str, path: Path) -> Any:
         dataset = z5py.File(str(path.parent), mode="r+", use_zarr_format=True)[path.name]
         dataset.n_threads = len(os.sched_getaffinity(0))
         return dataset
+    if peer == "omnizarr":
+        import omnizarr
+
+        return omnizarr.open_array(path, "r+")
     import zarr
 
     if peer == "zarr-fused":
@@ -55,6 +60,8 @@ def read_crops(peer: str, array: Any, wanted: list[Any]) -> list[Any]:
         with tensorstore.Batch() as batch:
             started = [array[selection].read(batch=batch) for selection in wanted]
         return [read.result() for read in started]
+    if peer == "omnizarr":
+        return list(array.read_batch(wanted))
     import asyncio
 
     from zarr.core.sync import sync

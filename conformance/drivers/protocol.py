@@ -81,6 +81,7 @@ def serve(
     isolate: bool = False,
     features: Iterable[str] = (),
     formats: Iterable[str] = (),
+    any_path: bool = False,
 ) -> None:
     """Answers requests until standard input ends.
 
@@ -92,7 +93,7 @@ def serve(
     """
     by_name = {operation.__name__: operation for operation in operations}
     hello = {"protocol": PROTOCOL_VERSION, "name": name, "version": version, "ops": list(by_name)}
-    hello.update(features=list(features), formats=list(formats))
+    hello.update(features=list(features), formats=list(formats), any_path=any_path)
     by_name["hello"] = lambda _: hello
 
     # Replies get a private descriptor, so that not even a library's C code can print into them.
