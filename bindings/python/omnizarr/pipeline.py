@@ -66,6 +66,8 @@ class _Layout:
         if metadata.zarr_format == 2 and metadata.fill_value is None:
             fill = metadata.dtype.default_scalar()
             document["fill_value"] = metadata.dtype.to_json_scalar(fill, zarr_format=2)
+        elif metadata.zarr_format == 3 and isinstance(metadata.fill_value, np.inexact):
+            document["fill_value"] = _in_hex(metadata.fill_value)
         return document
 
     @property
@@ -79,6 +81,13 @@ class _Layout:
             document["chunk_grid"] = {"name": "rectilinear", "configuration": grid}
         name = ".zarray" if document["zarr_format"] == 2 else "zarr.json"
         return chunks.described(name, json.dumps(document), self.keys.separator)
+
+
+def _in_hex(number: Any) -> Any:
+    """zarr-python reads the payload of a NaN, but leaves it out of its JSON."""
+    if isinstance(number, np.complexfloating):
+        return [_in_hex(number.real), _in_hex(number.imag)]
+    return f"0x{int(number.view(f'u{number.itemsize}')):0{2 * number.itemsize}x}"
 
 
 class CodecPipeline(BatchedCodecPipeline):  # type: ignore[misc]
