@@ -1,5 +1,5 @@
 omnizarr_layer(zarr store zip metadata engine cache foreign/netcdf3 foreign/references hierarchy open
-               handles conventions ops ops/common ops/convert ops/diff ops/join ops/summary ops/validate)
+               handles conventions ops ops/common ops/convert ops/diff ops/join ops/pyramid ops/summary ops/validate)
 omnizarr_use_package(omnizarr_zarr Boost::filesystem Boost COMPONENTS filesystem)
 omnizarr_use_modules(omnizarr_zarr libdeflate liblz4 libxxhash zlib libzstd)
 set_source_files_properties(ops/validate/findings_test.cpp PROPERTIES

@@ -25,6 +25,7 @@
 #include "omnizarr/info.hpp"
 #include "omnizarr/ome.hpp"
 #include "omnizarr/options.hpp"
+#include "omnizarr/pyramid.hpp"
 #include "omnizarr/quirk.hpp"
 #include "omnizarr/read_many.hpp"
 #include "omnizarr/remote.hpp"

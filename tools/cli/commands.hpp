@@ -18,6 +18,7 @@ void add_generate(CommandLine& line);
 void add_attrs(CommandLine& line);
 void add_consolidate(CommandLine& line);
 void add_info(CommandLine& line);
+void add_pyramid(CommandLine& line);
 void add_read(CommandLine& line);
 void add_resize(CommandLine& line);
 void add_stack(CommandLine& line);

@@ -54,6 +54,7 @@ int main(int argc, char** argv) {
   add_driver(line);
   add_convert(line);
   add_diff(line);
+  add_pyramid(line);
   add_completion(line);
 
   return line.run(as_command({argv + 1, argv + argc}, line));

@@ -64,7 +64,8 @@ class MultiscaleReader {
 
   void read_dataset(const JsonCursor& dataset, std::set<std::string>& paths) {
     OmeReader::require_object(dataset);
-    const OmeLink& link = image_.links.emplace_back(OmeReader::link(dataset["path"]));
+    const OmeLink link = OmeReader::link(dataset["path"]);
+    image_.links.push_back(link);
     if (link.path.empty() && !image_.obstacle)
       image_.obstacle = dataset["path"].error("the path does not lead below the group");
     reader_.check_unique(dataset["path"], paths);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.hpp"
 #include "zarr/conventions/ome_group.hpp"
 #include "zarr/ops/common/tree.hpp"
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/error.hpp"
 #include "core/local_paths.hpp"
 #include "core/os/status.hpp"
 #include "core/text.hpp"

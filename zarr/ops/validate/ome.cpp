@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/document_names.hpp"
+#include "core/error.hpp"
 #include "core/json.hpp"
 #include "zarr/conventions/cf_dimensions.hpp"
 #include "zarr/conventions/ome_group.hpp"
@@ -83,10 +84,10 @@ class OmeSurvey::Check {
   bool is_absent(const std::string& path) const {
     try {
       return known_at(path) == nullptr && facts_.group->child(path) == nullptr;
-    } catch (const Error& error) {
-      if (error.code() == Errc::cancelled) throw;
-      if (error.code() == Errc::io)
-        findings_.add(facts_.subject, error, FindingId::io_error, {location_.show(path)});
+    } catch (const Error& thrown) {
+      if (thrown.code() == Errc::cancelled) throw;
+      if (thrown.code() == Errc::io)
+        findings_.add(facts_.subject, thrown, FindingId::io_error, {location_.show(path)});
       return false;
     }
   }
