@@ -68,6 +68,7 @@ class Team;
 /// when a loop widens itself, the items that are already computing finish without a slot.
 class ComputeSlot {
  public:
+  /// Throws Errc::cancelled if a stop is requested while it waits; see core/stop.hpp.
   ComputeSlot();
   ~ComputeSlot();
   ComputeSlot(const ComputeSlot&) = delete;

@@ -98,6 +98,10 @@ class OMNIZARR_EXPORT Array {
   /// The shape of the result of reading `selection` with `options`. It has further axes if
   /// ReadOptions::field names a subarray.
   Shape shape_of(const Selection& selection, const ReadOptions& options) const;
+  /// Selects what NumPy's `a[mask]` does: the coordinates of the true elements of `mask`, in C
+  /// order. `mask` holds bool, and its shape is the array's or the first lengths of that. Throws
+  /// Errc::invalid_argument otherwise.
+  Selection mask_selection(const ConstArrayView& mask) const;
 
   /// Fills `out` with the selected elements. Absent chunks read as the fill value. `out` must have
   /// the selection's shape. If the call throws, the contents of `out` are unspecified.

@@ -30,7 +30,7 @@ struct ReadRequest {
 /// Reads any selections of any arrays in one parallel pass. A chunk that several requests need is
 /// fetched and decoded once, without a cache. That holds for different handles to one array too, if
 /// they have the same Context, Store object and `strict` option, and have seen the same shape.
-/// Handles that were each opened by URL have different Store objects. The views must not overlap.
+/// Handles that were opened by the same URL have the same Store object. The views must not overlap.
 /// Errors and progress are as in read_many_into, with one entry per request: a damaged chunk fails
 /// only the requests that need it.
 [[nodiscard]] OMNIZARR_EXPORT std::vector<std::optional<Error>> read_batch_into(

@@ -195,6 +195,20 @@ class OMNIZARR_EXPORT Store {
     return false;
   }
 
+  /// Receives what put() would have returned, or else the exception that it would have thrown.
+  using PutCallback = std::function<void(bool, std::exception_ptr)>;
+  /// Starts a put() without waiting for it. The result, `stop` and `done` work as in start_open().
+  /// `parts` is valid until `done` is called. omnizarr tries this function only if
+  /// is_asynchronous().
+  virtual bool start_put(std::string_view /*key*/, std::span<const Bytes> /*parts*/,
+                         const PutOptions& /*options*/, const std::stop_token& /*stop*/,
+                         const PutCallback& /*done*/) {
+    return false;
+  }
+  /// Whether start_open() usually returns true, and start_put() too if the store is writable.
+  /// Writes, prefetches and Group::children() then use them, and no thread for each request.
+  virtual bool is_asynchronous() const { return false; }
+
   /// Returns the whole value, or std::nullopt if the key is absent.
   std::optional<Bytes> get(std::string_view key) const;
   /// Replaces the value unconditionally.
@@ -204,7 +218,8 @@ class OMNIZARR_EXPORT Store {
 /// A store that passes every call on to another store, including the calls that later releases add.
 /// A subclass overrides those that it wants to log or change, and keeps the guarantees of the inner
 /// store. Each call is passed on as it is, so list_all() does not call the subclass's list(). Only
-/// start_open() is not passed on, since values would then bypass the subclass's open().
+/// start_open(), start_put() and is_asynchronous() are not passed on, since values would then
+/// bypass the subclass's open() and put().
 ///
 /// Every value passes through the subclass's put() and open(). But arrays and groups are published
 /// and erased through stage(), so it is the inner store that moves staged values to their final

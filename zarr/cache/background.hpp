@@ -1,7 +1,9 @@
 // Optional work, such as prefetching, that uses the threads which a Context's reads leave free.
 //
 // It runs on the host's Executor, or else as long tasks of the thread pool, which never delay the
-// helpers of a read. A fork waits for the steps that have started, and exit() stops them.
+// helpers of a read. A fork waits for the steps that are running, and exit() stops them. A step for
+// an asynchronous store is suspended while its requests are in flight, and holds no thread
+// meanwhile.
 #pragma once
 
 #include <atomic>
@@ -32,6 +34,14 @@ struct BackgroundTask {
   std::uint64_t started = 0;
   /// A request from it also ends the transfers of the steps that have started.
   std::stop_source stop{std::nostopstate};
+
+  /// Does what can be done without waiting, on the terms of Pipeline::advance().
+  using Advance = std::function<bool()>;
+  /// If it is set, it stands in for `run` on the library's own threads. It takes the step's number
+  /// and the function that wakes the step, and returns null if the step has nothing to do.
+  std::function<Advance(std::uint64_t, const std::function<void()>&)> start{};
+  /// How many threads advance such steps.
+  unsigned threads = 1;
 };
 
 /// Any thread may call any member.
@@ -63,10 +73,23 @@ class Background : public std::enable_shared_from_this<Background> {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  struct Load;
+  using LoadPtr = std::shared_ptr<Load>;
+
+  bool is_suspendable(const BackgroundTask& task) const {
+    return task.start && executor_ == nullptr;
+  }
   unsigned left_to_reads() const { return foreground_waits_ == 0 ? 1 : 0; }
   void work();
-  /// The task whose step is to run now, or null if the worker is to end.
-  std::shared_ptr<BackgroundTask> await_task(Lock& lock);
+  /// Returns true once a load has been woken or the first task's next step may start, and false if
+  /// the worker is to end.
+  bool await_work(Lock& lock);
+  void resume(const LoadPtr& load, Lock& lock);
+  /// Returns whether the load has ended.
+  bool advance(const LoadPtr& load) noexcept;
+  void wake(const LoadPtr& load);
+  void end_step(const void* owner);
+  bool wants_worker() const;
   /// Releases the lock, and gets one more worker if there is work for it.
   void recruit(Lock& lock) noexcept;
 
@@ -76,10 +99,18 @@ class Background : public std::enable_shared_from_this<Background> {
   std::atomic<unsigned> foreground_waits_ = 0;
 
   std::mutex mutex_;
-  std::condition_variable step_ended_;
+  std::condition_variable changed_;
   std::deque<std::shared_ptr<BackgroundTask>> tasks_;
   std::vector<const void*> running_owners_;
   unsigned workers_ = 0;
+  /// The workers that are in BackgroundTask::run, and so may wait for a store.
+  unsigned blocked_workers_ = 0;
+  /// The steps under way that can be suspended, and those of them that are to be advanced.
+  unsigned loads_ = 0;
+  std::deque<LoadPtr> woken_;
+  /// One idle worker stays while there are loads, so that they end even if no thread can be
+  /// started.
+  bool has_idle_worker_ = false;
 };
 
 }  // namespace omnizarr

@@ -4,6 +4,7 @@
 
 #include "core/copy.hpp"
 #include "zarr/engine/fetch.hpp"
+#include "zarr/engine/pipeline.hpp"
 
 namespace omnizarr {
 namespace {
@@ -64,6 +65,11 @@ std::uint64_t expected_bytes(const EncodedChunk& encoded) {
   const CodecChain& codecs = encoded.codecs;
   if (!has_separate_inner_chunks(codecs)) return bytes_of(encoded.shape, codecs.elements().type);
   return codecs.sharding()->index_read(codecs.serialized_shape(encoded.shape)).length;
+}
+
+bool suits_pipeline(const ArrayMetadata& array) {
+  QuirkLog quirks(false, false);
+  return Pipeline::can_read(array, Demands(), {Scheduler(), quirks, {}, true});
 }
 
 /// Gives `part` a shard's index or a decoded chunk, in memory of its own, and returns its size.
@@ -243,6 +249,14 @@ class CachedArray::RecordParts final : public CachedParts {
   void preload(const PartPath& path, const EncodedChunk& encoded) const override {
     load_once(path, encoded, true);
   }
+  bool reserve(const PartPath& path) const override {
+    auto part = pass_.cache.part(record_, path, pass_.admission,
+                                 pass_.array.unit_bytes_ - 2 * ChunkCache::item_bytes);
+    if (!part || part->ready || !part->loading.try_lock()) return false;
+    reservation_ = std::unique_lock(part->loading, std::adopt_lock);
+    reserved_ = std::move(part);
+    return true;
+  }
   bool has(const PartPath& path) const override { return pass_.cache.has_part(record_, path); }
 
  private:
@@ -253,7 +267,11 @@ class CachedArray::RecordParts final : public CachedParts {
     auto part = pass_.cache.part(record_, path, pass_.admission, expected_bytes(encoded));
     if (!part) return {};
     std::unique_lock lock(part->loading, std::defer_lock);
-    if (!part->ready && !lock.try_lock()) {
+    if (part == reserved_ && reservation_.owns_lock()) {
+      lock.swap(reservation_);
+    } else if (!part->ready && !lock.try_lock()) {
+      // The other load may be a prefetch that needs this very thread to go on.
+      if (is_read_ahead) return {};
       const bool lends_core =
           pass_.background != nullptr && pass_.array.unit_bytes_ >= smallest_worth_a_thread;
       const auto waiting = lends_core ? pass_.background->note_waiting() : nullptr;
@@ -273,6 +291,8 @@ class CachedArray::RecordParts final : public CachedParts {
 
   const Pass& pass_;
   Record& record_;
+  mutable std::shared_ptr<Part> reserved_;
+  mutable std::unique_lock<Claim> reservation_;
 };
 
 class CachedArray::Entry final : public CacheEntry {
@@ -368,7 +388,10 @@ CachedArray::CachedArray(std::shared_ptr<const ContextCache> cache, const Node& 
       decoding_(cache_->chunks().share(decoding_of(node, chunks_, are_keys, strict))),
       unit_grid_(read_chunk_grid(metadata_)),
       unit_bytes_(bytes_of(unit_grid_.largest_chunk(), metadata_.type()) +
-                  2 * ChunkCache::item_bytes) {}
+                  2 * ChunkCache::item_bytes),
+      can_start_loads_(are_keys && chunks_->concurrent_requests() != 0 &&
+                       node.chunk_location().store->is_asynchronous() &&
+                       suits_pipeline(metadata_)) {}
 
 CachedArray::~CachedArray() { cache_->chunks().close_files(*decoding_); }
 
@@ -394,6 +417,28 @@ void CachedArray::load_ahead(const Region& region) const {
       Scheduler(), quirks, {}, chunks_->concurrent_requests() != 0, cache_->counters.get()};
   const Pass pass(*this, job, Admission::evicting, opened_at_, nullptr);
   run_plan(metadata_, *chunks_, {metadata_.grid, shape(), region, std::nullopt}, job, &pass);
+}
+
+struct CachedArray::Load {
+  Load(const CachedArray& array, const Region& region, const std::function<void()>& wake)
+      : quirks(array.decoding_->strict, array.is_v3_),
+        job{Scheduler(), quirks, {}, true, array.cache_->counters.get()},
+        pass(array, job, Admission::evicting, array.opened_at_, nullptr),
+        demands(Demand{region}),
+        pipeline({}, wake) {
+    pipeline.add(array.metadata_, *array.chunks_, demands, job, &pass);
+  }
+
+  QuirkLog quirks;
+  const Job job;
+  const Pass pass;
+  const Demands demands;
+  Pipeline pipeline;
+};
+
+BackgroundTask::Advance CachedArray::start_load(const Region& region,
+                                                const std::function<void()>& wake) const {
+  return [load = std::make_shared<Load>(*this, region, wake)] { return load->pipeline.advance(); };
 }
 
 unsigned CachedArray::load_width() const {

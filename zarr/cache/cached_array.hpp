@@ -21,6 +21,10 @@ class CachedArray {
   std::unique_ptr<const ReadCache> for_read(const Demands& demands, const Job& job) const;
   /// Brings the chunks of `region` into the cache, on the calling thread.
   void load_ahead(const Region& region) const;
+  /// Does the same for a region within one chunk of unit_grid(), on the terms of
+  /// BackgroundTask::start. It needs can_start_loads(), and this object must outlive the result.
+  BackgroundTask::Advance start_load(const Region& region, const std::function<void()>& wake) const;
+  bool can_start_loads() const { return can_start_loads_; }
 
   const Dims& shape() const { return metadata_.shape; }
   /// The grid of the chunks that are decoded, and cached, one by one.
@@ -35,6 +39,7 @@ class CachedArray {
   class LazyChunk;
   class RecordParts;
   class Entry;
+  struct Load;
 
   /// Calls ChunkSource::open, and notes whether the source is slow.
   StoredChunk open(const Dims& index, const FirstRead& first, QuirkLog& quirks) const;
@@ -48,6 +53,7 @@ class CachedArray {
   const std::uint64_t opened_at_ = ChunkCache::tick();
   const ChunkGrid unit_grid_;
   const std::uint64_t unit_bytes_;
+  const bool can_start_loads_;
   mutable std::atomic<unsigned> slow_opens_in_a_row_ = 0;
 };
 

@@ -165,17 +165,27 @@ std::shared_ptr<BackgroundTask> ReadAhead::task_for(const ArrayPtr& array, const
   task->steps = walk.size();
   task->width = array->load_width();
   task->step_bytes = 2 * array->unit_bytes();  // The chunk as stored, and decoded.
-  task->run = [array, walk, before, &cache = *cache_](std::uint64_t step) {
+  task->threads = cache_->threads;
+  const auto region_of = [array, walk, before,
+                          &cache = *cache_](std::uint64_t step) -> std::optional<Region> {
     const Dims index = walk[step].index;
     if (before) {
       const auto is_ordered = [](const Dims& low, const Dims& high) {
         return std::equal(low.begin(), low.end(), high.begin(), std::less_equal<>());
       };
-      if (is_ordered(before->first, index) && is_ordered(index, before->last)) return;
+      if (is_ordered(before->first, index) && is_ordered(index, before->last)) return {};
       // The guesses of all arrays together get half of the cache.
-      if (cache.chunks().unread_bytes() + array->unit_bytes() > cache.capacity / 2) return;
+      if (cache.chunks().unread_bytes() + array->unit_bytes() > cache.capacity / 2) return {};
     }
-    array->load_ahead(Region::box(array->unit_grid().origin_of(index), Dims(index.size(), 1)));
+    return Region::box(array->unit_grid().origin_of(index), Dims(index.size(), 1));
+  };
+  task->run = [array, region_of](std::uint64_t step) {
+    if (const std::optional<Region> wanted = region_of(step)) array->load_ahead(*wanted);
+  };
+  if (!array->can_start_loads()) return task;
+  task->start = [array, region_of](std::uint64_t step, const std::function<void()>& wake) {
+    const std::optional<Region> wanted = region_of(step);
+    return wanted ? array->start_load(*wanted, wake) : nullptr;
   };
   return task;
 }

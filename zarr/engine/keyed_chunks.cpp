@@ -1,6 +1,8 @@
 #include "zarr/engine/keyed_chunks.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 
 #include "core/blocking_tasks.hpp"
 #include "core/document_names.hpp"
@@ -157,21 +159,39 @@ std::string KeyedChunks::key_for_writing(const Dims& index, const StoredChunk* e
   return other_keys_.key(index);
 }
 
+PutOptions KeyedChunks::condition_for(const std::string& key, const StoredChunk* expected) const {
+  PutOptions options{.durable = durable_};
+  if (expected != nullptr && expected->blob && expected->place == location_.show(key)) {
+    options.if_version = expected->blob->version();
+  } else {
+    options.if_absent = expected != nullptr;
+  }
+  return options;
+}
+
+bool KeyedChunks::start_store(const Dims& index, const Parts& parts, const StoredChunk* expected,
+                              const std::stop_token& stop, const Store::PutCallback& done) const {
+  if (parts.empty() && expected != nullptr && !expected->blob) {
+    done(true, nullptr);
+    return true;
+  }
+  // An erase, and the choice between two keys, take requests that cannot be started.
+  if (parts.empty() || &keys_for_writing() != &keys_) return false;
+  const std::string key = key_for_writing(index, expected);
+  const auto change = std::make_shared<std::optional<Change>>(std::in_place, folder_, &index);
+  return location_.store->start_put(location_.key(key), parts, condition_for(key, expected), stop,
+                                    [change, done](bool is_stored, std::exception_ptr error) {
+                                      change->reset();
+                                      done(is_stored, std::move(error));
+                                    });
+}
+
 bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk* expected) const {
   const Change change(folder_, &index);
   Store& store = *location_.store;
-  const auto condition_for = [&](const std::string& candidate) {
-    PutOptions options{.durable = durable_};
-    if (expected != nullptr && expected->blob && expected->place == location_.show(candidate)) {
-      options.if_version = expected->blob->version();
-    } else {
-      options.if_absent = expected != nullptr;
-    }
-    return options;
-  };
   if (!parts.empty()) {
     const std::string key = key_for_writing(index, expected);
-    return store.put(location_.key(key), parts, condition_for(key));
+    return store.put(location_.key(key), parts, condition_for(key, expected));
   }
   if (expected != nullptr && !expected->blob) return true;
   // The choice of separator depends on the existing chunks, so it must be made before an erase.
@@ -179,11 +199,11 @@ bool KeyedChunks::store(const Dims& index, const Parts& parts, const StoredChunk
   // The other key goes first: it would show through once the declared one is gone.
   if (keys_.separator_in_doubt) {
     const std::string other = other_keys_.key(index);
-    PutOptions options = condition_for(other);
+    PutOptions options = condition_for(other, expected);
     options.if_absent = false;
     if (!store.erase(location_.key(other), options)) return false;
   }
-  return store.erase(location_.key(keys_.key(index)), condition_for(keys_.key(index)));
+  return store.erase(location_.key(keys_.key(index)), condition_for(keys_.key(index), expected));
 }
 
 }  // namespace omnizarr

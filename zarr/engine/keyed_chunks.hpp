@@ -28,6 +28,10 @@ class KeyedChunks final : public ChunkSource {
   /// Stores `parts`, or erases the chunk if there are none. If `expected` is not null, the
   /// chunk must still be that version; otherwise nothing changes and the result is false.
   bool store(const Dims& index, const Parts& parts, const StoredChunk* expected) const;
+  /// Starts a store() on the terms of Store::start_put(). The first three arguments must live until
+  /// `done` is called.
+  bool start_store(const Dims& index, const Parts& parts, const StoredChunk* expected,
+                   const std::stop_token& stop, const Store::PutCallback& done) const;
   /// Whether store() can erase the chunk on a condition with no risk to another writer's change.
   bool erases_atomically(const Dims& index) const;
   const Location& location() const { return location_; }
@@ -44,6 +48,7 @@ class KeyedChunks final : public ChunkSource {
   /// ones too.
   const KeyEncoding& keys_for_writing() const;
   std::string key_for_writing(const Dims& index, const StoredChunk* expected) const;
+  PutOptions condition_for(const std::string& key, const StoredChunk* expected) const;
 
   Location location_;
   ChangingFolder folder_{location_};

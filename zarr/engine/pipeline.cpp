@@ -386,6 +386,7 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     if (read.cache != nullptr && !visit.entry && visit.attempts <= 2)
       visit.entry = read.cache->enter(visit.wanted.index());
     CacheEntry* const entry = visit.entry.get();
+    if (entry == nullptr && visit.wanted.is_prefetch()) return false;
     const std::shared_ptr<const ExitGuard> guard = guard_request();
     if (entry != nullptr) {
       step.action = &Impl::open;

@@ -25,6 +25,10 @@ class CachedParts {
                                                  const EncodedChunk& encoded) const = 0;
   /// Loads a chunk that a later read is expected to want.
   virtual void preload(const PartPath& path, const EncodedChunk& encoded) const = 0;
+  /// Announces a preload() whose bytes are still to be fetched, so that a read waits for them and
+  /// does not fetch them too. Returns false if the part needs no loading, or has no room. Only a
+  /// prefetch of one inner chunk may call it.
+  virtual bool reserve(const PartPath& path) const = 0;
   /// Whether the part is there or is being loaded, so that its bytes need not be fetched.
   virtual bool has(const PartPath& path) const = 0;
 };

@@ -199,8 +199,9 @@ struct ChunkReader {
       });
       if (is_absent) read_planned(*shard, position, nullptr);
       if (!range) continue;
+      if (inner.is_prefetch() && !cached->reserve({number})) continue;
       std::vector<ByteRange> ranges;
-      if (cached == nullptr || !cached->has({number}))
+      if (inner.is_prefetch() || cached == nullptr || !cached->has({number}))
         ranges = ranges_to_read(shard->codecs, inner, range->length, cached != nullptr);
       if (!ranges.empty() && shard->plan.size() > 1 &&
           (cached != nullptr || !is_read_in_part(shard->codecs, inner))) {

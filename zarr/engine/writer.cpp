@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory>
+#include <optional>
+#include <vector>
 
 #include "core/blob.hpp"
 #include "core/copy.hpp"
 #include "core/gather.hpp"
 #include "core/pick_walk.hpp"
+#include "core/request_loop.hpp"
+#include "zarr/engine/chunk_write.hpp"
 #include "zarr/engine/reader.hpp"
-#include "zarr/store/retries.hpp"
 
 namespace omnizarr {
 namespace {
@@ -218,20 +222,45 @@ Parts encode_update(const CodecChain& codecs, const Update& update, const ChunkC
   return {codecs.encode_bytes(join(shard), chunk)};
 }
 
+/// The size of the largest stored chunk when decoded, or nothing beyond 2^63 - 1.
+std::optional<std::int64_t> stored_chunk_bytes(const ArrayMetadata& array) {
+  Dims shape = array.grid.largest_chunk();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = std::min(shape[axis], array.shape[axis]);
+  return checked_product(shape, element_size(array.type()));
+}
+
+/// How many shards the job's budget allows at once.
+std::uint64_t affordable_shards(const ArrayMetadata& array, const WriteJob& job) {
+  const auto shard_bytes = stored_chunk_bytes(array);
+  const std::uint64_t affordable =
+      shard_bytes > 0 ? job.shard_memory_bytes / static_cast<std::uint64_t>(*shard_bytes) : 0;
+  // With two, one shard is encoded while the other is put.
+  return std::max<std::uint64_t>(affordable, 2);
+}
+
+/// How many of `count` chunks to keep in flight without a thread each, or 0 if a loop is better.
+std::uint64_t window_of_writes(const ArrayMetadata& array, const KeyedChunks& chunks,
+                               std::uint64_t count, const WriteJob& job) {
+  // A larger value may take several requests, both to read and to put.
+  constexpr std::int64_t largest_in_flight = std::int64_t{16} << 20;
+  if (!job.has_latency || !chunks.location().store->is_asynchronous() ||
+      !RequestLoop::may_replace(job.scheduler) ||
+      stored_chunk_bytes(array).value_or(largest_in_flight + 1) > largest_in_flight) {
+    return 0;
+  }
+  std::uint64_t window = std::min<std::uint64_t>(count, job.scheduler.width());
+  if (array.codecs->sharding() != nullptr) window = std::min(window, affordable_shards(array, job));
+  return window > job.scheduler.threads() ? window : 0;
+}
+
 /// Calls `write` for `count` chunks in parallel, with no more shards at once than the job's budget
 /// allows. No thread waits for memory: those without a shard help with the loops over inner chunks.
 void for_each_written_chunk(const ArrayMetadata& array, std::uint64_t count, const WriteJob& job,
                             FunctionRef<void(std::uint64_t)> write) {
   if (count <= 2 || array.codecs->sharding() == nullptr)
     return job.scheduler.parallel_for(count, write);
-  Dims shape = array.grid.largest_chunk();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] = std::min(shape[axis], array.shape[axis]);
-  const auto shard_bytes = checked_product(shape, element_size(array.type()));
-  const std::uint64_t affordable =
-      shard_bytes > 0 ? job.shard_memory_bytes / static_cast<std::uint64_t>(*shard_bytes) : 0;
-  // With two, one shard is encoded while the other is put.
-  const std::uint64_t at_once = std::max<std::uint64_t>(affordable, 2);
+  const std::uint64_t at_once = affordable_shards(array, job);
   if (at_once >= std::min<std::uint64_t>(count, job.scheduler.width()))
     return job.scheduler.widening_at_most_to(at_once).parallel_for(count, write);
   std::atomic<std::uint64_t> next = 0;
@@ -245,59 +274,89 @@ void for_each_written_chunk(const ArrayMetadata& array, std::uint64_t count, con
   });
 }
 
-/// Works like update_chunk. It sets the values, the old chunk and the progress of `update`.
-void store_update(const CodecChain& codecs, const KeyedChunks& chunks, Update update,
-                  bool needs_old, FunctionRef<ConstView(const StoredChunk&)> values_for,
-                  const WriteJob& job) {
-  const ChunkPiece& piece = update.piece;
-  const std::string place = chunks.place_of(piece.index);
-  const bool keeps_overhang =
-      job.keeps_overhang && piece.cut != piece.shape && codecs.elements().fill.is_usable();
-  ProgressShare progress(job.progress);
-  update.progress = &progress;
-  const auto encode = [&](const StoredChunk& old) {
-    update.values = values_for(old);
-    update.old = update.covers_chunk() ? nullptr : old.blob;
-    const auto encode_for = [&](const WriteJob& writing) {
-      const auto encode_once = [&](const Update& change) {
-        progress.start_attempt();
-        return encode_update(codecs, change, {&job.quirks, place}, writing);
-      };
-      if (keeps_overhang && old.blob) {
-        Update uncut = update;
-        uncut.piece.cut = piece.shape;
-        uncut.old = old.blob;
-        try {
-          return encode_once(uncut);
-        } catch (const Error& error) {
-          // A damaged chunk can still be repaired by writing all its elements.
-          if (error.code() != Errc::corrupt_data) throw;
-        }
-      }
-      return encode_once(update);
-    };
-    Parts parts = encode_for(job);
+/// Stores an Update, whose old chunk and progress it sets.
+class UpdateWrite final : public ChunkWrite {
+ public:
+  using ValuesFor = FunctionRef<ConstView(const StoredChunk&)>;
+
+  /// Without `values_for`, the update has its values already.
+  UpdateWrite(const CodecChain& codecs, const KeyedChunks& chunks, Update update, bool needs_old,
+              const WriteJob& job, std::optional<ValuesFor> values_for = std::nullopt)
+      : ChunkWrite(chunks, update.piece.index, needs_old,
+                   job.keeps_overhang && update.piece.cut != update.piece.shape &&
+                       codecs.elements().fill.is_usable(),
+                   job),
+        codecs_(codecs),
+        values_for_(values_for),
+        progress_(job.progress),
+        update_(std::move(update)) {
+    update_.progress = &progress_;
+  }
+
+ private:
+  Parts encode(const StoredChunk& old) override {
+    if (values_for_) update_.values = (*values_for_)(old);
+    update_.old = update_.covers_chunk() ? nullptr : old.blob;
+    Parts parts = encode_for(old, job_);
     // Where erasing the chunk could lose another writer's change, its fill values are stored.
-    if (parts.empty() && old.blob && !chunks.erases_atomically(piece.index))
-      parts = encode_for({job, true});
+    if (parts.empty() && old.blob && !chunks_.erases_atomically(update_.piece.index))
+      parts = encode_for(old, {job_, true});
+    update_.old = nullptr;
     return parts;
-  };
-  const auto attempt = [&] {
-    job.check_stop();
-    if (!needs_old && !keeps_overhang) return chunks.store(piece.index, encode({}), nullptr);
-    // Most chunks are written once, so a put on the condition of absence saves a request.
-    if (!needs_old && !chunks.has_edge_chunks) {
-      const StoredChunk absent;
-      const Parts parts = encode(absent);
-      if (!parts.empty() && chunks.store(piece.index, parts, &absent)) return true;
+  }
+
+  Parts encode_for(const StoredChunk& old, const WriteJob& writing) {
+    const auto encode_once = [&](const Update& change) {
+      progress_.start_attempt();
+      return encode_update(codecs_, change, {&job_.quirks, place_}, writing);
+    };
+    if (keeps_overhang_ && old.blob) {
+      Update uncut = update_;
+      uncut.piece.cut = uncut.piece.shape;
+      uncut.old = old.blob;
+      try {
+        return encode_once(uncut);
+      } catch (const Error& error) {
+        // A damaged chunk can still be repaired by writing all its elements.
+        if (error.code() != Errc::corrupt_data) throw;
+      }
     }
-    const StoredChunk old = chunks.open(piece.index, {}, job.quirks);
-    if (keeps_overhang && old.blob) chunks.has_edge_chunks = true;
-    return chunks.store(piece.index, encode(old), &old);
-  };
-  job.keep_lease();
-  with_key(place, [&] { retry_until_won(place, attempt); });
-  if (job.progress != nullptr) progress.reach(product(selected_counts(piece.region, update.picks)));
+    return encode_once(update_);
+  }
+
+  void finish() override {
+    if (job_.progress != nullptr)
+      progress_.reach(product(selected_counts(update_.piece.region, update_.picks)));
+  }
+
+  const CodecChain& codecs_;
+  const std::optional<ValuesFor> values_for_;
+  ProgressShare progress_;
+  Update update_;
+};
+
+/// Stores the `count` updates that `update_at` returns.
+void store_updates(const ArrayMetadata& array, const KeyedChunks& chunks, std::uint64_t count,
+                   FunctionRef<Update(std::uint64_t)> update_at, const WriteJob& job) {
+  const std::uint64_t window = window_of_writes(array, chunks, count, job);
+  if (window == 0) {
+    return for_each_written_chunk(array, count, job, [&](std::uint64_t position) {
+      Update update = update_at(position);
+      const bool needs_old = !update.covers_chunk();
+      UpdateWrite(*array.codecs, chunks, std::move(update), needs_old, job).store();
+    });
+  }
+  WriteJob computing = job;
+  computing.scheduler = job.scheduler.narrowed(job.scheduler.threads());
+  const std::vector<ChunkWrite::Pointer> contended = ChunkWrite::store_in_flight(
+      count, window, job.scheduler, [&](std::uint64_t position) -> ChunkWrite::Pointer {
+        Update update = update_at(position);
+        const bool needs_old = !update.covers_chunk();
+        return std::make_shared<UpdateWrite>(*array.codecs, chunks, std::move(update), needs_old,
+                                             computing);
+      });
+  for_each_written_chunk(array, contended.size(), job,
+                         [&](std::uint64_t number) { contended[number]->store(); });
 }
 
 }  // namespace
@@ -305,7 +364,7 @@ void store_update(const CodecChain& codecs, const KeyedChunks& chunks, Update up
 void update_chunk(const CodecChain& codecs, const KeyedChunks& chunks, const ChunkPiece& piece,
                   const Dims& stored_cut, bool needs_old,
                   FunctionRef<ConstView(const StoredChunk&)> values_for, const WriteJob& job) {
-  store_update(codecs, chunks, {piece, {}, nullptr, stored_cut}, needs_old, values_for, job);
+  UpdateWrite(codecs, chunks, {piece, {}, nullptr, stored_cut}, needs_old, job, values_for).store();
 }
 
 Parts encode_chunk(const CodecChain& codecs, const ChunkPiece& piece, const ConstView& values,
@@ -327,15 +386,12 @@ void write_region(const ArrayMetadata& array, const KeyedChunks& chunks, const D
     job.progress->start(selected_counts(region, picks), array.type().size());
   for_each_round(array.grid, region, picks, [&](const Region& round, const Picks& round_picks) {
     const PickWalk walk(array.grid, array.shape, round, round_picks);
-    for_each_written_chunk(array, walk.size(), job, [&](std::uint64_t position) {
+    const auto update_at = [&](std::uint64_t position) {
       Update update = update_of(walk[position], values);
       update.old_cut = array.grid.cut_of(update.piece.index, stored_shape);
-      const bool needs_old = !update.covers_chunk();
-      const ConstView part = update.values;
-      store_update(
-          *array.codecs, chunks, std::move(update), needs_old,
-          [&](const StoredChunk&) { return part; }, job);
-    });
+      return update;
+    };
+    store_updates(array, chunks, walk.size(), update_at, job);
   });
   if (job.progress != nullptr) job.progress->finish();
 }

@@ -114,9 +114,15 @@ std::vector<Child> Group::children() const {
   const NodePtr node = impl_->node();
   std::vector<std::string> names = node->child_names(impl_->quirks);
   std::sort(names.begin(), names.end());
-  std::vector<std::optional<bool>> are_arrays(names.size());
-  for_each_member(*node->location().store, impl_->options.context, names.size(),
-                  [&](std::size_t i) { are_arrays[i] = is_array_member(*node, names[i]); });
+  const Context& context = impl_->options.context;
+  std::vector<std::optional<bool>> are_arrays = peek_at_members(*node, context, names);
+  std::vector<std::size_t> unknown;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!are_arrays[i].has_value()) unknown.push_back(i);
+  }
+  for_each_member(*node->location().store, context, unknown.size(), [&](std::size_t i) {
+    are_arrays[unknown[i]] = is_array_member(*node, names[unknown[i]]);
+  });
   std::vector<Child> children;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (const std::optional<bool> is_array = are_arrays[i])

@@ -113,6 +113,8 @@ class ZarrNode final : public Node {
     return node ? node : find_implicit_group(place, origin_.use_consolidated);
   }
 
+  bool has_member_copies() const { return members() != nullptr; }
+
  private:
   JsonCursor parse(QuirkLog& quirks) const {
     return document_.parse(location().show(document_name(format(), is_array())), &quirks);
@@ -133,6 +135,13 @@ class ZarrNode final : public Node {
   mutable std::optional<std::shared_ptr<const Consolidated>> own_members_;
 };
 
+NodePtr node_of_document(const Location& location, Format format, bool is_array, Bytes text,
+                         const Origin& origin) {
+  JsonOutline document = outline_of(std::move(text), format, origin);
+  if (format == Format::v3) is_array = is_v3_array(document.parse(location.show(v3_document_name)));
+  return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), origin);
+}
+
 NodePtr find_in(const Location& location, Format format, const Origin& origin,
                 std::exception_ptr* forbidden) {
   for (bool is_array : {true, false}) {
@@ -144,11 +153,7 @@ NodePtr find_in(const Location& location, Format format, const Origin& origin,
       if (forbidden == nullptr || error.detail() != ErrorDetail::access_denied) throw;
       if (!*forbidden) *forbidden = std::current_exception();
     }
-    if (text) {
-      JsonOutline document = outline_of(std::move(*text), format, origin);
-      if (format == Format::v3) is_array = is_v3_array(document.parse(location.show(name)));
-      return std::make_shared<ZarrNode>(location, format, is_array, std::move(document), origin);
-    }
+    if (text) return node_of_document(location, format, is_array, std::move(*text), origin);
     if (format == Format::v3) break;
   }
   return nullptr;
@@ -206,6 +211,15 @@ NodePtr find_zarr_node(const Location& location, Format preferred, bool consolid
 NodePtr find_copied_node(const Location& location, Format format,
                          const std::shared_ptr<const Consolidated>& copies) {
   return find_in(location, format, {true, copies});
+}
+
+bool reads_member_documents(const Node& group) {
+  const auto* const node = dynamic_cast<const ZarrNode*>(&group);
+  return node != nullptr && !node->has_member_copies();
+}
+
+bool is_array_document(const Location& location, Format format, bool is_array, Bytes document) {
+  return node_of_document(location, format, is_array, std::move(document), {})->is_array();
 }
 
 NodePtr find_implicit_group(const Location& location, bool consolidated) {

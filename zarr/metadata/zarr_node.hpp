@@ -11,6 +11,13 @@ class Consolidated;
 /// `consolidated`, a group takes its members from its consolidated metadata if it has any.
 NodePtr find_zarr_node(const Location& location, Format preferred, bool consolidated);
 
+/// Whether `group` is of v2 or v3, and its child() reads each member's document from the store.
+bool reads_member_documents(const Node& group);
+
+/// Whether the node whose `document` is at `location` is an array. In v2, `is_array` tells which of
+/// the two documents it is. Throws what find_zarr_node() would for that document.
+bool is_array_document(const Location& location, Format format, bool is_array, Bytes document);
+
 /// A group for a folder that has no metadata but has a node not far below it, or null.
 NodePtr find_implicit_group(const Location& location, bool consolidated);
 

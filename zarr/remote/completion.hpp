@@ -4,8 +4,10 @@
 
 #include <exception>
 #include <functional>
+#include <string>
 #include <utility>
 
+#include "core/error.hpp"
 #include "core/stop.hpp"
 
 namespace omnizarr::remote {
@@ -38,6 +40,19 @@ Completion<T> then(Completion<Result> done, Step step) {
       }
     }
     done({}, std::move(error));
+  };
+}
+
+/// Returns a Completion that places an Error at `shown`, and passes its outcome on to `done`.
+template <class T>
+Completion<T> placing_at(std::string shown, Completion<T> done) {
+  return [key = std::move(shown), finish = std::move(done)](T value, std::exception_ptr error) {
+    try {
+      if (error) with_key(key, [&] { std::rethrow_exception(error); });
+    } catch (...) {
+      error = std::current_exception();
+    }
+    finish(std::move(value), std::move(error));
   };
 }
 

@@ -61,6 +61,8 @@ class HttpStore final : public Store {
     return true;
   }
 
+  bool is_asynchronous() const override { return true; }
+
   void list(std::string_view prefix, const Visitor& /*visit*/) const override {
     throw Error(Errc::unsupported,
                 "a web server cannot list its files; the members of a group there are known only "

@@ -107,19 +107,6 @@ struct Validators {
   std::string modified;
 };
 
-/// Returns a Completion that places an Error at `shown`, and passes its outcome on to `done`.
-template <class T>
-Completion<T> placing_at(std::string shown, Completion<T> done) {
-  return [key = std::move(shown), finish = std::move(done)](T value, std::exception_ptr error) {
-    try {
-      if (error) with_key(key, [&] { std::rethrow_exception(error); });
-    } catch (...) {
-      error = std::current_exception();
-    }
-    finish(std::move(value), std::move(error));
-  };
-}
-
 class RemoteBlob final : public Blob, public std::enable_shared_from_this<RemoteBlob> {
  public:
   RemoteBlob(std::shared_ptr<const Resource> resource, std::string shown, const Response& first,

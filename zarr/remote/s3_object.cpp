@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/blocking_tasks.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "zarr/remote/remote_blob.hpp"
@@ -35,12 +36,12 @@ Headers if_match(EtagForm form, const std::string& version) {
   return {{"if-match", std::move(etag)}};
 }
 
-[[noreturn]] void refuse_unsafe_write(std::string_view header) {
+[[noreturn]] void refuse_unsafe_write(const PutOptions& options) {
   fail(Errc::io,
        "the service does not enforce conditional writes ({}), so concurrent writers could lose "
        "each other's changes; if no other process writes there, use --s3-single-writer "
        "(RemoteOptions::single_writer, or OMNIZARR_S3_SINGLE_WRITER=1)",
-       header);
+       options.if_absent ? "If-None-Match" : "If-Match");
 }
 
 class S3Resource final : public Resource {
@@ -101,27 +102,76 @@ bool S3Object::put(std::span<const Bytes> parts, const PutOptions& options,
   });
 }
 
+bool S3Object::start_put(std::span<const Bytes> parts, const PutOptions& options,
+                         const std::stop_token& stop, const Store::PutCallback& done) const {
+  const bool is_conditional = options.if_version || options.if_absent;
+  if (part_size_for(total_size(parts)) != 0 || (options.if_version && options.if_absent) ||
+      (is_conditional && client_->settings().single_writer)) {
+    return false;
+  }
+  with_key(shown_, [&] {
+    const StopScope probing(stop);
+    const Headers conditions = is_conditional ? conditions_for(Operation::put, options) : Headers();
+    if (is_conditional && conditions.empty()) refuse_unsafe_write(options);
+    const auto settle = [self = *this, parts, options, conditions, stop](Outcome first) {
+      const StopScope settling(stop);
+      bool is_first = true;
+      return self.settle_put(parts, options, [&] {
+        return std::exchange(is_first, false)
+                   ? first
+                   : upload_whole(*self.client_, self.name_, parts, conditions);
+      });
+    };
+    const auto judge = [settle, is_edit = options.if_version.has_value()](
+                           Outcome first, const Completion<bool>& finish) {
+      if (first == Outcome::done || (first == Outcome::refused && !is_edit))
+        return finish(first == Outcome::done, nullptr);
+      // Further requests are rare enough to get a thread.
+      submit_blocking(Blocking::store_call, [settle, first, finish] {
+        bool is_stored = false;
+        std::exception_ptr error;
+        try {
+          is_stored = settle(first);
+        } catch (...) {
+          error = std::current_exception();
+        }
+        finish(is_stored, std::move(error));
+      });
+    };
+    start_upload_whole(client_, name_, parts, conditions, stop,
+                       then<Outcome>(placing_at(shown_, done), judge));
+  });
+  return true;
+}
+
+Headers S3Object::conditions_for(Operation operation, const PutOptions& options) const {
+  const ConditionSupport enforced = support(operation);
+  if (options.if_absent && enforced.if_none_match) return {{"if-none-match", "*"}};
+  if (options.if_version && enforced.if_match)
+    return if_match(*enforced.if_match, *options.if_version);
+  return {};
+}
+
 bool S3Object::put_conditionally(std::span<const Bytes> parts, const PutOptions& options,
                                  const Scheduler& scheduler) const {
-  const auto conditions_for = [&](Operation operation) -> Headers {
-    const ConditionSupport enforced = support(operation);
-    if (options.if_absent && enforced.if_none_match) return {{"if-none-match", "*"}};
-    if (options.if_version && enforced.if_match)
-      return if_match(*enforced.if_match, *options.if_version);
-    return {};
-  };
   const std::uint64_t size = total_size(parts);
   Headers conditions =
-      part_size_for(size) != 0 ? conditions_for(Operation::multipart_put) : Headers();
+      part_size_for(size) != 0 ? conditions_for(Operation::multipart_put, options) : Headers();
   // Where only a single request enforces the condition, even a large value goes in one.
   const bool in_parts = !conditions.empty();
-  if (!in_parts && size <= largest_single_request) conditions = conditions_for(Operation::put);
-  if (conditions.empty()) refuse_unsafe_write(options.if_absent ? "If-None-Match" : "If-Match");
+  if (!in_parts && size <= largest_single_request)
+    conditions = conditions_for(Operation::put, options);
+  if (conditions.empty()) refuse_unsafe_write(options);
 
-  const Outcome outcome = until_settled(options, [&] {
+  return settle_put(parts, options, [&] {
     return in_parts ? upload(*client_, name_, parts, conditions, scheduler)
                     : upload_whole(*client_, name_, parts, conditions);
   });
+}
+
+bool S3Object::settle_put(std::span<const Bytes> parts, const PutOptions& options,
+                          FunctionRef<Outcome()> request) const {
+  const Outcome outcome = until_settled(options, request);
   if (outcome != Outcome::in_doubt) return outcome == Outcome::done;
   const std::shared_ptr<Blob> stored = open({});
   return stored && holds_value(*stored, parts);

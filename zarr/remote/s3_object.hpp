@@ -25,6 +25,10 @@ class S3Object {
   /// enforce the condition.
   bool put(std::span<const Bytes> parts, const PutOptions& options,
            const Scheduler& scheduler) const;
+  /// Implements Store::start_put(), for a put of one request. The session's first conditional put
+  /// waits for the probe.
+  bool start_put(std::span<const Bytes> parts, const PutOptions& options,
+                 const std::stop_token& stop, const Store::PutCallback& done) const;
   /// Implements Store::erase(). Unless erases_atomically(), the condition is only checked
   /// beforehand.
   bool erase(const PutOptions& options) const;
@@ -40,6 +44,11 @@ class S3Object {
   ConditionSupport support(Operation operation) const;
   /// Asks the server whether the conditions of `options` hold at present.
   bool satisfies(const PutOptions& options) const;
+  /// The headers for the conditions of `options`, or none if the service does not enforce them.
+  Headers conditions_for(Operation operation, const PutOptions& options) const;
+  /// Repeats `request` as until_settled() does, and returns whether it has stored `parts`.
+  bool settle_put(std::span<const Bytes> parts, const PutOptions& options,
+                  FunctionRef<Outcome()> request) const;
   bool put_conditionally(std::span<const Bytes> parts, const PutOptions& options,
                          const Scheduler& scheduler) const;
   /// Repeats `request` while it is refused although the object still has the expected version.

@@ -41,6 +41,14 @@ class S3Store final : public Store {
     return object_at(key).put(parts, options, scheduler_);
   }
 
+  bool start_put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options,
+                 const std::stop_token& stop, const PutCallback& done) override {
+    require_key(key);
+    return object_at(key).start_put(parts, options, stop, done);
+  }
+
+  bool is_asynchronous() const override { return true; }
+
   bool erase(std::string_view key, const PutOptions& options) override {
     require_key(key);
     return object_at(key).erase(options);

@@ -37,6 +37,20 @@ std::optional<Outcome> refusal_in(const Response& response, const Headers& condi
   return response.attempts > 1 ? Outcome::in_doubt : Outcome::refused;
 }
 
+Request whole_put_request(const std::string& object, std::span<const Bytes> value,
+                          const Headers& conditions) {
+  Request request{.method = "PUT", .headers = conditions, .body = {value.begin(), value.end()}};
+  request.headers["content-type"] = content_type_of(object);
+  return request;
+}
+
+Outcome outcome_of_put(const S3Client& client, const Response& response,
+                       const Headers& conditions) {
+  if (const auto refusal = refusal_in(response, conditions)) return *refusal;
+  if (!is_plain_success(response)) client.refuse(response, "write it");
+  return Outcome::done;
+}
+
 /// Returns the part's ETag.
 std::string put_part(const S3Client& client, const std::string& object, const Query& query,
                      Parts bytes) {
@@ -141,9 +155,7 @@ std::uint64_t part_size_for(std::uint64_t value_size) {
 
 Response put_whole(const S3Client& client, const std::string& object, std::span<const Bytes> value,
                    const Headers& conditions) {
-  Request request{.method = "PUT", .headers = conditions, .body = {value.begin(), value.end()}};
-  request.headers["content-type"] = content_type_of(object);
-  return client.send(object, {}, request);
+  return client.send(object, {}, whole_put_request(object, value, conditions));
 }
 
 Response put_as_one_part(const S3Client& client, const std::string& object,
@@ -158,10 +170,18 @@ Response put_as_one_part(const S3Client& client, const std::string& object,
 
 Outcome upload_whole(const S3Client& client, const std::string& object,
                      std::span<const Bytes> value, const Headers& conditions) {
-  const Response response = put_whole(client, object, value, conditions);
-  if (const auto refusal = refusal_in(response, conditions)) return *refusal;
-  if (!is_plain_success(response)) client.refuse(response, "write it");
-  return Outcome::done;
+  return outcome_of_put(client, put_whole(client, object, value, conditions), conditions);
+}
+
+void start_upload_whole(const std::shared_ptr<const S3Client>& client, const std::string& object,
+                        std::span<const Bytes> value, const Headers& conditions,
+                        const std::stop_token& stop, Completion<Outcome> done) {
+  const auto judge = [client, conditions](const Response& response,
+                                          const Completion<Outcome>& finish) {
+    finish(outcome_of_put(*client, response, conditions), nullptr);
+  };
+  client->send(object, {}, whole_put_request(object, value, conditions), {{stop}, false},
+               then<Response>(std::move(done), judge));
 }
 
 Outcome upload(const S3Client& client, const std::string& object, std::span<const Bytes> value,

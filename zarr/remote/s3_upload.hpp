@@ -27,6 +27,10 @@ Outcome upload(const S3Client& client, const std::string& object, std::span<cons
 /// Works like upload(), but in a single request, whatever the size.
 Outcome upload_whole(const S3Client& client, const std::string& object,
                      std::span<const Bytes> value, const Headers& conditions);
+/// Does the same without waiting.
+void start_upload_whole(const std::shared_ptr<const S3Client>& client, const std::string& object,
+                        std::span<const Bytes> value, const Headers& conditions,
+                        const std::stop_token& stop, Completion<Outcome> done);
 /// Uploads a value that is read as it goes. Such uploads hold at most 64 MiB together.
 void upload_from(const S3Client& client, const std::string& object, const Blob& value,
                  const Scheduler& scheduler);

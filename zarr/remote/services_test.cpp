@@ -125,6 +125,73 @@ TEST_CASE_FIXTURE(Served, "writers of one remote chunk lose nothing, beside read
   CHECK(!has_litter());
 }
 
+TEST_CASE_FIXTURE(Served, "writers of many remote chunks at once lose nothing") {
+  // Each row has six chunks, and the last crosses the array's edge.
+  ArrayOptions layout{.shape = {4, 11}, .chunks = {4, 2}};
+  LoopbackService::Filter filter;
+  bool single_writer = false;
+  SUBCASE("on S3") {}
+  SUBCASE("in shards") { layout = {.shape = {4, 11}, .chunks = {2, 1}, .shards = {4, 2}}; }
+  SUBCASE("in version 2") { layout.format = Format::v2; }
+  SUBCASE("as a single writer") { single_writer = true; }
+  SUBCASE("where replies are lost") {
+    retries = 8;
+    filter = losing_replies();
+  }
+  create(layout);
+  service.set_filter(filter);
+  const Context shared = context(single_writer);
+  for (const std::int32_t value : {-1, 0, 7}) {
+    CAPTURE(value);
+    const Numbers row(11, value);
+    std::atomic<int> completions = 0;
+    const auto progress = [&](std::uint64_t done, std::uint64_t total) {
+      CHECK(done <= total);
+      completions += done == total ? 1 : 0;
+    };
+    in_threads(4, [&](int i) { open(shared).write({i}, std::span(row), {.progress = progress}); });
+    CHECK(read(open(shared)) == Numbers(44, value));
+    CHECK(completions == 4);
+  }
+}
+
+TEST_CASE_FIXTURE(Served, "a write of many remote chunks reaches the cache, and names a failure") {
+  const Numbers values = create({.shape = {63}, .chunks = {4}});
+  const Array array =
+      open(Context({.threads = 2, .cache_bytes = 1 << 20, .remote = service.options()}));
+  CHECK(read(array) == values);
+  const Numbers nines(63, 9);
+  array.write({}, std::span(nines));
+  CHECK(read(array) == nines);
+  service.set_filter([](ServiceCall& call) -> Interception {
+    if (call.method != "PUT" || !call.object.ends_with("/c/7")) return {};
+    return {{403}};
+  });
+  CHECK_ERROR(array.write({}, std::span(values)), Errc::io, "mine/a/c/7: cannot write it");
+  service.set_filter(lacking("PUT", "if-match", 0));
+  const std::span<const std::int32_t> half(nines.data(), 32);
+  CHECK_ERROR(open(context()).write({range(0, 63, 2)}, half), Errc::io, "--s3-single-writer");
+}
+
+TEST_CASE_FIXTURE(Served, "a remote group's children include the unusual ones") {
+  const Group group = create_group("s3://bucket/mine", {.context = context()});
+  group.create_array("array", {.shape = {1}});
+  group.create_group("group");
+  const std::shared_ptr<Store> store = remote_store("s3://bucket/mine", service.options());
+  store->set("damaged/zarr.json", Bytes(std::string("{")));
+  store->set("implicit/below/zarr.json", store->get("array/zarr.json").value());
+  store->set("older/.zgroup", Bytes(std::string(R"({"zarr_format": 2})")));
+  store->set("stray/file", {});
+  std::string found;
+  for (const Child& child : group.children()) found += child.name + (child.is_array ? " " : "/ ");
+  CHECK(found == "array damaged group/ implicit/ older/ ");
+  service.set_filter([](ServiceCall& call) -> Interception {
+    if (!call.object.ends_with("group/zarr.json")) return {};
+    return {{500}};
+  });
+  CHECK_ERROR(group.children(), Errc::io, "group/zarr.json");
+}
+
 TEST_CASE_FIXTURE(Served, "a shard is read in ranges where ETags must be unquoted") {
   const Numbers values = create({.shape = {64}, .chunks = {8}, .shards = {64}});
   service.set_filter(takes_bare_etags_only);

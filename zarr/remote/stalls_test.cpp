@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <future>
 #include <numeric>
+#include <optional>
 #include <thread>
 
 #include "omnizarr/omnizarr.hpp"
@@ -238,6 +239,109 @@ TEST_CASE("64 requests in flight take no thread each" *
     // Idle threads stay for some seconds. There are the caller, its helpers and the I/O thread.
     CHECK(threads >= 2);
     CHECK(threads <= 2 + static_cast<int>(std::thread::hardware_concurrency()));
+  }
+}
+
+/// Checks that `call` gets `requests` in flight, and returns true, with no thread for each.
+void check_few_threads(Stalling& server, int requests, const std::function<bool()>& call) {
+  const int threads = in_child([&] { return call() ? static_cast<int>(count_threads()) : 255; },
+                               [&] {
+                                 CHECK(server.has_stalled(requests));
+                                 CHECK(server.stalled == requests);
+                                 server.release();
+                               });
+  // A thread of the pool may be started while another is about to become idle.
+  CHECK(threads >= 2);
+  CHECK(threads <= 8 + static_cast<int>(std::min(std::thread::hardware_concurrency(), 24U)));
+}
+
+TEST_CASE("the requests of a write take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
+  struct Case {
+    Shape shards;
+    std::int64_t step;
+    std::string method;
+  };
+  for (const Case& tried :
+       {Case{{}, 1, "PUT"}, Case{{}, 2, "GET"}, Case{{}, 2, "PUT"}, Case{{8}, 8, "PUT"}}) {
+    CAPTURE(tried.step);
+    CAPTURE(tried.method);
+    Stalling server(tried.shards);
+    const Array array = Stalling::open(server.context());
+    server.stall([&](const auto& call) {
+      return call.method == tried.method && call.object.find("/c/") != std::string::npos &&
+             call.object.find("probe") == std::string::npos;
+    });
+    const std::vector<std::int32_t> written(static_cast<std::size_t>(512 / tried.step), -1);
+    check_few_threads(server, 64, [&] {
+      array.write({range(0, 512, tried.step)}, std::span(written));
+      return true;
+    });
+    for (std::size_t i = 0; i < 512; i += static_cast<std::size_t>(tried.step))
+      server.values[i] = -1;
+    CHECK(std::ranges::equal(array.read<std::int32_t>(), server.values));
+  }
+}
+
+TEST_CASE("the requests of a prefetch take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
+  for (const Shape& shards : {Shape{}, Shape{512}}) {
+    Stalling server(shards);
+    const Context context = server.context(2, 1 << 20);
+    const Array array = Stalling::open(context);
+    server.stall([](auto& call) { return !call.headers["range"].starts_with("bytes=-"); });
+    server.service.take_totals();
+    // One place is left to reads.
+    check_few_threads(server, 63, [&] {
+      array.prefetch({});
+      while (context.statistics().read_aheads != 128)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      return std::ranges::equal(array.read<std::int32_t>(), server.values);
+    });
+    CHECK(server.service.take_totals().calls == 128 + shards.size());
+  }
+}
+
+TEST_CASE("the requests for a group's children take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
+  for (const Format format : {Format::v2, Format::v3}) {
+    Stalling server;
+    const Context context = server.context();
+    const Group group = create_group("s3://bucket/g", {.format = format, .context = context});
+    group.create_group("m0");
+    group.create_array("m1", {.shape = {1}});
+    const std::shared_ptr<Store> store = remote_store("s3://bucket/g", server.service.options());
+    const std::string array_name = format == Format::v2 ? "/.zarray" : "/zarr.json";
+    const Bytes document = store->get("m1" + array_name).value();
+    for (int number = 2; number < 80; ++number)
+      store->set("m" + std::to_string(number) + array_name, document);
+    server.stall([](const auto& call) { return call.object.starts_with("bucket/g/m"); });
+    check_few_threads(server, 64, [&] {
+      const std::vector<Child> children = group.children();
+      return children.size() == 80 && !children[0].is_array &&
+             std::ranges::count(children, true, &Child::is_array) == 79;
+    });
+  }
+}
+
+TEST_CASE("a read waits for the inner chunks that a prefetch has requested, or takes them over") {
+  for (const bool is_dropped : {false, true}) {
+    CAPTURE(is_dropped);
+    Stalling server({512});
+    const Context context = server.context(2, 1 << 20);
+    const Array array = Stalling::open(context);
+    std::optional<Array> ahead = Stalling::open(context);
+    server.stall([](auto& call) { return !call.headers["range"].starts_with("bytes=-"); });
+    ahead->prefetch({range(0, 32)});
+    ahead->prefetch({range(0, 32)});
+    CHECK(server.has_stalled(8));
+    auto read =
+        std::async(std::launch::async, [&] { return array.read<std::int32_t>({range(0, 32)}); });
+    CHECK(read.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout);
+    CHECK(server.stalled == 8);
+    if (is_dropped) ahead.reset();
+    server.release();
+    CHECK(std::ranges::equal(read.get(), std::span(server.values).first(32)));
   }
 }
 
