@@ -324,6 +324,51 @@ TEST_CASE("the requests for a group's children take no thread each" *
   }
 }
 
+TEST_CASE("the requests of a diff take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
+  Stalling server;
+  const Context context = server.context();
+  const Array copy =
+      create_array(memory_store(), "",
+                   {.shape = {512}, .data_type = DataType::of<std::int32_t>(), .chunks = {4}});
+  server.values[300] = -1;
+  copy.write({}, std::span(server.values));
+  const Array array = Stalling::open(context);
+  server.stall_chunks();
+  check_few_threads(server, 64, [&] {
+    return diff(array, copy, {.context = context}).arrays.at(0).differing == 1;
+  });
+}
+
+TEST_CASE("a diff that fetches ahead sees each unit, and ends at a failure or a stop") {
+  Stalling server;
+  const Context context = server.context();
+  // The tiles make several units, which do not end where the remote chunks do.
+  constexpr std::int64_t length = 2'400'000;
+  ArrayOptions layout{
+      .shape = {length}, .data_type = DataType::of<std::int32_t>(), .context = context};
+  layout.chunks = {70'001};
+  const Array array = create_array("s3://bucket/long", layout);
+  layout.chunks = {65'536};
+  const Array copy = create_array(memory_store(), "", layout);
+  for (const std::int32_t value : {1, 2}) {
+    const ConstArrayView repeated{&value, layout.data_type, {48}, {0}};
+    (value == 1 ? array : copy).write({range(0, length, 50'000)}, repeated);
+  }
+  const auto compare = [&](const std::stop_token& stop) {
+    return diff(array, copy, {.stop = stop, .context = context}).arrays.at(0).differing;
+  };
+  CHECK(compare({}) == 48);
+  server.service.set_filter(
+      [](LoopbackService::Call& call) -> std::optional<LoopbackService::Reply> {
+        if (!call.object.ends_with("/c/20")) return {};
+        return {{403}};
+      });
+  CHECK_ERROR(compare({}), Errc::io, "c/20");
+  server.stall_chunks();
+  server.check_stops(compare);
+}
+
 TEST_CASE("a read waits for the inner chunks that a prefetch has requested, or takes them over") {
   for (const bool is_dropped : {false, true}) {
     CAPTURE(is_dropped);

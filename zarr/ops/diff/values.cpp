@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "zarr/ops/common/tile_fetcher.hpp"
 #include "zarr/ops/common/tile_memory.hpp"
 #include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/common/tiling.hpp"
@@ -26,6 +27,8 @@ struct ComparePlan {
   /// How many chunks are under way at once.
   unsigned width;
   unsigned workers;
+  /// The memory that is left if only `threads` workers run.
+  double spare_bytes;
 };
 
 double bytes_held(const DiffSide& side, const Dims& tile) {
@@ -66,7 +69,8 @@ ComparePlan plan_comparison(const DiffSide& a, const DiffSide& b, bool sparse,
                    std::min(ample_bytes, room / width) / (tile_bytes(piece) / volume(piece))},
                   [&](const Dims& tried) { return tile_bytes(tried) <= room; });
   const double affordable = room / tile_bytes(tile);
-  return {tile, threads, width, static_cast<unsigned>(std::clamp<double>(affordable, 1, width))};
+  return {tile, threads, width, static_cast<unsigned>(std::clamp<double>(affordable, 1, width)),
+          memory - threads * (scratch + tile_bytes(tile))};
 }
 
 class Comparison {
@@ -76,14 +80,18 @@ class Comparison {
         b_(b),
         options_(options),
         plan_(plan_comparison(a, b, sparse, options)),
-        scheduler_(
-            Access::of(options.context).scheduler.narrowed(plan_.threads).widened(plan_.width)),
+        fetcher_({{*a.state, a.job.quirks, Dims(plan_.tile.size(), 0)},
+                  {*b.state, b.job.quirks, Dims(plan_.tile.size(), 0)}},
+                 plan_.tile,
+                 Access::of(options.context).scheduler.narrowed(plan_.threads).widened(plan_.width),
+                 plan_.workers, plan_.spare_bytes),
+        scheduler_(fetcher_.scheduler()),
         comparer_(a.type, b.type, options) {}
 
   Tiles tiles_of(const Portion& portion) const { return {portion, plan_.tile, plan_.tile}; }
 
   void compare(const Tiles& tiles, Progress& progress, double bytes) {
-    run_workers(scheduler_, plan_.workers, tiles.unit_count(), [&](NextUnit next) {
+    fetcher_.run(tiles, [&](NextUnit next) {
       const Dims largest = tiles.largest();
       TileMemory a_memory(a_.type, largest, a_.survey.footprint.text_in(largest));
       TileMemory b_memory(b_.type, largest, b_.survey.footprint.text_in(largest));
@@ -134,10 +142,11 @@ class Comparison {
     Job job = side.job;
     job.scheduler = scheduler_;
     const Output out = memory.next(box.count, side.cast);
+    const ChunkSource& chunks = *fetcher_.in_place_of(*side.state).chunks;
     with_key(side.state->node->location().shown, [&] {
       if (side.checked_cast)
-        return side.checked_cast->read(side.state->metadata, *side.state->chunks, box, out, job);
-      read_region(side.state->metadata, *side.state->chunks, box, out, job);
+        return side.checked_cast->read(side.state->metadata, chunks, box, out, job);
+      read_region(side.state->metadata, chunks, box, out, job);
     });
     return out.view.data;
   }
@@ -162,6 +171,7 @@ class Comparison {
   const DiffSide& b_;
   const DiffOptions& options_;
   const ComparePlan plan_;
+  const TileFetcher fetcher_;
   const Scheduler scheduler_;
   const ElementComparer comparer_;
   std::mutex mutex_;
