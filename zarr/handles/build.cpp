@@ -22,6 +22,7 @@ class UnpublishedStore final : public ForwardingStore {
  public:
   UnpublishedStore(const Location& workplace, std::string_view document_name)
       : ForwardingStore(workplace.store),
+        store_(*workplace.store),
         prefix_(workplace.prefix),
         shown_(workplace.shown),
         document_key_(workplace.key(document_name)),
@@ -33,6 +34,15 @@ class UnpublishedStore final : public ForwardingStore {
   bool put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options) override {
     return is_held(key) ? held_->put(key, parts, options)
                         : ForwardingStore::put(key, parts, options);
+  }
+  bool is_asynchronous() const override { return store_.is_asynchronous(); }
+  bool start_open(std::string_view key, const FirstRead& first, const std::stop_token& stop,
+                  const OpenCallback& done) const override {
+    return !is_held(key) && store_.start_open(key, first, stop, done);
+  }
+  bool start_put(std::string_view key, std::span<const Bytes> parts, const PutOptions& options,
+                 const std::stop_token& stop, const PutCallback& done) override {
+    return !is_held(key) && store_.start_put(key, parts, options, stop, done);
   }
   bool erase(std::string_view key, const PutOptions& options) override {
     return is_held(key) ? held_->erase(key, options) : ForwardingStore::erase(key, options);
@@ -68,6 +78,7 @@ class UnpublishedStore final : public ForwardingStore {
     return continues;
   }
 
+  Store& store_;
   const std::string prefix_;
   const std::string shown_;
   const std::string document_key_;

@@ -283,6 +283,24 @@ TEST_CASE("the requests of a write take no thread each" *
   }
 }
 
+TEST_CASE("the requests that fill an unpublished array take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
+  Stalling server;
+  const ArrayOptions layout{.shape = {512},
+                            .data_type = DataType::of<std::int32_t>(),
+                            .chunks = {4},
+                            .context = server.context()};
+  server.stall_chunks();
+  check_few_threads(server, 64, [&] {
+    build_array("s3://bucket/b", layout,
+                [&](const Array& array) { array.write({}, std::span(server.values)); });
+    return true;
+  });
+  CHECK(std::ranges::equal(
+      open_array("s3://bucket/b", {.context = layout.context}).read<std::int32_t>(),
+      server.values));
+}
+
 TEST_CASE("the requests of a prefetch take no thread each" *
           doctest::skip(testing::forks_without_threads)) {
   for (const Shape& shards : {Shape{}, Shape{512}}) {
