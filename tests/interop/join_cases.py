@@ -90,6 +90,36 @@ def case_own_units_and_packing() -> None:
     assert (encoding["chunks"], encoding["shards"]) == ((16, 6, 8), (32, 6, 8))
 
 
+def case_float32_packing() -> None:
+    def packed(number: int, form: Any, scale: Any, offset: Any) -> str:
+        attributes = {"scale_factor": scale(np.float32(0.0013 * number)), "_FillValue": np.int16(7)}
+        if offset:
+            attributes["add_offset"] = offset(270.1 + number)
+        stored = np.arange(-9000, 9000, 475, "i2")
+        stored[number] = 7
+        xr.Dataset({"v": ("n", stored, attributes)}).to_netcdf(f"{number}.nc", format=form)
+        return f"{number}.nc"
+
+    single = [
+        packed(1, "NETCDF4", np.float32, np.float32),
+        packed(2, "NETCDF3_CLASSIC", np.float32, np.float32),
+        packed(3, "NETCDF4", np.float32, None),
+    ]
+    double = [
+        packed(4, "NETCDF4", np.float64, None),
+        packed(5, "NETCDF3_CLASSIC", np.float32, np.float64),
+    ]
+    for store, paths in {"float32": single, "float64": double + single}.items():
+        convert(*paths[:-1], store, "--concat=n", "--verify")
+        convert(paths[-1], store, "--append=n")
+        assert_holds(store, joined(paths, "n"))
+        assert xr.open_zarr(store).v.dtype == store
+    marked = {"v": {"_FillValue": -999}}
+    xr.load_dataset(single[0]).to_zarr("marked", encoding=marked)
+    convert(*single[1:], "marked", "--append=n")
+    assert_holds("marked", joined(single, "n"))
+
+
 def case_equal_packing_stays() -> None:
     paths = [month(number, packed=False) for number in (1, 2)]
     assert "rain: copy the chunks" in convert(*paths, "out", "--concat=time", "--dry-run")

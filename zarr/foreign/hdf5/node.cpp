@@ -7,6 +7,7 @@
 #include "zarr/foreign/hdf5/dimensions.hpp"
 #include "zarr/foreign/hdf5/driver.hpp"
 #include "zarr/foreign/hdf5/links.hpp"
+#include "zarr/metadata/typed_attributes.hpp"
 
 namespace omnizarr::hdf5 {
 namespace {
@@ -54,7 +55,7 @@ void mark_references(hid_t type, ObjectText& attributes) {
   if (!fields.empty()) add("_REFERENCE_FIELDS", list_text(fields));
 }
 
-class ObjectNode final : public Node {
+class ObjectNode final : public Node, public TypedAttributes {
  public:
   /// `lineage` has the addresses of the groups on the way to the object.
   ObjectNode(Location location, std::shared_ptr<OpenFile> file, Handle object,
@@ -93,6 +94,15 @@ class ObjectNode final : public Node {
         mark_references(type, attributes);
       }
       return attributes.text();
+    });
+  }
+
+  bool is_float32_attribute(const std::string& name) const override {
+    return locked([&] {
+      if (!has_attribute(*object_, name.c_str())) return false;
+      const Attribute attribute(*object_, name);
+      return H5Tget_class(attribute.type()) == H5T_FLOAT &&
+             H5Tget_size(attribute.type()) == sizeof(float);
     });
   }
 

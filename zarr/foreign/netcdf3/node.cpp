@@ -12,6 +12,7 @@
 #include "core/error.hpp"
 #include "core/json_text.hpp"
 #include "zarr/foreign/netcdf3/slabs.hpp"
+#include "zarr/metadata/typed_attributes.hpp"
 #include "zarr/store/keys.hpp"
 
 namespace omnizarr::netcdf3 {
@@ -55,7 +56,7 @@ Fill stated_fill(const Variable& variable) {
   return is_stated ? Fill::of(variable.type, found->values) : Fill::unstated(variable.type);
 }
 
-class VariableNode final : public Node {
+class VariableNode final : public Node, public TypedAttributes {
  public:
   VariableNode(Location location, std::shared_ptr<const OpenFile> file, const Variable& variable)
       : Node(std::move(location), Format::netcdf3, true),
@@ -72,6 +73,11 @@ class VariableNode final : public Node {
 
   std::string attributes_text(QuirkLog& /*quirks*/) const override {
     return object_of(variable_.attributes);
+  }
+
+  bool is_float32_attribute(const std::string& name) const override {
+    const auto found = std::ranges::find(variable_.attributes, name, &Attribute::name);
+    return found != variable_.attributes.end() && found->type == DataType::of<float>();
   }
 
   ArrayMetadata array_metadata(const CodecEnvironment& environment,

@@ -29,6 +29,12 @@ bool is_exactly_float32(double value) {
          static_cast<float>(value) == value;
 }
 
+/// The product is rounded before the offset is added, as it is in NumPy.
+double unpacked_in_float32(double stored, const Packing& packing) {
+  const float scaled = static_cast<float>(stored) * static_cast<float>(packing.scale_factor);
+  return scaled + static_cast<float>(packing.add_offset);
+}
+
 bool are_alike_types(const DataType& a, const DataType& b) {
   // xarray stores booleans in netCDF as int8.
   const auto is_flag = [](const DataType& type) {
@@ -84,17 +90,18 @@ Recoding::Recoding(Coding from, Coding to, Loss loss, std::string to_name)
   const Packing& source = from_.packing;
   from_format_ = number_format(source.meant_type);
   to_format_ = number_format(to_.packing.meant_type);
+  const bool is_short = source.type.size() <= 2;
+  // JSON does not tell the type of the attributes, but a float32 copy has been computed in float32.
+  const bool is_like_float32 = to_.type() == DataType::of<float>() && source.is_scaled() &&
+                               is_short && is_exactly_float32(source.scale_factor) &&
+                               is_exactly_float32(source.add_offset);
+  unpacks_as_float32_ = !to_.packing.is_scaled() && (from_.unpacks_as_float32 || is_like_float32);
   const Packing plain = Packing::plain(to_.type());
   if (!from_.has_same_units(to_) || has_not_a_time(from_) || !to_.packing.reads_alike(plain) ||
       !to_.packing.has_same_bounds(plain)) {
     return;
   }
-  const bool is_short = source.type.size() <= 2;
   if (to_.type() == DataType::of<float>()) {
-    // CF unpacks to the type of the attributes, so a float32 copy has been computed in float32.
-    unpacks_as_float32_ = source.is_scaled() && is_short &&
-                          is_exactly_float32(source.scale_factor) &&
-                          is_exactly_float32(source.add_offset);
     only_unpacks_ =
         unpacks_as_float32_ || (!source.is_scaled() && (is_short || source.type == to_.type()));
   } else if (to_.type() == DataType::of<double>()) {
@@ -140,13 +147,10 @@ void Recoding::unpack_block(const ConstView& from, const View& to) const {
       if (value < least || value > greatest) refuse_bounds(value);
     }
   }
-  const double scale = packing.scale_factor;
-  const double offset = packing.add_offset;
   if (unpacks_as_float32_) {
-    for (double& value : values)
-      value = static_cast<float>(value) * static_cast<float>(scale) + static_cast<float>(offset);
+    for (double& value : values) value = unpacked_in_float32(value, packing);
   } else if (packing.is_scaled()) {
-    for (double& value : values) value = value * scale + offset;
+    for (double& value : values) value = packing.unpack(value);
   }
   cast_elements(view.as_const(), DataType::of<double>(), to, to_.type(), Cast::nearest);
 }
@@ -179,6 +183,7 @@ void Recoding::store_missing(std::byte* to) const {
 }
 
 Number Recoding::value_of(Number stored) const {
+  if (unpacks_as_float32_) return unpacked_in_float32(static_cast<double>(stored), from_.packing);
   return from_.packing.is_scaled() ? from_.packing.unpack(static_cast<double>(stored)) : stored;
 }
 

@@ -20,6 +20,8 @@ struct Coding {
   std::string units{};
   std::string calendar{};
   std::optional<TimeUnits> time{};
+  /// Whether the types of the packing attributes make readers unpack in float32.
+  bool unpacks_as_float32 = false;
 
   const DataType& type() const { return packing.type; }
   bool has_same_units(const Coding& other) const;

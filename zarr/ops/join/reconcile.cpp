@@ -39,8 +39,8 @@ bool share_bounds(const SourceArrays& parts) {
 
 DataType common_float(const SourceArrays& parts) {
   const bool fit_float32 = all_codings(parts, [](const Coding& one) {
-    return !one.packing.is_scaled() &&
-           (one.type().size() <= 2 || one.type() == DataType::of<float>());
+    if (one.packing.is_scaled()) return one.unpacks_as_float32;
+    return one.type().size() <= 2 || one.type() == DataType::of<float>();
   });
   return fit_float32 ? DataType::of<float>() : DataType::of<double>();
 }

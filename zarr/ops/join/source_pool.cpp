@@ -2,12 +2,23 @@
 
 #include <algorithm>
 
+#include "zarr/metadata/typed_attributes.hpp"
 #include "zarr/open/open_node.hpp"
 #include "zarr/ops/common/digest.hpp"
 #include "zarr/ops/common/survey.hpp"
 
 namespace omnizarr {
 namespace {
+
+/// Wider numbers are unpacked in float64 all the same, since float32 would lose some of their bits.
+bool has_float32_packing(const Variable& variable, const Packing& packing) {
+  const auto* const typed = dynamic_cast<const TypedAttributes*>(variable.node.node.get());
+  return typed != nullptr && packing.is_scaled() &&
+         (packing.type.size() <= 2 || packing.type == DataType::of<float>()) &&
+         typed->is_float32_attribute("scale_factor") &&
+         (!variable.labels.attributes.get("add_offset") ||
+          typed->is_float32_attribute("add_offset"));
+}
 
 Coding coding_of(const Variable& variable, const DataSet& data_set, const DataType& type) {
   const ObjectText& attributes = variable.labels.attributes;
@@ -19,6 +30,7 @@ Coding coding_of(const Variable& variable, const DataSet& data_set, const DataTy
     if (coding.calendar.empty()) coding.calendar = string_attribute(inherited, "calendar");
   }
   if (is_integer_or_float(type)) coding.time = TimeUnits::parse(coding.units, coding.calendar);
+  coding.unpacks_as_float32 = has_float32_packing(variable, coding.packing);
   return coding;
 }
 
