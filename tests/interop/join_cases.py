@@ -3,6 +3,7 @@
 Its arguments are the executable and a folder. It prints the failure of each case, or null, as JSON.
 """
 
+import itertools
 import json
 import os
 import resource
@@ -202,6 +203,22 @@ def case_types_marks_text_and_axis_order() -> None:
     assert_holds("out", joined(["a.nc", "b.nc"], "n"))
     convert("a", "b", "codes", "--concat=n")
     assert xr.open_zarr("codes").code.values.tolist() == ["a", "bb"]
+
+
+def case_marks_of_text() -> None:
+    marks = {"plain": {}, "marked": {"_FillValue": "NA"}, "listed": {"missing_value": ["NA", "-"]}}
+    for name, attributes in marks.items():
+        text = np.array(["NA", "-"], object)
+        xr.Dataset({"v": ("n", text, attributes)}).to_netcdf(f"{name}.nc")
+    for paths in itertools.permutations([f"{name}.nc" for name in marks], 2):
+        printed = convert(*paths, "out", "--concat=n", expect=1)
+        assert f"{paths[1]}/v: the attribute _FillValue or missing_value" in printed, printed
+    for name, word in (("short", "a"), ("long", "longer")):
+        data = xr.Dataset({"v": ("n", [word, "NA"], {"_FillValue": "NA"})})
+        data.to_zarr(name, zarr_format=2)
+    for version in (2, 3):
+        convert("short", "long", f"v{version}", "--concat=n", "--format", version)
+        assert xr.open_zarr(f"v{version}").v.isnull().values.tolist() == [False, True] * 2
 
 
 def case_new_dimension() -> None:

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
+#include <string>
+
+#include "core/text_cast.hpp"
 
 namespace omnizarr {
 namespace {
@@ -69,6 +73,50 @@ DataType roomiest_type(const SourceArrays& parts) {
   return (*std::ranges::max_element(parts, {}, room))->coding.type();
 }
 
+bool is_unicode_type(const DataType& type) {
+  return type.kind() == Kind::string || type.kind() == Kind::fixed_string;
+}
+
+/// The JSON of the texts that mark missing data. Empty text does not count, since many writers of
+/// v2 state that fill value unasked.
+std::set<std::string> text_marks(const Variable& variable) {
+  const DataType type = variable.node.array->data_type();
+  std::set<std::string> marks;
+  const std::optional<std::string>& mask = variable.labels.mask;
+  if (mask && mask->find_first_not_of('\0') != std::string::npos)
+    marks.insert(canonical_json(fill_text(*mask, type, {})));
+  const JsonCursor others =
+      JsonCursor::parse(variable.labels.attributes.get(missing_attribute).value_or("[]"));
+  for (const JsonCursor& other : others.is_list() ? others.items() : std::vector{others}) {
+    if (!other.is("")) marks.insert(other.text());
+  }
+  return marks;
+}
+
+/// Only the marks of integers and floats are reconciled.
+bool have_same_marks(const Variable& a, const Variable& b) {
+  const DataType type = a.node.array->data_type();
+  const DataType other_type = b.node.array->data_type();
+  // In v3, only Unicode text can have a mark that xarray reads.
+  const auto can_state_mark = [](const Variable& one) {
+    return one.labels.mask || one.node.node->format() != Format::v3 ||
+           is_unicode_type(one.node.array->data_type());
+  };
+  if (holds_text(type) && holds_text(other_type))
+    return !can_state_mark(a) || !can_state_mark(b) || text_marks(a) == text_marks(b);
+  return is_integer_or_float(type) || type != other_type || !a.labels.mask || !b.labels.mask ||
+         a.labels.mask == b.labels.mask;
+}
+
+/// In v2 the fill value marks missing text, so it follows the text into a roomier type.
+Fill widened_fill(const Fill& fill, const DataType& from, const DataType& to) {
+  if (!fill.is_stated() || !fill.is_usable() || !holds_text(from) ||
+      is_unicode_type(from) != is_unicode_type(to)) {
+    return Fill::unstated(to);
+  }
+  return Fill::of(to, parse_element(JsonCursor::parse(fill_text(fill.bytes(), from, {})), to));
+}
+
 }  // namespace
 
 void require_same_meaning(const Variable& variable, const Variable& model) {
@@ -85,10 +133,9 @@ void require_same_meaning(const Variable& variable, const Variable& model) {
     };
     if (is_odd(variable) || is_odd(model)) names.emplace_back(name);
   }
-  // Only the marks of integers and floats are reconciled. Not every format can store the others.
-  if (!is_integer_or_float(type) && type == model.node.array->data_type() && variable.labels.mask &&
-      model.labels.mask && variable.labels.mask != model.labels.mask) {
-    fail(Errc::invalid_metadata, "the attribute _FillValue differs from that of {}",
+  if (!have_same_marks(variable, model)) {
+    fail(Errc::invalid_metadata,
+         "the attribute _FillValue or missing_value differs from that of {}",
          model.node.node->location().shown);
   }
   for (const std::string& name : names) {
@@ -179,7 +226,7 @@ Fill follow_coding(ObjectText& attributes, const Coding& from, const Coding& to,
   const DataType& type = to.type();
   warn(fmt::format("stored the decoded values, as {}, since the sources differ in their {}",
                    type.name(), to.time ? "units or type" : "type, packing or missing values"));
-  if (!is_integer_or_float(type)) return Fill::unstated(type);
+  if (!is_integer_or_float(type)) return widened_fill(fill, from.type(), type);
   for (const std::string_view name : packing_attributes) attributes.remove(name);
   if (type.kind() != Kind::floating) return Fill::unstated(type);
   const std::string not_a_number = parse_element(JsonCursor::parse(R"("NaN")"), type);
