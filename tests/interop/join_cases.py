@@ -186,6 +186,7 @@ def case_types_marks_text_and_axis_order() -> None:
         "wide": (("n", "x"), ramp.astype("i1")),
         "marked": (("n", "x"), ramp.astype("i2"), {"_FillValue": 1}),
         "floats": (("x", "n"), ramp.T.astype("f4"), {"missing_value": np.float32(2)}),
+        "inexact": ("n", np.array([1e20, 3], "f4"), {"missing_value": 1e20}),
         "bytes": ("n", np.array([-56, 3], "i1"), {"_Unsigned": "true"}),
         "name": ("n", np.array(["a", ""], object)),
     }
@@ -193,6 +194,7 @@ def case_types_marks_text_and_axis_order() -> None:
         "wide": (("x", "n"), 70000 * ramp.T.astype("i4")),
         "marked": (("n", "x"), ramp.astype("i2"), {"_FillValue": 4}),
         "floats": (("x", "n"), ramp.T / 3),
+        "inexact": ("n", np.array([1e20, 3], "f4"), {"missing_value": np.float32(1e20)}),
         "bytes": ("n", np.array([-56, 3], "i1")),
         "name": ("n", np.array(["longer", "é"], object)),
     }

@@ -71,8 +71,11 @@ Packing Packing::of(const DataType& type, const ObjectText& attributes,
     if (!packing.is_missing(mark)) packing.marks.push_back(mark);
   };
   if (mask) add_mark(number_format(packing.meant_type)->load(as_bytes(*mask).data()));
-  for (const Number mark : packing_numbers(attributes, "missing_value"))
-    add_mark(as_stored_number(mark, packing));
+  for (const Number mark : packing_numbers(attributes, "missing_value")) {
+    // Readers compare it unrounded, so the double 1e20 marks no float32.
+    const Number stored = as_stored_number(mark, packing);
+    if (type.kind() != Kind::floating || stored == mark) add_mark(stored);
+  }
   read_valid_bounds(attributes, packing);
   return packing;
 }
