@@ -6,6 +6,7 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "zarr/conventions/packing.hpp"
 
 namespace omnizarr {
 namespace {
@@ -27,14 +28,6 @@ std::optional<JsonCursor> parsed_attribute(const ObjectText& attributes, std::st
 
 std::vector<JsonCursor> one_or_many(const JsonCursor& value) {
   return value.is_list() ? value.items() : std::vector{value};
-}
-
-/// The type that netCDF's `_Unsigned` says the stored integers stand for.
-DataType with_meant_sign(const ObjectText& attributes, const DataType& type) {
-  if (!holds_integers(type) || !is_core_number(type)) return type;
-  const bool is_signed = type.kind() == Kind::signed_integer;
-  if (attributes.get("_Unsigned") != (is_signed ? R"("true")" : R"("false")")) return type;
-  return DataType::parse(is_signed ? "u" + type.name() : type.name().substr(1));
 }
 
 /// xarray needs the `_FillValue` of an array that has `_Unsigned` as a signed number.

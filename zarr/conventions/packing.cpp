@@ -22,15 +22,6 @@ std::vector<Number> packing_numbers(const ObjectText& attributes, std::string_vi
   return numbers;
 }
 
-DataType type_meant_by(const DataType& type, const ObjectText& attributes) {
-  const std::optional<std::string> is_unsigned = attributes.get("_Unsigned");
-  if (type.kind() == Kind::signed_integer && is_unsigned == R"("true")")
-    return DataType::parse("u" + type.name());
-  if (type.kind() == Kind::unsigned_integer && is_unsigned == R"("false")")
-    return DataType::parse(type.name().substr(1));
-  return type;
-}
-
 /// The element that an attribute's number names. It may be spelled in either of the two types.
 Number as_stored_number(Number stated, const Packing& packing) {
   const NumberFormat& format = *number_format(packing.type);
@@ -59,10 +50,17 @@ bool is_integer_or_float(const DataType& type) {
          type.kind() == Kind::floating;
 }
 
+DataType with_meant_sign(const ObjectText& attributes, const DataType& type) {
+  const bool is_signed = type.kind() == Kind::signed_integer;
+  if (!(is_signed || type.kind() == Kind::unsigned_integer) || !is_core_number(type)) return type;
+  if (attributes.get("_Unsigned") != (is_signed ? R"("true")" : R"("false")")) return type;
+  return DataType::parse(is_signed ? "u" + type.name() : type.name().substr(1));
+}
+
 Packing Packing::of(const DataType& type, const ObjectText& attributes,
                     const std::optional<std::string>& mask) {
   if (!is_integer_or_float(type)) return plain(type);
-  Packing packing{type, type_meant_by(type, attributes)};
+  Packing packing{type, with_meant_sign(attributes, type)};
   if (const auto scale = packing_numbers(attributes, "scale_factor"); scale.size() == 1)
     packing.scale_factor = static_cast<double>(scale[0]);
   if (const auto offset = packing_numbers(attributes, "add_offset"); offset.size() == 1)

@@ -15,6 +15,9 @@ namespace omnizarr {
 /// Whether the type is an integer or a float. No other type is packed.
 bool is_integer_or_float(const DataType& type);
 
+/// The type that netCDF's `_Unsigned` says the stored integers stand for.
+DataType with_meant_sign(const ObjectText& attributes, const DataType& type);
+
 struct Packing {
   DataType type;
   /// The type that the stored bits stand for. `_Unsigned` makes it differ from `type`.

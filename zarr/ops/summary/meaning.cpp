@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "zarr/conventions/packing.hpp"
 #include "zarr/ops/convert/labels.hpp"
 
 namespace omnizarr {
@@ -18,15 +19,6 @@ std::optional<std::string> element_holding(Number value, const DataType& type) {
   return element;
 }
 
-DataType with_signedness(const DataType& type, const JsonCursor& is_unsigned) {
-  if (!is_core_number(type)) return type;
-  if (type.kind() == Kind::signed_integer && is_unsigned.is("true"))
-    return DataType::parse("u" + type.name());
-  if (type.kind() == Kind::unsigned_integer && is_unsigned.is("false"))
-    return DataType::parse(type.name().substr(1));
-  return type;
-}
-
 }  // namespace
 
 ElementMeaning element_meaning(const Array& array) {
@@ -35,7 +27,7 @@ ElementMeaning element_meaning(const Array& array) {
   const auto attribute = [&](std::string_view name) {
     return JsonCursor::parse(labels.attributes.get(name).value_or("null"));
   };
-  ElementMeaning meaning{with_signedness(stored, attribute("_Unsigned"))};
+  ElementMeaning meaning{with_meant_sign(labels.attributes, stored)};
   const auto mark = [&](std::optional<std::string> element) {
     if (element) meaning.missing.push_back(std::move(*element));
   };
