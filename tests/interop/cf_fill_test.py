@@ -227,3 +227,14 @@ def test_stores_that_are_not_meant_for_xarray_are_checked_only_on_request(
     assert not cf_findings(omnizarr, root, expect=0)
     assert len(cf_findings(omnizarr, root, "--require", "cf", expect=1)) == 3
     assert "expected cf" in omnizarr("validate", root, "--require", "x", expect=2).stderr
+
+
+@pytest.mark.parametrize(("fill", "expected"), [(b"x", "eA=="), (None, None)])
+def test_the_mark_of_characters_comes_back_from_v3(tmp_path, omnizarr, fill, expected):
+    group = zarr.create_group(tmp_path / "v2", zarr_format=2)
+    names = {"_ARRAY_DIMENSIONS": ["n"]}
+    group.create_array("c", shape=2, dtype="S1", fill_value=fill, attributes=names)[0] = b"a"
+    omnizarr("convert", tmp_path / "v2", tmp_path / "v3", "--format=3")
+    omnizarr("convert", tmp_path / "v3", tmp_path / "back", "--format=2")
+    assert json.loads((tmp_path / "back/c/.zarray").read_text())["fill_value"] == expected
+    omnizarr("diff", tmp_path / "v2", tmp_path / "back")

@@ -100,13 +100,22 @@ class FillDesigner {
             survey_.elements / volume(source_.read_chunk_shape(), source_.shape) <= most_chunks);
   }
 
+  /// v3 has no mask for bytes, so a fill value that is not empty is all that is left of one.
+  bool has_chosen_fill_of_bytes() const {
+    const Fill& fill = source_.fill();
+    return source_format_ == Format::v3 &&
+           (type_.kind() == Kind::bytes || type_.kind() == Kind::fixed_bytes) && fill.is_usable() &&
+           fill.bytes().find_first_not_of('\0') != std::string::npos;
+  }
+
   FillDesign fill_as_mask(const Element& mask, const FillDesign& kept) {
     const std::string wanted = mask ? text_of(*mask) : "null";
     // Masking NaN changes nothing, but xarray cannot save a mask that differs from missing_value.
     const bool is_harmless = kept.text == R"("NaN")" && !labels_.attributes.get(missing_attribute);
     if (!mask && (is_harmless || kept.text == wanted)) return kept;
     const bool changes = wanted != kept.text;
-    if (changes && ((!mask && !rules_.is_dataset) || !can_store_absent_chunks())) {
+    const bool may_be_meant = !mask && (!rules_.is_dataset || has_chosen_fill_of_bytes());
+    if (changes && (may_be_meant || !can_store_absent_chunks())) {
       warn_(fmt::format("xarray will mask the fill value {}, as it does in v2", kept.text));
       return kept;
     }
