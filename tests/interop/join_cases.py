@@ -19,6 +19,8 @@ from typing import Any
 import netCDF4
 import numpy as np
 import xarray as xr
+from kerchunk.hdf import SingleHdf5ToZarr
+from kerchunk.netCDF3 import NetCDF3ToZarr
 
 DAYS = (31, 29, 31, 30)
 
@@ -221,6 +223,23 @@ def case_marks_of_text() -> None:
     for version in (2, 3):
         convert("short", "long", f"v{version}", "--concat=n", "--format", version)
         assert xr.open_zarr(f"v{version}").v.isnull().values.tolist() == [False, True] * 2
+
+
+def case_references_and_netcdf3() -> None:
+    paths = ["0.nc", "1.nc", "2.nc"]
+    forms: list[Any] = ["NETCDF4", "NETCDF3_CLASSIC", "NETCDF3_64BIT"]
+    for number, (path, form) in enumerate(zip(paths, forms, strict=True)):
+        packing = {"scale_factor": 0.1 + number}
+        data = {"v": ("n", np.array([1, 2], "i2"), packing), "code": ("n", [b"ab", b"cd"])}
+        times = ("n", [0.0, 1.0], {"units": f"days since 2020-0{number + 1}-01"})
+        xr.Dataset(data, {"n": times}).to_netcdf(
+            path, format=form, encoding={"n": {"_FillValue": None}}
+        )
+    for path, scan in (("0.nc", SingleHdf5ToZarr), ("1.nc", NetCDF3ToZarr)):
+        Path(f"{path}.json").write_text(json.dumps(scan(path).translate()))
+    convert("0.nc.json", "1.nc.json", "out", "--concat=n", "--verify")
+    convert("2.nc", "out", "--append=n")
+    assert_holds("out", joined(paths, "n"))
 
 
 def case_new_dimension() -> None:

@@ -77,18 +77,21 @@ bool is_unicode_type(const DataType& type) {
   return type.kind() == Kind::string || type.kind() == Kind::fixed_string;
 }
 
-/// The JSON of the texts that mark missing data. Empty text does not count, since many writers of
-/// v2 state that fill value unasked.
+/// Many writers of v2 state empty text as the fill value unasked, and kerchunk states a space.
+bool is_blank_text(std::string_view element) {
+  return element.find_first_not_of('\0', element.starts_with(' ') ? 1 : 0) == element.npos;
+}
+
+/// The JSON of the texts that mark missing data, other than blank ones.
 std::set<std::string> text_marks(const Variable& variable) {
   const DataType type = variable.node.array->data_type();
   std::set<std::string> marks;
   const std::optional<std::string>& mask = variable.labels.mask;
-  if (mask && mask->find_first_not_of('\0') != std::string::npos)
-    marks.insert(canonical_json(fill_text(*mask, type, {})));
+  if (mask && !is_blank_text(*mask)) marks.insert(canonical_json(fill_text(*mask, type, {})));
   const JsonCursor others =
       JsonCursor::parse(variable.labels.attributes.get(missing_attribute).value_or("[]"));
   for (const JsonCursor& other : others.is_list() ? others.items() : std::vector{others}) {
-    if (!other.is("")) marks.insert(other.text());
+    if (!other.is_string() || !is_blank_text(other.string())) marks.insert(other.text());
   }
   return marks;
 }
