@@ -376,6 +376,12 @@ void Scheduler::parallel_for(std::uint64_t count, FunctionRef<void(std::uint64_t
   }
 }
 
+void wait_without_widening(FunctionRef<void()> wait) {
+  const auto start = WaitWatch::Clock::now();
+  wait();
+  if (this_thread.watch != nullptr) this_thread.watch->excuse_wait(start);
+}
+
 ComputeSlot::ComputeSlot() {
   if (this_thread.team == nullptr || this_thread.computing || !this_thread.team->is_widened()) {
     return;

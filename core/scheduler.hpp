@@ -61,6 +61,10 @@ class Scheduler {
   std::shared_ptr<Executor> executor_;
 };
 
+/// Runs `wait`, which waits for something that more threads would not hasten. A loop does not widen
+/// itself on account of it.
+void wait_without_widening(FunctionRef<void()> wait);
+
 class Team;
 
 /// Held while an item computes, so that a widened loop keeps only threads() cores busy. A loop that

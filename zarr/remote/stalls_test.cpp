@@ -358,6 +358,23 @@ TEST_CASE("the requests of a diff take no thread each" *
   });
 }
 
+TEST_CASE("the requests of a conversion from a URL take no thread each" *
+          doctest::skip(testing::forks_without_threads)) {
+  // The chunks are copied, or else decoded and encoded.
+  for (const Shape& chunks : {Shape{}, Shape{6}}) {
+    Stalling server;
+    const Array array = Stalling::open(server.context());
+    server.stall([](auto& call) {
+      return call.object.find("/c/") != std::string::npos && !call.object.ends_with("/c/0");
+    });
+    check_few_threads(server, 64, [&] {
+      const ConvertReport report =
+          convert(array, memory_store(), "", {.chunks = chunks, .verify = true});
+      return (report.arrays.at(0).chunks_copied == 128) == chunks.empty();
+    });
+  }
+}
+
 TEST_CASE("a diff that fetches ahead sees each unit, and ends at a failure or a stop") {
   Stalling server;
   const Context context = server.context();

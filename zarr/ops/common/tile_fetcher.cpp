@@ -65,7 +65,7 @@ class TileFetcher::HeldChunks final : public ChunkSource {
     std::unique_lock lock(mutex_);
     const auto found = entries_.find(to_shape(index));
     if (const std::shared_ptr<Entry> entry = found != entries_.end() ? found->second : nullptr) {
-      answered_.wait(lock, [&] { return entry->is_answered; });
+      while (!entry->is_answered) wait_without_widening([&] { answered_.wait(lock); });
       if (entry->chunk) return *entry->chunk;
       if (entry->error) std::rethrow_exception(std::exchange(entry->error, nullptr));
     }
@@ -251,10 +251,11 @@ const ArrayState& TileFetcher::in_place_of(const ArrayState& array) const {
   return array;
 }
 
-void TileFetcher::run(const Tiles& tiles, FunctionRef<void(NextUnit)> work) const {
-  if (held_.empty()) return run_workers(scheduler_, workers_, tiles.unit_count(), work);
+void TileFetcher::run(const Tiles& tiles, const Scheduler& scheduler,
+                      FunctionRef<void(NextUnit)> work) const {
+  if (held_.empty()) return run_workers(scheduler, workers_, tiles.unit_count(), work);
   Run pass(*this, tiles, current_stop());
-  run_workers(scheduler_, workers_, tiles.unit_count(), [&](NextUnit next) {
+  run_workers(scheduler, workers_, tiles.unit_count(), [&](NextUnit next) {
     std::optional<std::uint64_t> unit;
     work([&] {
       if (unit) pass.leave(*unit);

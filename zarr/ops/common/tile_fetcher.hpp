@@ -37,8 +37,8 @@ class TileFetcher {
   const Scheduler& scheduler() const { return scheduler_; }
   /// What to read in place of the array of a source.
   const ArrayState& in_place_of(const ArrayState& array) const;
-  /// Works like run_workers() on the units of `tiles`.
-  void run(const Tiles& tiles, FunctionRef<void(NextUnit)> work) const;
+  /// Works like run_workers() on the units of `tiles`. `scheduler` has the width of scheduler().
+  void run(const Tiles& tiles, const Scheduler& scheduler, FunctionRef<void(NextUnit)> work) const;
 
  private:
   class HeldChunks;

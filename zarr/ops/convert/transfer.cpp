@@ -4,6 +4,7 @@
 
 #include "core/os/temporary_file.hpp"
 #include "zarr/engine/writer.hpp"
+#include "zarr/ops/common/tile_fetcher.hpp"
 #include "zarr/ops/common/tile_memory.hpp"
 #include "zarr/ops/common/tiles.hpp"
 #include "zarr/ops/convert/sink.hpp"
@@ -35,23 +36,27 @@ class Sweep {
         resumes_(options.resume),
         bytes_(portion.elements * transfer.plan.element_bytes),
         job_{Access::of(transfer.source).job(*source_, options.stop)},
-        tiles_(portion, pass.tile, sink.grid().stored) {
-    job_.scheduler =
-        Access::of(options.context).scheduler.narrowed(pass.threads).widened(pass.width);
-    if (pass.width == pass.threads)
-      job_.scheduler = job_.scheduler.widening_within(pass.bytes_for_chunks, pass.chunk_bytes);
+        tiles_(portion, pass.tile, sink.grid().stored),
+        fetcher_(sources_to_fetch(), tiles_.unit_count() != 0 ? tiles_.unit(0).count : pass.tile,
+                 Access::of(options.context).scheduler.narrowed(pass.threads).widened(pass.width),
+                 pass.workers, spare_bytes() * 3 / 4) {
+    job_.scheduler = fetcher_.scheduler();
+    if (job_.scheduler.width() == pass.threads) {
+      job_.scheduler = job_.scheduler.widening_within(
+          pass.width == pass.threads ? pass.bytes_for_chunks : spare_bytes() / 4, pass.chunk_bytes);
+    }
     job_.has_latency = input.chunks.concurrent_requests() != 0;
     if (!copies()) return;
     if (const Mosaic* const mosaic = Mosaic::of(*source_)) {
       mosaic_transplanter_.emplace(*mosaic, transfer.plan.piece_transplants, job_);
     } else {
-      transplanter_.emplace(*source_, transfer.plan.transplant, job_);
+      transplanter_.emplace(fetcher_.in_place_of(*source_), transfer.plan.transplant, job_);
     }
   }
 
   void run(Progress& progress) {
     const double unit_bytes = bytes_ / static_cast<double>(tiles_.unit_count());
-    run_workers(job_.scheduler, pass_.workers, tiles_.unit_count(), [&](NextUnit next) {
+    fetcher_.run(tiles_, job_.scheduler, [&](NextUnit next) {
       std::optional<TileMemory> memory;
       if (!copies()) memory.emplace(type_, tiles_.largest(), pass_.tile_text_bytes);
       while (const auto unit = next()) {
@@ -90,15 +95,35 @@ class Sweep {
     return a;
   }
 
+  bool reads_source() const { return &input_.chunks == source_->chunks.get(); }
+
+  /// A put to a store with latency needs its thread, and a resumed pass skips most units. A
+  /// Transplanter keeps dozens of shards open, which must not be in memory whole.
+  std::vector<TileFetcher::Source> sources_to_fetch() const {
+    if (!reads_source() || resumes_ || sink_.chunks().concurrent_requests() != 0) return {};
+    if (copies() && input_.array.codecs->sharding() != nullptr) return {};
+    return {{*source_, job_.quirks, input_.shift}};
+  }
+
+  /// The memory that is left if only as many workers run as there are threads.
+  double spare_bytes() const {
+    const double tile_bytes =
+        copies() ? 0 : volume(tiles_.largest()) * static_cast<double>(type_.size());
+    return pass_.bytes_for_chunks - pass_.threads * pass_.chunk_bytes +
+           (pass_.workers - std::min(pass_.workers, pass_.threads)) * tile_bytes;
+  }
+
   View read(const Region& box, TileMemory& memory) const {
     const Region shifted = Region::box(sum(box.start, input_.shift), box.count);
     const Output out = memory.next(box.count, cast_);
     const std::optional<CheckedCast>& checked = transfer_.design.checked_cast;
+    const ChunkSource& chunks =
+        reads_source() ? *fetcher_.in_place_of(*source_).chunks : input_.chunks;
     // A spill has the source's type, so the pass that writes one casts nothing.
     if (checked && type_ != input_.array.type()) {
-      checked->read(input_.array, input_.chunks, shifted, out, job_);
+      checked->read(input_.array, chunks, shifted, out, job_);
     } else {
-      read_region(input_.array, input_.chunks, shifted, out, job_);
+      read_region(input_.array, chunks, shifted, out, job_);
     }
     return out.view;
   }
@@ -188,6 +213,7 @@ class Sweep {
   const double bytes_;
   WriteJob job_;
   Tiles tiles_;
+  const TileFetcher fetcher_;
   std::optional<Transplanter> transplanter_;
   std::optional<MosaicTransplanter> mosaic_transplanter_;
   std::atomic<std::uint64_t> copied_ = 0;

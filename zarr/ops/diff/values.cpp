@@ -91,7 +91,7 @@ class Comparison {
   Tiles tiles_of(const Portion& portion) const { return {portion, plan_.tile, plan_.tile}; }
 
   void compare(const Tiles& tiles, Progress& progress, double bytes) {
-    fetcher_.run(tiles, [&](NextUnit next) {
+    fetcher_.run(tiles, scheduler_, [&](NextUnit next) {
       const Dims largest = tiles.largest();
       TileMemory a_memory(a_.type, largest, a_.survey.footprint.text_in(largest));
       TileMemory b_memory(b_.type, largest, b_.survey.footprint.text_in(largest));
