@@ -29,11 +29,13 @@ using Limits = std::numeric_limits<T>;
 template <class T>
 using Word = hwy::UnsignedFromSize<sizeof(T)>;
 
+// NOLINTBEGIN(misc-redundant-expression): the two types may be the same.
 /// Whether each value of `From` is one of `To`.
 template <class From, class To>
 constexpr bool is_lossless = Limits<From>::digits <= Limits<To>::digits &&
                              Limits<From>::is_signed <= Limits<To>::is_signed &&
                              Limits<From>::is_integer >= Limits<To>::is_integer;
+// NOLINTEND(misc-redundant-expression)
 
 /// Converts a whole number from -2^63 to below 2^64, modulo 2^64. AVX2 has no instruction for that.
 /// Adding `shift` to a small number leaves it, rounded, in the low bits of the sum, and the number

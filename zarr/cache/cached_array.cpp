@@ -195,6 +195,7 @@ class CachedArray::LazyChunk final : public Blob {
 
   /// Takes the opened chunk, and fills in a new Record. Returns false if the Record has another
   /// version.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): its members are moved.
   bool adopt(StoredChunk opened) const {
     const CachedArray& array = pass_.array;
     auto& [blob, place, own_codecs] = opened;

@@ -115,8 +115,12 @@ class Pipeline::Impl : public std::enable_shared_from_this<Impl> {
     if (callers_stop_.stop_requested()) stop_.request_stop();
     try {
       const StopScope stop(StopState{stop_.get_token()});
-      for (admit(); const unsigned count = count_workers(); admit())
+      while (true) {
+        admit();
+        const unsigned count = count_workers();
+        if (count == 0) break;
         workers_.parallel_for(count, [this](std::uint64_t) { work(); });
+      }
     } catch (...) {
       fail_all(std::current_exception());
     }
