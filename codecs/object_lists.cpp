@@ -10,7 +10,6 @@
 #include "codecs/read_only.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
-#include "core/later_quirks.hpp"
 #include "core/text.hpp"
 #include "core/type_spelling.hpp"
 
@@ -157,7 +156,7 @@ class ObjectList final : public Deserializer {
       } else if (!(value.is_null() && pads_with_none_) && !(zero_is_unset && is_zero(&value))) {
         text = dump_json(value);
         if (!std::exchange(is_noted, true)) {
-          chunk.tolerate(later_quirks::object_as_json,
+          chunk.tolerate(QuirkId::object_as_json,
                          fmt::format("element {} is {}, not a string", i, text.substr(0, 40)));
         }
       }

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "core/error.hpp"
-#include "core/later_quirks.hpp"
 #include "core/os/fork_guard.hpp"
 
 namespace omnizarr {
@@ -98,11 +97,11 @@ constexpr auto kinds = std::to_array<QuirkKind>({
      "takes it as an empty group", "zarr-python"},
     {stray_file, "stray-file", no, "`.DS_Store`, `._zarr.json` and other litter among the keys",
      "skips it", "macOS, people"},
-    {later_quirks::fill_plain_text, "fill-plain-text", yes,
+    {fill_plain_text, "fill-plain-text", yes,
      "The fill value of `S` text is not Base64 but plain, and the attribute `_FillValue` repeats "
      "it",
      "takes the text as it is", "netCDF-C"},
-    {later_quirks::object_as_json, "object-as-json", no,
+    {object_as_json, "object-as-json", no,
      "An element of a `json2` or `msgpack2` array of objects that is not a string",
      "gives its JSON text", "zarr-python 2, hdmf-zarr"},
 });
@@ -111,7 +110,7 @@ static_assert([] {
   for (std::size_t i = 0; i < kinds.size(); ++i) {
     if (kinds[i].id != static_cast<QuirkId>(i)) return false;
   }
-  return kinds.back().id == later_quirks::object_as_json;
+  return kinds.back().id == object_as_json;
 }());
 
 }  // namespace

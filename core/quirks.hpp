@@ -50,6 +50,8 @@ enum class QuirkId {
   zip_duplicate_entry,
   implicit_group,
   stray_file,
+  fill_plain_text,
+  object_as_json,
 };
 
 enum class Forbidden { no, in_v3, yes };

@@ -7,7 +7,6 @@
 #include "core/document_names.hpp"
 #include "core/error.hpp"
 #include "core/json_outline.hpp"
-#include "core/later_quirks.hpp"
 #include "core/os/fork_guard.hpp"
 #include "core/text.hpp"
 #include "zarr/metadata/authoring.hpp"
@@ -84,7 +83,7 @@ class ZarrNode final : public Node {
     if (format() != Format::v2) return parse_v3_array(parsed, document_.text(), environment);
     const std::optional<std::string> text = plain_text_fill(parsed, *this);
     if (!text) return parse_v2_array(parsed, document_.text(), environment);
-    parsed["fill_value"].tolerate(later_quirks::fill_plain_text,
+    parsed["fill_value"].tolerate(QuirkId::fill_plain_text,
                                   parsed["fill_value"].shown() + " is not meant as Base64");
     const std::string proper =
         ObjectText(document_.text()).set("fill_value", quote_json(encode_base64(*text))).line();

@@ -5,7 +5,6 @@
 
 #include "core/document_names.hpp"
 #include "core/error.hpp"
-#include "core/later_quirks.hpp"
 #include "core/text.hpp"
 #include "zarr/ops/common/packet.hpp"
 
@@ -121,8 +120,8 @@ constexpr auto quirk_advice = std::to_array<QuirkAdvice>({
     {QuirkId::zip_duplicate_entry, Topic::keys, rewrite},
     {QuirkId::implicit_group, Topic::hierarchy, "Give the folder the metadata of a group."},
     {QuirkId::stray_file, Topic::keys, "Remove it, or move it out of the hierarchy."},
-    {later_quirks::fill_plain_text, Topic::member, rewrite},
-    {later_quirks::object_as_json, Topic::chunks, nothing_to_do},
+    {QuirkId::fill_plain_text, Topic::member, rewrite},
+    {QuirkId::object_as_json, Topic::chunks, nothing_to_do},
 });
 
 QuirkAdvice advice_for(std::string_view quirk) {
