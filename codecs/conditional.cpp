@@ -25,8 +25,8 @@ SizeBound size_after(const CodecChain& step, SizeBound decoded) {
 
 class Conditional final : public BytesDecoder {
  public:
-  Conditional(std::vector<OptionalStep> steps, std::size_t header_size)
-      : steps_(std::move(steps)), header_size_(header_size) {}
+  Conditional(std::vector<OptionalStep> steps, std::size_t header_bytes)
+      : steps_(std::move(steps)), header_size_(header_bytes) {}
 
   SizeBound encoded_size(SizeBound decoded) const override {
     for (const OptionalStep& step : steps_) {

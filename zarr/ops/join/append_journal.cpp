@@ -1,5 +1,7 @@
 #include "zarr/ops/join/append_journal.hpp"
 
+#include <fmt/format.h>
+
 #include <limits>
 #include <utility>
 
