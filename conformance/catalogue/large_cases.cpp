@@ -1,4 +1,6 @@
 // Numbers that do not fit 16, 32 or 53 bits, in stores that stay small.
+#include <fmt/format.h>
+
 #include "conformance/catalogue/section.hpp"
 #include "conformance/catalogue/spellings.hpp"
 #include "conformance/catalogue/trees.hpp"

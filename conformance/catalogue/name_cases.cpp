@@ -1,4 +1,6 @@
 // Names that are legal and awkward: of nodes, of the store's own folder, of attributes and of axes.
+#include <fmt/format.h>
+
 #include "conformance/catalogue/section.hpp"
 #include "conformance/catalogue/trees.hpp"
 

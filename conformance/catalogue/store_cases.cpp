@@ -1,4 +1,6 @@
 // Stores other than a folder: an HTTP server, and a zip file.
+#include <fmt/format.h>
+
 #include "conformance/catalogue/reference_zip.hpp"
 #include "conformance/catalogue/section.hpp"
 #include "conformance/catalogue/spellings.hpp"
