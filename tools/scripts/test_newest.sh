@@ -2,13 +2,12 @@
 # Builds with conda-forge's newest compiler, CMake and libraries, with warnings as errors.
 # install_peers.sh pins their versions, under the name "newest".
 #   tools/scripts/test_newest.sh           compiles each file alone, unoptimized, and runs the C++ tests
-#   tools/scripts/test_newest.sh build     only builds that
 #   tools/scripts/test_newest.sh release   the same as a unity build of the type Release, which users get
 # shellcheck source=tools/scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 case ${1:-test} in
-  test | build)
+  test)
     build_folder=build-newest
     options=(-DOMNIZARR_UNITY_BUILD=OFF -DCMAKE_BUILD_TYPE=None)
     ;;
@@ -17,7 +16,7 @@ case ${1:-test} in
     options=(-DCMAKE_BUILD_TYPE=Release)
     ;;
   *)
-    echo "Usage: tools/scripts/test_newest.sh [build | release]" >&2
+    echo "Usage: tools/scripts/test_newest.sh [release]" >&2
     exit 2
     ;;
 esac
@@ -32,6 +31,4 @@ configure -Werror=author -Werror=deprecated -DCMAKE_CXX_COMPILER="$prefix/bin/g+
   -DOMNIZARR_WITH_{BLOSC2,CURL,HDF5,JPEG,JPEGXL,PNG,ZFP}=ON -DOMNIZARR_WITH_MPI=OFF \
   "${options[@]}"
 build all
-if [[ ${1:-} != build ]]; then
-  ctest --test-dir "$build_folder" --output-on-failure --no-tests=error --parallel "$(nproc)"
-fi
+ctest --test-dir "$build_folder" --output-on-failure --no-tests=error --parallel "$(nproc)"
