@@ -326,6 +326,23 @@ def case_append_to_what_xarray_wrote() -> None:
             assert_holds(store, joined([first, second]), consolidated=consolidated)
 
 
+def case_nczarr_stays_readable() -> None:
+    def url(store: str) -> str:
+        return f"{Path(store).resolve().as_uri()}#mode=nczarr,file"
+
+    for number in range(3):
+        with netCDF4.Dataset(url(f"in{number}"), "w") as file:
+            file.createDimension("n", 1)
+            file.createVariable("v", "i4", ("n",))[:] = number
+    before = files_of("in0")
+    assert "NCZarr" in convert("in1", "in0", "--append=n", expect=1)
+    assert files_of("in0") == before
+    convert("in0", "in1", "out", "--concat=n")
+    convert("in2", "out", "--append=n")
+    with netCDF4.Dataset(url("out")) as file:
+        assert file["v"][:].tolist() == [0, 1, 2]
+
+
 def case_killed_append() -> None:
     for number in (0, 1):
         steps = 250 * number + np.arange(5 + 400 * number)

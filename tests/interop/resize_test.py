@@ -79,3 +79,11 @@ def test_wrong_shapes_change_nothing(omnizarr, tmp_path):
     omnizarr("resize", tmp_path / "absent", "3", expect=3)
     assert "already" in omnizarr("resize", tmp_path, "x=10").stdout
     assert snapshot(tmp_path) == before
+
+
+def test_the_lengths_that_nczarr_repeats_get_a_warning(omnizarr, tmp_path):
+    references = {"_nczarr_array": {"dimension_references": ["/y", "/x"]}}
+    zarr.create_array(tmp_path / "nc", data=VALUES, zarr_format=2, attributes=references)
+    zarr.create_array(tmp_path / "plain", data=VALUES, zarr_format=2)
+    assert "_nczarr_group" in omnizarr("resize", tmp_path / "nc", "y=+1").stderr
+    assert not omnizarr("resize", tmp_path / "plain", "+1,").stderr

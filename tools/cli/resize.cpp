@@ -146,12 +146,29 @@ void require_allowed_resize(const PlannedResize& plan, bool may_shrink) {
   }
 }
 
+bool has_nczarr_dimensions(const Array& array) {
+  const auto names_them = [](const nlohmann::json& object) {
+    return object.contains("_nczarr_array") || object.contains("_NCZARR_ARRAY");
+  };
+  return array.format() == Format::v2 &&
+         (names_them(array.metadata()) || names_them(array.attributes()));
+}
+
 void resize_node(const ArrayOrGroup& node, const std::vector<AxisChange>& changes,
                  const ResizeArguments& arguments) {
   const auto plans = with_key(node.path(), [&] { return plan_resizes(node, changes); });
   for (const PlannedResize& plan : plans) {
     with_key(plan.array.path(),
              [&] { require_allowed_resize(plan, arguments.shrink || arguments.dry_run); });
+  }
+  const auto upsets_netcdf = [](const PlannedResize& plan) {
+    return plan.after != plan.before && has_nczarr_dimensions(plan.array);
+  };
+  if (std::ranges::any_of(plans, upsets_netcdf)) {
+    print_message(
+        fmt::format("warning: {}: netCDF will not open this NCZarr data set until its group's "
+                    "_nczarr_group has the new lengths too",
+                    node.path()));
   }
   QuirkPrinter quirks;
   bool is_changed = false;

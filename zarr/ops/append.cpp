@@ -82,6 +82,20 @@ void require_kept_layout(const Join& join, const ConvertOptions& options) {
   }
 }
 
+/// NCZarr repeats the lengths in its groups, and netCDF-C opens no store in which the two disagree.
+void require_no_nczarr_dimensions(const Variable& variable) {
+  const Node& node = *variable.node.node;
+  if (node.format() != Format::v2) return;
+  const ObjectText document(node.document());
+  for (const std::string_view name : {"_nczarr_array", "_NCZARR_ARRAY"}) {
+    if (!variable.labels.attributes.get(name) && !document.get(name)) continue;
+    throw Error(Errc::unsupported,
+                "it is in NCZarr's form, which netCDF could not open after an append; concatenate "
+                "the data set and the sources into a new destination, which can be appended to",
+                node.location().shown);
+  }
+}
+
 /// Each process of the crew comes to the same plan. The leader keeps the journal and the lease.
 class DataSetAppend {
  public:
@@ -168,6 +182,7 @@ class DataSetAppend {
       throw Error(Errc::unsupported, "it has another format than the group that it is in",
                   node.location().shown);
     }
+    require_no_nczarr_dimensions(*array.model);
     const std::int64_t before = array.starts[1];
     Runs seam = consecutive(std::max<std::int64_t>(before - 2, 0), before);
     for (const AxisRun& run : moved_by(added, end_of(seam), 0)) seam.push_back(run);
