@@ -45,7 +45,8 @@ class Attempts : public std::enable_shared_from_this<Attempts> {
       request.avoids_http2 = has_failed_;
       return request;
     };
-    const auto judge = [self = shared_from_this()](TransferResult&& result, const auto& finish) {
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved.
+    const auto judge = [self = shared_from_this()](TransferResult result, const auto& finish) {
       self->judge(std::move(result), finish);
     };
     run_transfer({make, &exchange_.settings, pause}, caller_,
