@@ -81,9 +81,9 @@ RemoteOptions remote_options(const nb::dict& keywords);
 /// The exception that stands for `error` in Python.
 nb::object to_exception(const Error& error);
 
-void bind_nodes(nb::module_& module, nb::class_<BoundArray>& array);
-void bind_transfers(nb::module_& module, nb::class_<BoundArray>& array);
-void bind_operations(nb::module_& module);
-void bind_stores(nb::module_& module);
+void bind_nodes(nb::module_& extension, nb::class_<BoundArray>& array);
+void bind_transfers(nb::module_& extension, nb::class_<BoundArray>& array);
+void bind_operations(nb::module_& extension);
+void bind_stores(nb::module_& extension);
 
 }  // namespace omnizarr::python

@@ -9,9 +9,10 @@
 #include <thread>
 
 namespace omnizarr::python {
-namespace {
 
 namespace nb = nanobind;
+
+namespace {
 
 /// Before 3.14, Python ends a thread that asks for the GIL during shutdown by unwinding its stack,
 /// which aborts the process at the first frame that is noexcept. This parks the thread instead.

@@ -98,16 +98,16 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace omnizarr::python
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
-NB_MODULE(_core, module) {
+NB_MODULE(_core, extension) {
   using namespace omnizarr::python;
   import_numpy();
   // A daemon thread may rightly hold an array until the process ends.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_error);
-  module.attr("version") = to_text(omnizarr::version());
-  nb::class_<BoundArray> array(module, "Array");
-  bind_nodes(module, array);
-  bind_transfers(module, array);
-  bind_operations(module);
-  bind_stores(module);
+  extension.attr("version") = to_text(omnizarr::version());
+  nb::class_<BoundArray> array(extension, "Array");
+  bind_nodes(extension, array);
+  bind_transfers(extension, array);
+  bind_operations(extension);
+  bind_stores(extension);
 }

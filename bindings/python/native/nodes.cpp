@@ -204,13 +204,13 @@ RemoteOptions remote_options(const nb::dict& keywords) {
   return options;
 }
 
-void bind_nodes(nb::module_& module, nb::class_<BoundArray>& array) {
-  nb::class_<Context>(module, "Context")
+void bind_nodes(nb::module_& extension, nb::class_<BoundArray>& array) {
+  nb::class_<Context>(extension, "Context")
       .def("__init__", [](Context* self, const nb::dict& keywords) {
         new (self) Context(context_options(keywords));
       });
-  nb::class_<Group> group(module, "Group");
-  nb::class_<ArrayOrGroup>(module, "Node")
+  nb::class_<Group> group(extension, "Group");
+  nb::class_<ArrayOrGroup>(extension, "Node")
       .def("is_array", &ArrayOrGroup::is_array)
       .def("array",
            [](const ArrayOrGroup& self) { return BoundArray(ask(self, &ArrayOrGroup::array)); })
@@ -219,17 +219,17 @@ void bind_nodes(nb::module_& module, nb::class_<BoundArray>& array) {
   bind_array_members(array);
   bind_group_members(group);
 
-  module.def("open", [](nb::handle given, const nb::dict& keywords) {
+  extension.def("open", [](nb::handle given, const nb::dict& keywords) {
     const std::string path = from_text(given);
     return looked_up(is_url(path),
                      [path, options = open_options(keywords)] { return open(path, options); });
   });
-  module.def("create_array", [](nb::handle given, const nb::dict& keywords) {
+  extension.def("create_array", [](nb::handle given, const nb::dict& keywords) {
     return BoundArray(released([path = from_text(given), options = array_options(keywords)] {
       return create_array(path, options);
     }));
   });
-  module.def("create_group", [](nb::handle given, const nb::dict& keywords) {
+  extension.def("create_group", [](nb::handle given, const nb::dict& keywords) {
     return released([path = from_text(given), options = group_options(keywords)] {
       return create_group(path, options);
     });

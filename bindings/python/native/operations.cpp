@@ -280,8 +280,8 @@ nb::object summarize_array(const BoundArray& bound, nb::handle key, const nb::di
 
 }  // namespace
 
-void bind_operations(nb::module_& module) {
-  module.def("validate", validate_operand)
+void bind_operations(nb::module_& extension) {
+  extension.def("validate", validate_operand)
       .def("convert", convert_operand)
       .def("join", join_sources)
       .def("diff", diff_operands)

@@ -219,20 +219,20 @@ struct SharedChunks {
 
 }  // namespace
 
-void bind_stores(nb::module_& module) {
-  nb::class_<SharedChunks>(module, "DescribedChunks")
+void bind_stores(nb::module_& extension) {
+  nb::class_<SharedChunks>(extension, "DescribedChunks")
       .def("absent", [](const SharedChunks& self) { return self.store->absent(); })
       .def("open", [](const SharedChunks& self, const Context& context) {
         return BoundArray(
             open_array(self.store, "", {.mode = Mode::read_write, .context = context}));
       });
-  nb::class_<SharedStore>(module, "Store")
+  nb::class_<SharedStore>(extension, "Store")
       .def("described", [](const SharedStore& self, const std::string& name,
                            const std::string& document, char separator) {
         return SharedChunks{
             std::make_shared<DescribedChunks>(self.store, name, document, separator)};
       });
-  module
+  extension
       .def("directory_store",
            [](nb::handle root) { return SharedStore{directory_store(from_text(root))}; })
       .def("remote_store",

@@ -44,8 +44,10 @@ bool is_brief(const BoundArray& bound, const Selection& selection, const Shape& 
   std::size_t axis = 0;
   auto length = shape.begin();
   const auto take_range = [&](double step) {
+    // Another writer may have replaced the array with one of another rank.
+    if (axis++ >= bound.chunks.size() || length == shape.end()) return;
     const auto count = static_cast<double>(*length++);
-    chunks *= std::min(count, 2 + count * step / static_cast<double>(bound.chunks[axis++]));
+    chunks *= std::min(count, 2 + count * step / static_cast<double>(bound.chunks[axis - 1]));
   };
   for (const Index& index : selection) {
     if (index.kind == Index::Kind::position) {
@@ -202,11 +204,11 @@ Shape selected_shape(const BoundArray& bound, const Selection& selection) {
   }
 }
 
-void bind_transfers(nb::module_& module, nb::class_<BoundArray>& array) {
-  nb::class_<PendingRead>(module, "PendingRead")
+void bind_transfers(nb::module_& extension, nb::class_<BoundArray>& array) {
+  nb::class_<PendingRead>(extension, "PendingRead")
       .def("result", &PendingRead::result)
       .def("cancel", &PendingRead::cancel);
-  module.def("is_basic", is_basic_key, nb::arg().none());
+  extension.def("is_basic", is_basic_key, nb::arg().none());
   array.def("read", read_selected, nb::arg(), nb::arg(), nb::arg().none())
       .def("write", write_selected)
       .def("append", append_values)

@@ -69,7 +69,10 @@ def _shared_context(context: Context, threads: int | None) -> _core.Context:
 
 def _is_in_dask_worker() -> bool:
     get_worker = getattr(sys.modules.get("distributed"), "get_worker", None)
-    try:
-        return get_worker is not None and get_worker() is not None
-    except ValueError:
+    if get_worker is None:
         return False
+    try:
+        return get_worker() is not None
+    except ValueError:
+        # That function knows only the threads of tasks, and the pipeline has threads of its own.
+        return bool(sys.modules["multiprocessing"].current_process().name.startswith("Dask Worker"))

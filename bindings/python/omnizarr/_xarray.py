@@ -11,6 +11,7 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Union
 
@@ -22,7 +23,7 @@ from xarray.core import indexing
 from omnizarr._array import Array
 from omnizarr._context import Context
 from omnizarr._group import Group
-from omnizarr._node import PathLike
+from omnizarr._node import PathLike, is_url
 from omnizarr._opening import open as open_node
 
 Source = Union[PathLike, Array, Group]
@@ -81,7 +82,7 @@ class _NodeStore(AbstractDataStore):  # type: ignore[misc]
             return {} if name in self._dropped else {name: self._variable(self._node)}
         # An array that is dropped need not be readable.
         names = [name for name in self._node.array_keys() if name not in self._dropped]
-        return {name: self._variable(self._node[name]) for name in names}
+        return dict(zip(names, map(self._variable, _open_members(self._node, names))))
 
     def _variable(self, array: Array) -> Any:
         names = array.dimension_names
@@ -107,6 +108,14 @@ class _NodeStore(AbstractDataStore):  # type: ignore[misc]
             encoding["fill_value"] = array.fill_value
         lazy = indexing.LazilyIndexedArray(_LazyArray(array))
         return xarray.Variable(dimensions, lazy, attributes, encoding)
+
+
+def _open_members(group: Group, names: list[str]) -> list[Array]:
+    """Without consolidated metadata, each member at a URL takes requests of its own."""
+    if not is_url(group.path):
+        return [group[name] for name in names]
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(group.__getitem__, names))
 
 
 def _without_nczarr(attributes: dict[str, Any]) -> dict[str, Any]:

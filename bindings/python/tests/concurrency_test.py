@@ -98,6 +98,20 @@ for call in (
         assert python(source, gated[0], url) == "interrupted\n" * 4
 
 
+def test_ctrl_c_ends_a_long_write_to_a_folder(python):
+    source = """
+import signal, omnizarr
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+array = omnizarr.create_array("a", (10**6, 10**6), "u1", chunks=1000)
+try:
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    array[...] = 1
+except KeyboardInterrupt:
+    print(array[-1, -1])
+"""
+    assert python(source) == "0\n"
+
+
 def test_the_process_can_end_while_daemon_threads_read(array, python):
     source = """
 import asyncio, threading, omnizarr

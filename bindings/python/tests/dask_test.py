@@ -4,6 +4,7 @@ import os
 
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 from dask.base import tokenize
 from distributed import Client, LocalCluster
@@ -25,6 +26,11 @@ def double(source, target):
     np.testing.assert_array_equal(target[:], 2 * VALUES)
 
 
+def listeners():
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return [c for process in processes for c in process.net_connections() if c.status == "LISTEN"]
+
+
 def test_threads(arrays):
     double(*arrays)
 
@@ -44,6 +50,12 @@ def test_a_cluster_of_processes_starts_no_further_threads(arrays, tmp_path):
 
         return len(os.listdir("/proc/self/task")) - threading.active_count()  # noqa: PTH208
 
+    def sum_through_zarr_python(path):
+        import zarr
+
+        with zarr.config.set({"codec_pipeline.path": "omnizarr.pipeline.CodecPipeline"}):
+            return zarr.open_array(path)[:].sum()
+
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
@@ -54,7 +66,9 @@ def test_a_cluster_of_processes_starts_no_further_threads(arrays, tmp_path):
         "local_directory": tmp_path,
     }
     with LocalCluster(**options) as cluster, Client(cluster) as client:
+        assert {listener.laddr.ip for listener in listeners()} == {"127.0.0.1"}
         client.run(exec, "import dask.array")
         before = client.run(foreign_threads)
         double(*arrays)
+        assert client.submit(sum_through_zarr_python, arrays[0].path).result() == VALUES.sum()
         assert client.run(foreign_threads) == before

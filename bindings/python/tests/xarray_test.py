@@ -3,6 +3,7 @@
 import asyncio
 import json
 import pickle
+import shutil
 import struct
 
 import numpy as np
@@ -63,6 +64,12 @@ def test_a_data_set_is_identical(path, options):
 def test_a_tree_is_identical(path, group):
     ours, theirs = (xr.open_datatree(path, engine=e, group=group) for e in ("omnizarr", "zarr"))
     xr.testing.assert_identical(ours, theirs)
+
+
+def test_a_url(path, web):
+    shutil.copytree(path, web.root / path.name)
+    ours = xr.open_dataset(f"{web.url}/{path.name}", engine="omnizarr")
+    xr.testing.assert_identical(ours, xr.open_dataset(path, engine="zarr"))
 
 
 def test_lazy_selections(path):
