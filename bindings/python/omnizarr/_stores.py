@@ -79,6 +79,8 @@ class StoreBridge:
         self._prototype = prototype
         self._loop = loop
         self._is_immediate = type(store) is MemoryStore
+        # The default of getsize() fetches the whole value.
+        self._knows_sizes = getattr(type(store), "getsize", Store.getsize) is not Store.getsize
         self.failure: BaseException | None = None
         """The first exception of the store, of which the library sees only the text."""
 
@@ -91,8 +93,7 @@ class StoreBridge:
     ) -> tuple[int, int, Any] | None:
         """Returns the value's size, and a part's offset and bytes. Length 0 asks for all."""
         key = self._prefix + key
-        # The default of getsize() fetches the whole value.
-        if length == 0 or type(self._store).getsize is Store.getsize:
+        if length == 0 or not self._knows_sizes:
             whole = self._get(key, None)
             return None if whole is None else (len(whole), 0, whole)
         wanted = SuffixByteRequest(length) if is_tail else RangeByteRequest(offset, offset + length)
