@@ -16,7 +16,13 @@ ARRAYS = [
     for version in VERSIONS
     for entry in map(json.loads, (version / "arrays.jsonl").read_text().splitlines())
 ]
-each_version = pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+
+
+def each_version_with(pattern):
+    """A version keeps only the stores that it writes in a new way."""
+    versions = [version for version in VERSIONS if any(version.glob(pattern))]
+    assert versions
+    return pytest.mark.parametrize("version", versions, ids=lambda path: path.name)
 
 
 def expected_values(entry):
@@ -38,7 +44,7 @@ def test_the_values_are_those_of_the_formula(omnizarr, tmp_path, version, entry)
         np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), expected, strict=True)
 
 
-@each_version
+@each_version_with("study-*")
 @pytest.mark.parametrize("zarr_format", [2, 3])
 def test_groups_attributes_and_names(omnizarr, version, zarr_format):
     def printed(*arguments):
@@ -55,13 +61,22 @@ def test_groups_attributes_and_names(omnizarr, version, zarr_format):
     assert printed("read", stack / "names") == [f"row{i}" for i in range(16)]
 
 
-@each_version
+@each_version_with("*")
 def test_they_are_valid(omnizarr, version):
-    for store in [*version.glob("*.zarr"), *version.glob("*.zip")]:
+    for store in [*version.glob("*.zarr"), *version.glob("*.zip"), *version.glob("*.ozx")]:
         omnizarr("validate", store)
 
 
-@each_version
+@each_version_with("image*")
+def test_images_keep_their_levels(omnizarr, version):
+    for image in version.glob("image*"):
+        omnizarr("validate", image, "--require", "ome")
+        halved = np.array(json.loads(omnizarr("read", image / "1").stdout))
+        means = values("uint16", (16, 24)).reshape(8, 2, 12, 2).mean(axis=(1, 3))
+        np.testing.assert_allclose(halved, means, atol=0.5)
+
+
+@each_version_with("written.zip")
 @pytest.mark.parametrize(
     "path", ["v3.zarr/sharded/uint16", "stack-v2.zarr/values", "written.zip/group/sharded"]
 )
