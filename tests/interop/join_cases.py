@@ -98,7 +98,7 @@ def case_float32_packing() -> None:
         attributes = {"scale_factor": scale(np.float32(0.0013 * number)), "_FillValue": np.int16(7)}
         if offset:
             attributes["add_offset"] = offset(270.1 + number)
-        stored = np.arange(-9000, 9000, 475, "i2")
+        stored = np.arange(-9000, 9000, 475, dtype="i2")
         stored[number] = 7
         xr.Dataset({"v": ("n", stored, attributes)}).to_netcdf(f"{number}.nc", format=form)
         return f"{number}.nc"
