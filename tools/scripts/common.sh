@@ -44,6 +44,16 @@ use_blosc2() {
   fi
 }
 
+# use_memory_for_scratch moves $TMPDIR to /dev/shm, if that has 8 GiB free and may hold programs.
+# The tests create and erase many small files, which can take five times as long on a disk.
+use_memory_for_scratch() {
+  local free_kib
+  free_kib=$(df --output=avail /dev/shm | tail -n 1)
+  if ((free_kib >= 8 << 20)) && ! findmnt --noheadings --output OPTIONS /dev/shm | grep -q noexec; then
+    export TMPDIR=/dev/shm
+  fi
+}
+
 # The folder that configure and build work in.
 build_folder=build
 
