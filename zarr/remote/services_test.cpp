@@ -125,6 +125,18 @@ TEST_CASE_FIXTURE(Served, "writers of one remote chunk lose nothing, beside read
   CHECK(!has_litter());
 }
 
+TEST_CASE_FIXTURE(Served, "a DELETE that libcurl repeats by itself is known to be a repetition") {
+  retries = 8;
+  create({.shape = {4}, .chunks = {2}});
+  const Array array = open(context());
+  service.set_filter(losing_replies());
+  set(array, 0, 0);
+  set(array, 1, 0);
+  CHECK(read(array) == Numbers{0, 0, 3, 4});
+  CHECK(std::ranges::count(service.objects(), "/bucket/mine/a/c/0") == 0);
+  CHECK(std::ranges::count(service.objects(), "/bucket/mine/a/c/1") == 1);
+}
+
 TEST_CASE_FIXTURE(Served, "writers of many remote chunks at once lose nothing") {
   // Each row has six chunks, and the last crosses the array's edge.
   ArrayOptions layout{.shape = {4, 11}, .chunks = {4, 2}};

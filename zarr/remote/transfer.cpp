@@ -159,9 +159,10 @@ void Transfer::set_callbacks() {
   set(CURLOPT_READFUNCTION, &guarded<&Transfer::give_body>);
   set(CURLOPT_SEEKFUNCTION, &rewind);
   set(CURLOPT_XFERINFOFUNCTION, &watch);
+  if (request_.method != "GET") set(CURLOPT_PREREQFUNCTION, &count_attempt);
   set(CURLOPT_NOPROGRESS, 0L);
   for (const CURLoption data : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA,
-                                CURLOPT_SEEKDATA, CURLOPT_XFERINFODATA}) {
+                                CURLOPT_SEEKDATA, CURLOPT_XFERINFODATA, CURLOPT_PREREQDATA}) {
     set(data, this);
   }
 }
@@ -211,11 +212,17 @@ std::size_t Transfer::give_body(char* out, std::size_t room) {
 }
 
 /// libcurl sends a request again by itself when a connection that it reused turns out closed.
+int Transfer::count_attempt(void* self, char* /*server_address*/, char* /*local_address*/,
+                            int /*server_port*/, int /*local_port*/) {
+  auto& transfer = *static_cast<Transfer*>(self);
+  if (std::exchange(transfer.was_sent_, true)) ++transfer.response_.attempts;
+  return CURL_PREREQFUNC_OK;
+}
+
 int Transfer::rewind(void* self, curl_off_t offset, int origin) {
   auto& transfer = *static_cast<Transfer*>(self);
   if (offset != 0 || origin != SEEK_SET) return CURL_SEEKFUNC_CANTSEEK;
   transfer.part_ = transfer.offset_ = 0;
-  ++transfer.response_.attempts;
   return CURL_SEEKFUNC_OK;
 }
 

@@ -59,6 +59,8 @@ class Transfer {
   std::size_t take_header(char* data, std::size_t size);
   std::size_t take_body(char* data, std::size_t size);
   std::size_t give_body(char* out, std::size_t room);
+  static int count_attempt(void* self, char* server_address, char* local_address, int server_port,
+                           int local_port);
   static int rewind(void* self, curl_off_t offset, int origin);
   static int watch(void* self, curl_off_t to_receive, curl_off_t received, curl_off_t to_send,
                    curl_off_t sent);
@@ -71,6 +73,7 @@ class Transfer {
   std::array<char, CURL_ERROR_SIZE> detail_{};
   bool trusts_folder_alone_ = false;
 
+  bool was_sent_ = false;
   std::size_t part_ = 0;
   std::size_t offset_ = 0;
   Response response_;
