@@ -14,6 +14,7 @@ fi
 use_blosc2
 configure -DOMNIZARR_BUILD_TOOLS=ON "${blosc2[@]}"
 build omnizarr_cli
+[[ -n ${TMPDIR:-} ]] || use_memory_for_scratch 2
 case $mode in
   --peers)
     tools/install_peers.sh

@@ -44,12 +44,12 @@ use_blosc2() {
   fi
 }
 
-# use_memory_for_scratch moves $TMPDIR to /dev/shm, if that has 8 GiB free and may hold programs.
+# use_memory_for_scratch GIB moves $TMPDIR to /dev/shm, if that has so much free and may hold programs.
 # The tests create and erase many small files, which can take five times as long on a disk.
 use_memory_for_scratch() {
   local free_kib
-  free_kib=$(df --output=avail /dev/shm | tail -n 1)
-  if ((free_kib >= 8 << 20)) && ! findmnt --noheadings --output OPTIONS /dev/shm | grep -q noexec; then
+  free_kib=$(df --output=avail /dev/shm | tail -n 1) || return 0
+  if ((free_kib >= $1 << 20)) && ! findmnt --noheadings --output OPTIONS /dev/shm | grep -q noexec; then
     export TMPDIR=/dev/shm
   fi
 }
