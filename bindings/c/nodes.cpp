@@ -91,8 +91,10 @@ Options for_member(const Options& given) {
 
 oz_status oz_open(const char* path, const oz_open_options* options, oz_node** node) {
   return hand_over(node, [&] {
+    // NOLINTBEGIN(bugprone-sizeof-expression): the last member is a pointer.
     const auto given =
         struct_from(options, OZ_SIZE_THROUGH(oz_open_options, store), "oz_open_options");
+    // NOLINTEND(bugprone-sizeof-expression)
     const Flags flags(given.flags, OZ_WRITABLE | OZ_STRICT | OZ_DURABLE | OZ_IGNORE_CONSOLIDATED);
     const omnizarr::OpenOptions settings{
         .mode = flags.has(OZ_WRITABLE) ? omnizarr::Mode::read_write : omnizarr::Mode::read,

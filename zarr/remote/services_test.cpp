@@ -133,8 +133,8 @@ TEST_CASE_FIXTURE(Served, "a DELETE that libcurl repeats by itself is known to b
   set(array, 0, 0);
   set(array, 1, 0);
   CHECK(read(array) == Numbers{0, 0, 3, 4});
-  CHECK(std::ranges::count(service.objects(), "/bucket/mine/a/c/0") == 0);
-  CHECK(std::ranges::count(service.objects(), "/bucket/mine/a/c/1") == 1);
+  CHECK(std::ranges::count(service.objects(), "bucket/mine/a/c/0") == 0);
+  CHECK(std::ranges::count(service.objects(), "bucket/mine/a/c/1") == 1);
 }
 
 TEST_CASE_FIXTURE(Served, "writers of many remote chunks at once lose nothing") {
