@@ -26,3 +26,6 @@ if(omnizarr_has_blosc2)
                COMPILE_DEFINITIONS OMNIZARR_BLOSC2_FILE="${file}")
   set_property(SOURCE blosc2.cpp PROPERTY COMPILE_OPTIONS -idirafter${OMNIZARR_BLOSC2_INCLUDE_DIR})
 endif()
+
+# Without the optimizer, GCC keeps an unused function of blosc2.h, which would need the library linked.
+set_property(SOURCE blosc2.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O1>)
