@@ -57,7 +57,7 @@ AppendTail::AppendTail(const Join& join, const JoinedArray& array, const Runs& a
   if (std::ranges::any_of(Mosaic::of(*values)->plan().pieces, may_refuse))
     read_through(join.view(array, added), options);
   Dims shape = values->metadata.shape;
-  shape[growth_.axis] -= start_;
+  shape[growth_.axis] = values->metadata.shape[growth_.axis] - start_;
   terrain_ = {.shape = shape,
               .grain = OutputGrid::of(Access::of(output_).state()->metadata).stored,
               .read = read_cost(*values, survey_.footprint).unit,
